@@ -1,0 +1,5 @@
+import sys
+
+from asymptotic.cli import main
+
+sys.exit(main())

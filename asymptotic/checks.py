@@ -1,0 +1,106 @@
+"""Argument checks. Each returns the value in its working type or raises `InputError`."""
+
+import math
+from collections.abc import Collection
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.base import Floats
+from asymptotic.errors import InputError
+
+WEIGHT_SUM_TOLERANCE = 1e-9
+
+
+def _as_float(value: object) -> float:
+    """The value as a float, or NaN (which fails every comparison) if it is no real number."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return math.nan
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf
+
+
+def _refuse(name: str, allowed: str, value: object) -> InputError:
+    shown = repr(value) if isinstance(value, str) else str(value)
+    return InputError(f"{name} must be {allowed}, not {shown}")
+
+
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    x = _as_float(value)
+    if not (math.isfinite(x) and low <= x <= high):
+        bounded = math.isfinite(low) or math.isfinite(high)
+        raise _refuse(name, f"a number from {low:g} to {high:g}" if bounded else "a number", value)
+    return x
+
+
+def probability(name: str, value: object) -> float:
+    return number(name, value, 0, 1)
+
+
+def positive(name: str, value: object) -> float:
+    x = _as_float(value)
+    if not 0 < x < math.inf:
+        raise _refuse(name, "a finite number above 0", value)
+    return x
+
+
+def count(name: str, value: object, low: int, high: int) -> int:
+    x = _as_float(value)
+    if not (low <= x <= high and x.is_integer()):
+        raise _refuse(name, f"a whole number from {low:,} to {high:,}", value)
+    return int(x)
+
+
+def choice(name: str, value: str, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise _refuse(name, "one of " + ", ".join(allowed), value)
+    return value
+
+
+def several(name: str, values: object) -> list[object]:
+    """One value or a sequence of them, as a list that is not empty."""
+    found = np.ravel(np.array(values, dtype=object)).tolist()
+    if not found:
+        raise InputError(f"{name} must hold at least one value")
+    return found
+
+
+def array(name: str, values: object) -> Floats:
+    try:
+        x = np.asarray(values, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be numbers in a regular array: {error}") from None
+    if not np.isfinite(x).all():
+        raise _refuse(name, "finite", x[~np.isfinite(x)].flat[0])
+    return x
+
+
+def probabilities(name: str, values: ArrayLike) -> Floats:
+    x = array(name, values)
+    outside = (x < 0) | (x > 1)
+    if outside.any():
+        raise _refuse(name, "from 0 to 1", x[outside].flat[0])
+    return x
+
+
+def weights(name: str, values: ArrayLike) -> Floats:
+    x = probabilities(name, values)
+    total = math.fsum(x)
+    if abs(total - 1) > WEIGHT_SUM_TOLERANCE:
+        raise InputError(f"{name} must sum to 1, not {total:.12g}")
+    return x / total
+
+
+def finite_prior(prior: object, arms: int) -> tuple[Floats, Floats]:
+    """Split rows of (one rate per unknown arm, weight) into an array of points and the weights."""
+    rows = array("the prior", prior)
+    if rows.ndim != 2 or rows.shape[1] != arms + 1 or len(rows) == 0:
+        row = "(rate, weight)" if arms == 1 else "(p1, p2, weight)"
+        raise InputError(f"the prior must be a list of one or more {row}")
+    return (
+        probabilities("a prior's rates", rows[:, :arms]),
+        weights("a prior's weights", rows[:, arms]),
+    )

@@ -1,0 +1,52 @@
+"""The command line: parse, call one public function, print.
+
+The numerical libraries load only once a command runs, so `--help` answers at once.
+"""
+
+from collections.abc import Sequence
+
+import click
+
+import asymptotic
+from asymptotic.cli import bayes, limit
+from asymptotic.errors import ConvergenceError, InputError
+
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrder,
+    commands=[
+        limit.report,
+        limit.constant,
+        limit.risk,
+        limit.boundary,
+        bayes.bayes,
+        bayes.validate,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(asymptotic.__version__, prog_name="asymptotic")
+def program() -> None:
+    """When to give up on a new option, and how much you can lose at worst."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit with 0, or 1 for a missed tolerance, 2 for bad input and 130 for Ctrl-C."""
+    try:
+        return program.main(arguments, "asymptotic", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        message, status = error.format_message(), 2
+    except click.ClickException as error:
+        message, status = f"Error: {error.format_message()}", 2
+    except InputError as error:
+        message, status = f"Error: {error}", 2
+    except ConvergenceError as error:
+        message, status = f"Not converged: {error}", 1
+    except click.Abort as abort:
+        message, status = f"Interrupted. {abort.__cause__ or ''}".strip(), 130
+    click.echo(message, err=True)
+    return status

@@ -1,0 +1,68 @@
+"""Commands for the exact Bayes recursion."""
+
+from functools import partial
+
+import click
+
+import asymptotic
+from asymptotic.cli import options
+from asymptotic.cli.screen import print_json, progress_bar
+
+
+def _prior(text: str) -> object:
+    if text.lower() == "uniform":
+        return asymptotic.Beta()
+    if text.lower().startswith("beta:"):
+        a, b = map(float, text[5:].split(","))
+        return asymptotic.Beta(a, b)
+    return options.RATES_AND_WEIGHTS.convert(text, None, None)
+
+
+@click.command()
+@options.known_rate
+@options.horizon
+@click.option(
+    "--prior",
+    type=options.Spelling("prior", _prior, "RATE:WEIGHT,..., uniform, or beta:A,B with A, B > 0"),
+    required=True,
+    help="RATE:WEIGHT,RATE:WEIGHT,... or beta:A,B or uniform.",
+)
+@click.option("--at", type=options.COUNTS, help="Also show the boundary after these trials.")
+@options.as_json
+def bayes(
+    p: float,
+    horizon: int,
+    prior: "asymptotic.Beta | list[tuple[float, float]]",
+    at: list[int] | None,
+    as_json: bool,
+) -> None:
+    """The exact Bayes risk and stopping boundary for a prior."""
+    with progress_bar() as progress:
+        result = asymptotic.bayes_risk(p, horizon, prior, progress=progress)
+    table = list(zip(at, result.min_successes(at).tolist(), strict=True)) if at else []
+    if as_json:
+        return print_json("backward induction", risk=result.risk, error=result.error, table=table)
+    from asymptotic import text
+
+    risk = text.plus_minus(asymptotic.Estimate(result.risk, result.error))
+    click.echo(f"Bayes risk: {risk} expected successes lost")
+    if table:
+        click.echo("\n" + text.table(table, ("after trials", "go on with at least")))
+
+
+@click.command()
+@click.option("--p", type=options.PROBABILITIES, default="0.5,0.3,0.05", help="Known rates.")
+@click.option("--horizon", type=options.COUNTS, help="Horizons.  [default: 10,30,...,1e6]")
+@options.plot
+@options.as_json
+def validate(p: list[float], horizon: list[int] | None, plot: str | None, as_json: bool) -> None:
+    """The exact recursion against the limit, as N grows."""
+    with progress_bar() as progress:
+        result = asymptotic.validate(p, horizon, progress=progress)
+    if plot:
+        asymptotic.plots.save(plot, partial(asymptotic.plots.convergence, result))
+    if as_json:
+        return print_json("backward induction", **vars(result))
+    from asymptotic.files.validation import tables
+
+    click.echo(f"The exact Bayes risk at the limit's least favourable prior:\n\n{tables(result)}")

@@ -1,0 +1,1 @@
+"""Exact recursions for Bernoulli trials. They never import `limit`."""

@@ -1,0 +1,1 @@
+"""The diffusion limit. It never imports `lattice`, so their agreement is evidence."""

@@ -1,0 +1,22 @@
+"""Figures. Each function takes results and an optional Axes, and returns the Axes.
+
+None of them solves anything or shows a window.
+"""
+
+from asymptotic.plots.canvas import save
+from asymptotic.plots.limit import (
+    convergence,
+    regret_by_drift,
+    risk_by_weight,
+    risk_surface,
+    switching_curve,
+)
+
+__all__ = [
+    "convergence",
+    "regret_by_drift",
+    "risk_by_weight",
+    "risk_surface",
+    "save",
+    "switching_curve",
+]

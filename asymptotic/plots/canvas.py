@@ -1,0 +1,48 @@
+"""One look for all figures, and saving them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from asymptotic.files.output import PLOT_SUFFIXES, PathLike, check_target, replacing
+
+# Okabe and Ito's colours, which stay distinct for colour-blind readers.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
+GREY = "#666666"
+_PANEL = (6.0, 4.1)  # inches
+
+
+def axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=_PANEL, layout="constrained")
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    ax.set_prop_cycle(color=COLOURS)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def legend(ax: Axes, place: Any = "best", title: str | None = None) -> Axes:
+    ax.legend(loc=place, title=title, frameon=False, fontsize="small", title_fontsize="small")
+    return ax
+
+
+def save(path: PathLike, *panels: Callable[[Axes], object]) -> None:
+    """Draw the panels side by side, and write them as PNG, SVG or PDF by the path's suffix."""
+    check_target(path, PLOT_SUFFIXES)
+    figure = Figure(figsize=(_PANEL[0] * len(panels), _PANEL[1]), layout="constrained")
+    for panel, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
+        panel(ax)
+    with replacing(path) as draft, matplotlib.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(draft, dpi=200)  # type 42: journals reject the default Type 3 fonts

@@ -1,0 +1,63 @@
+"""The main job from end to end: the constant, the figures and the validation table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from asymptotic import checks, plots
+from asymptotic.base import Progress, silent, within
+from asymptotic.files import output
+from asymptotic.files import validation as validation_files
+from asymptotic.lattice.bayes import bayes_risk
+from asymptotic.limit.constant import MinimaxConstant, minimax_constant
+from asymptotic.limit.regret import LimitRegret, limit_regret
+from asymptotic.limit.solution import solve_limit
+from asymptotic.limit.surface import risk_surface
+from asymptotic.validation import Validation, exact_boundary, validate
+
+_DRAWN_P, _DRAWN_HORIZONS = 0.5, (100, 1000, 10**4)
+
+
+@dataclass(frozen=True)
+class Report:
+    worst: MinimaxConstant  # by finite differences
+    check: MinimaxConstant  # by the integral equation
+    regret: LimitRegret
+    validation: Validation
+    files: tuple[Path, ...]
+
+
+def report(out: output.PathLike, *, format: str = "png", progress: Progress = silent) -> Report:
+    """Compute the limit, validate it, and write the figures and tables into the folder `out`."""
+    checks.choice("format", format, [suffix[1:] for suffix in output.PLOT_SUFFIXES])
+    folder = output.make_folder(out)
+
+    progress(0, "solving the limit")
+    validation = validate(progress=within(progress, 0.1, 0.5, ""))
+    worst, check = validation.worst, minimax_constant(method="integral")
+    solution, regret = solve_limit(worst.alpha, worst.beta), limit_regret(check)
+    surface = risk_surface(np.linspace(0.3, 7, 68), np.linspace(0.3, 4.5, 43))
+    exact = [
+        exact_boundary(worst, bayes_risk(_DRAWN_P, n, worst.prior(_DRAWN_P, n)))
+        for n in _DRAWN_HORIZONS
+    ]
+
+    figures: dict[str, Callable[..., object]] = {
+        "switching-curve": partial(plots.switching_curve, solution, exact),
+        "risk-by-weight": lambda ax: plots.risk_by_weight(solution, ax=ax),
+        "risk-surface": partial(plots.risk_surface, surface, worst),
+        "regret-by-drift": partial(plots.regret_by_drift, regret),
+        "convergence": partial(plots.convergence, validation),
+    }
+    files = [folder / f"{name}.{format}" for name in figures]
+    for done, (path, draw) in enumerate(zip(files, figures.values(), strict=True)):
+        progress(0.5 + 0.5 * done / len(files), path.name)
+        plots.save(path, draw)
+    files += [folder / "validation.csv", folder / "validation.md"]
+    validation_files.save_csv(validation, files[-2])
+    output.write_text(files[-1], validation_files.tables(validation, "pipe") + "\n")
+    progress(1, "done")
+    return Report(worst, check, regret, validation, tuple(files))
