@@ -1,0 +1,93 @@
+import csv
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import asymptotic
+
+
+def test_json_keys(ask):
+    constant = ask("constant --method integral")
+    assert constant["constant"] == approx(0.3735203350408, abs=1e-12)
+    assert {"lam", "alpha", "beta", "error"} < constant.keys()
+    assert (constant["version"], constant["method"]) == (asymptotic.__version__, "integral")
+    risk = ask("risk --t 0.5 --lam 50% --alpha 1 --beta 1")
+    assert risk["risk"] == approx(0.177509962531, abs=risk["error"])
+    assert risk["inputs"]["lam"] == 0.5
+    curve = ask("boundary --alpha 3 --beta 1 --at 0,1")
+    assert curve["t"] == [0, 1] and curve["lam_hat"][1] == approx(0.75)
+    bayes = ask("bayes --p 0.5 --horizon 1e3 --prior 0.46:0.6,0.526:0.4")
+    assert bayes["risk"] == approx(5.90489476754)
+    rows = ask("validate --p 0.5,5% --horizon 100,1e4")["rows"]
+    assert rows[0]["scaled"] == approx(rows[0]["exact"] / 5)
+    assert (rows[2]["p"], rows[2]["horizon"], rows[2]["exact"]) == (0.05, 100, None)
+
+
+def test_report(ask):
+    files = ask("report --out deep/er --format svg")["files"]
+    assert sorted(files) == sorted(map(str, Path("deep/er").iterdir()))
+    assert sum("<svg" in Path(file).read_text("utf-8") for file in files) == 5
+    with open("deep/er/validation.csv", encoding="utf-8") as file:
+        assert len(list(csv.DictReader(file))) == 33
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("PDF", b"%PDF")])
+def test_a_plot_follows_its_suffix(ask, suffix, start):
+    ask(f"boundary --plot curve.{suffix}")
+    assert Path(f"curve.{suffix}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("risk --t nan --lam 0.5 --alpha 1 --beta 1", "t must be a number from 0 to 1, not nan"),
+        ("risk --t 1 --lam 0.5 --alpha -1 --beta 1", "alpha must be a finite number above 0"),
+        ("constant --tol 0", "tol must be"),
+        ("boundary --alpha 1", "both alpha and beta"),
+        ("boundary --plot curve.gif", ".png, .svg, .pdf"),
+        ("boundary --plot nowhere/curve.png", "cannot write"),
+        ("bayes --p 1.5 --horizon 10 --prior uniform", "not 1.5"),
+        ("bayes --p half --horizon 10 --prior uniform", "'half' is not a probability"),
+        ("bayes --p 0.5 --horizon 100.5 --prior 0:1", "not 100.5"),
+        ("bayes --p 0.5 --horizon inf --prior 0:1", "not inf"),
+        ("bayes --p 0.5 --horizon 10 --prior 0:0.5,1:0.6", "sum to 1, not 1.1"),
+        ("bayes --p 0.5 --horizon 10 --prior beta:0,1", "A, B > 0"),
+        ("bayes --p 0.5 --horizon 10 --prior uniform --at 10", "from 0 to 9, not 10"),
+        ("validate --horizon 100,1e12", "1,000,000,000"),
+        ("report --out file/below", "cannot write to file/below"),
+    ],
+)
+def test_bad_input(refused, line, message):
+    Path("file").touch()
+    assert message in refused(line)
+
+
+def test_a_missed_tolerance_exits_with_1(run):
+    status, out, err = run("constant --tol 1e-16")
+    assert (status, out) == (1, "") and "reached an error of" in err
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys; from asymptotic.cli import main; main(['bayes', '-h']); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "--prior" in loaded and not {"numpy", "numba", "matplotlib"} & set(loaded)
+
+
+def test_ctrl_c_stops_a_long_run(run, monkeypatch):
+    from asymptotic.lattice import blocked
+
+    blocks, original = [], blocked._run_block
+
+    def interrupted(*arguments):
+        blocks.append(arguments)
+        signal.raise_signal(signal.SIGINT)
+        return original(*arguments)
+
+    monkeypatch.setattr(blocked, "_run_block", interrupted)
+    status, out, _ = run("bayes --p 0.5 --horizon 1e9 --prior 0.4999:0.5,0.5001:0.5")
+    start, end = blocks[0][2:4]
+    assert (status, out, len(blocks)) == (130, "", 1) and end - start <= 2**20

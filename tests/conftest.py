@@ -1,0 +1,52 @@
+import json
+import os
+import shlex
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already run on every core
+os.environ.setdefault("MPLBACKEND", "agg")
+
+import pytest
+
+import asymptotic
+from asymptotic.cli import main
+
+
+@pytest.fixture(scope="session")
+def worst():
+    return asymptotic.minimax_constant(method="integral")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run a command line in an empty folder; return its status, output and error output."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line):
+        status = main(shlex.split(line))
+        return status, *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def ask(run):
+    """The JSON object that a command prints."""
+
+    def call(line):
+        status, out, err = run(line + " --json")
+        assert status == 0, err
+        return json.loads(out)
+
+    return call
+
+
+@pytest.fixture
+def refused(run):
+    """The one-line message with which a command refuses its input."""
+
+    def call(line):
+        status, out, err = run(line)
+        assert (status, out, err.count("\n")) == (2, "", 1), err
+        return err
+
+    return call

@@ -1,0 +1,38 @@
+"""Slow, readable versions of the fast kernels. They work on floats, long doubles or fractions."""
+
+import numpy as np
+
+
+def one_arm(p, horizon, prior, looks=None):
+    """The Bayes risk, and for each n the gain of going on over stopping at each k.
+
+    This is the recursion of the problem statement, on posterior weights.
+    """
+    rates, weights = (np.array(column) for column in zip(*prior, strict=True))
+    joint = [weights[:, None]]
+    for _ in range(horizon):
+        last = joint[-1]
+        joint.append(np.hstack([last * (1 - rates[:, None]), last[:, -1:] * rates[:, None]]))
+        total = joint[-1].sum(axis=0)
+        joint[-1] = joint[-1] / np.where(total > 0, total, 1)
+    risk, margins = 0 * joint[-1][0], []
+    for n in reversed(range(horizon)):
+        mean = rates @ joint[n]
+        stop = (horizon - n) * (np.maximum(rates - p, 0) @ joint[n])
+        go_on = np.maximum(p - rates, 0) @ joint[n] + mean * risk[1:] + (1 - mean) * risk[:-1]
+        risk = np.minimum(stop, go_on) if looks is None or n == 0 or n in looks else go_on
+        margins.append(stop - go_on)
+    return risk[0], margins[::-1]
+
+
+def two_rates(p, horizon, prior):
+    """The same risk for two rates inside (0, 1), in long double and O(N) memory."""
+    (bad, bad_weight), (good, good_weight) = np.array(prior, dtype=np.longdouble)
+    success, failure = np.log(good / bad), np.log((1 - good) / (1 - bad))
+    risk = np.zeros(horizon + 1, np.longdouble)
+    step = np.arange(horizon) * (success - failure)
+    for n in reversed(range(horizon)):
+        odds = np.exp(np.minimum(step[: n + 1] + n * failure, 5000))
+        go_on = bad_weight * (p - bad) + risk[:-1] + bad * np.diff(risk)
+        risk = np.minimum((horizon - n) * good_weight * (good - p) * odds, go_on)
+    return float(risk[0])

@@ -1,0 +1,35 @@
+"""Time the package against peers, all in one run: python validation/benchmark.py [SECTION ...]
+
+Needs the `benchmark` extra. Imports and compilation are excluded on both sides.
+"""
+
+import argparse
+import importlib
+import os
+import platform
+from importlib.metadata import version
+
+from tabulate import tabulate
+
+SECTIONS = ("limit", "bayes")
+PACKAGES = ("numpy", "scipy", "numba", "py-pde", "quantecon")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    sections = parser.parse_args().sections or SECTIONS
+    if unknown := set(sections) - set(SECTIONS):
+        parser.error(f"no section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
+
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    print(", ".join(f"{name} {version(name)}" for name in PACKAGES))
+    print("Imports and compilation are excluded. Short times are the best of several runs.")
+    for name in sections:
+        rows = list(importlib.import_module(f"benchmarks.{name}").run())
+        headers = (name, "time", "error", "ratio", "target")
+        print("\n" + tabulate(rows, headers, "github", disable_numparse=True), flush=True)
+
+
+if __name__ == "__main__":
+    main()
