@@ -9,8 +9,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call. A kernel may call only kernels of its own file: numba's cache
-    does not notice a change in another."""
+    """Compile on first call.
+
+    A kernel may call only kernels of its own file, as numba's cache does not notice a change in
+    another. It must not return an array to Python: Ctrl-C during that becomes a SystemError.
+    """
     # Fused multiply-add is the one liberty taken; infinities and the order of sums are kept.
     options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
     try:

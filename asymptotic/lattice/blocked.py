@@ -101,7 +101,13 @@ def solve(odds: Odds, horizon: int, progress: Progress) -> tuple[Estimate, Bound
     while end > 0 and low <= end:
         start = (end - 1) // block * block
         ceiling = max(_out_of_reach(low_at_end, horizon - start, odds.theta, plan.slope), 1)
-        row, low = _run_block(row, low, start, end, ceiling, odds, plan, rises)
+        base = max(low - (end - start), 0)
+        highest = min(max(ceiling, low + LEAF), low + plan.band) + 2 * (end - start) + 4 * LEAF
+        known = low + len(row)
+        work = np.empty(max(highest, known) - base + 2)
+        work[low - base : known - base] = row
+        low, known = _run_block(work, base, low, known, start, end, ceiling, odds, plan, rises)
+        row = work[low - base : known - base]
         end = start
         progress(1 - end / horizon, "")
     if low > end:
@@ -204,13 +210,6 @@ def _pad(row: Floats, known: int, wanted: int) -> None:
 
 
 @kernel
-def _copy(source: Floats, out: Floats) -> None:
-    """Slice assignment, which takes numba seconds to compile."""
-    for i in range(len(source)):
-        out[i] = source[i]
-
-
-@kernel
 def _convolve(source: Floats, taps: Floats, stride: int, start: float, out: Floats) -> None:
     # Summing differences from the centre keeps the rounding of the taps from building up.
     centre = source[len(taps) // 2 * stride :]
@@ -234,27 +233,23 @@ def _convolve(source: Floats, taps: Floats, stride: int, start: float, out: Floa
 
 @kernel
 def _run_block(
-    known_row: Floats,
+    row: Floats,
+    base: int,
     low: int,
+    known: int,
     start: int,
     end: int,
     ceiling: int,
     odds: Odds,
     plan: _Plan,
     rises: NDArray[np.uint64],
-) -> tuple[Floats, int]:
-    """Take Z (from `low` up) and `low` from time `end` back to `start`.
+) -> tuple[int, int]:
+    """Take Z from time `end` back to `start`; row[k − base] holds it for low ≤ k < known.
 
     This walks the tree of blocks depth first without recursion, which numba cannot cache. A block
     convolves its far cells on entry, keeps them in `far`, and writes them to the row on exit.
     """
     theta, depth = odds.theta, len(plan.levels)
-    base = max(low - (end - start), 0)  # row[i] is Z(base + i)
-    highest = min(max(ceiling, low + LEAF), low + plan.band) + 2 * (end - start) + 4 * LEAF
-    row = np.empty(max(highest, low + len(known_row)) - base + 2)
-    _copy(known_row, row[low - base :])
-    known = low + len(known_row)  # the row holds low ≤ k < known
-
     far = np.empty((depth, len(row)))
     starts, cuts, counts = np.empty((3, depth + 1), np.int64)
     starts[depth], cuts[depth] = start, ceiling
@@ -293,9 +288,10 @@ def _run_block(
             if starts[level] == n and counts[level]:
                 cut = max(cuts[level], 0)
                 _pad(row, known - base, cut - base)
-                _copy(far[level, : counts[level]], row[cut - base :])
+                for i in range(counts[level]):  # slice assignment takes seconds to compile
+                    row[cut - base + i] = far[level, i]
                 known = cut + counts[level]
-    return row[low - base : known - base], low if low <= n else end + 1
+    return low if low <= n else end + 1, known
 
 
 @kernel

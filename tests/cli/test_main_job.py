@@ -2,6 +2,7 @@ import csv
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -77,17 +78,11 @@ def test_help_loads_no_numerical_library():
     assert "--prior" in loaded and not {"numpy", "numba", "matplotlib"} & set(loaded)
 
 
-def test_ctrl_c_stops_a_long_run(run, monkeypatch):
-    from asymptotic.lattice import blocked
-
-    blocks, original = [], blocked._run_block
-
-    def interrupted(*arguments):
-        blocks.append(arguments)
-        signal.raise_signal(signal.SIGINT)
-        return original(*arguments)
-
-    monkeypatch.setattr(blocked, "_run_block", interrupted)
-    status, out, _ = run("bayes --p 0.5 --horizon 1e9 --prior 0.4999:0.5,0.5001:0.5")
-    start, end = blocks[0][2:4]
-    assert (status, out, len(blocks)) == (130, "", 1) and end - start <= 2**20
+def test_ctrl_c_stops_a_long_run(run):
+    line = "bayes --p 0.5 --prior 0.4999:0.5,0.5001:0.5 --horizon "
+    run(line + "100")  # compile first, so that the signal arrives inside the kernel
+    timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    status, out, err = run(line + "1e9")
+    timer.join()
+    assert (status, out, err.strip()) == (130, "", "Interrupted.")
