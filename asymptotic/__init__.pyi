@@ -21,3 +21,13 @@ from .validation import Validation as Validation
 from .validation import validate as validate
 
 __version__: str
+from .accuracy_map import limit_accuracy as limit_accuracy
+from .files.design import load_design as load_design
+from .files.design import save_design as save_design
+from .files.table import save_table as save_table
+from .game.design import Design as Design
+from .game.design import design as design
+from .game.limit_rule import limit_table as limit_table
+from .game.problem import Problem as Problem
+from .game.two_point import best_two_point as best_two_point
+from .rules.table import StoppingTable as StoppingTable

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,13 +55,28 @@ def count(name: str, value: object, low: int, high: int) -> int:
     return int(x)
 
 
+def tolerance(value: object) -> float:
+    return number("tol", value, 1e-12, 0.1)
+
+
+def seed(value: object) -> int:
+    return count("seed", value, 0, 2**53 - 1)
+
+
+def interval(name: str, ends: ArrayLike) -> tuple[float, float]:
+    x = probabilities(name, ends)
+    if x.shape != (2,) or x[0] > x[1]:
+        raise _refuse(name, "two rates, the lower one first", x.tolist())
+    return float(x[0]), float(x[1])
+
+
 def choice(name: str, value: str, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
         raise _refuse(name, "one of " + ", ".join(allowed), value)
     return value
 
 
-def several(name: str, values: object) -> list[object]:
+def several(name: str, values: object) -> list[Any]:
     """One value or a sequence of them, as a list that is not empty."""
     found = np.ravel(np.array(values, dtype=object)).tolist()
     if not found:

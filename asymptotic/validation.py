@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,10 @@ from scipy.stats import linregress
 
 from asymptotic import checks
 from asymptotic.base import Estimate, Floats, Progress, silent, within
+from asymptotic.game import problem
+from asymptotic.game.design import default_tolerance, minimax
+from asymptotic.game.limit_rule import limit_table
+from asymptotic.game.two_point import best_two_point
 from asymptotic.lattice.bayes import MAX_HORIZON, BayesResult, bayes_risk
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.limit.solution import LimitSolution, solve_limit
@@ -23,7 +27,8 @@ _FITTED_ROWS = 7  # the longest horizons, to which the expansion is fitted
 
 @dataclass(frozen=True)
 class Row:
-    """One (p, N). Where the limit's prior does not exist, `note` says why and the rest is None."""
+    """One (p, N). Where the limit's prior does not exist, `note` says why and what rests on it
+    is None."""
 
     p: float
     horizon: int
@@ -33,6 +38,12 @@ class Row:
     error: float | None = None  # scaled less the constant
     boundary_distance: float | None = None  # the largest gap in λ between the two boundaries
     note: str = ""
+    # The exact game, at the shorter horizons. The first two are good to `minimax_error`.
+    minimax: float | None = None
+    two_point: float | None = None  # the largest Bayes risk of a prior on two rates
+    minimax_error: float | None = None
+    limit_rule: float | None = None  # the worst case of the limit's table
+    corrected_rule: float | None = None  # and of that table with the continuity correction
 
 
 @dataclass(frozen=True)
@@ -68,9 +79,14 @@ def validate(
     p: float | Sequence[float] = DEFAULT_P,
     horizons: int | Sequence[int] | None = None,
     *,
+    minimax_up_to: int = 10**4,
     progress: Progress = silent,
 ) -> Validation:
-    """The exact Bayes risk at the limit's least favourable prior, for each p and horizon."""
+    """The exact Bayes risk at the limit's least favourable prior, for each p and horizon.
+
+    Horizons up to `minimax_up_to` also get the exact game and the limit's rule.
+    """
+    minimax_up_to = checks.count("minimax_up_to", minimax_up_to, 0, problem.MAX_HORIZON)
     rates = list(dict.fromkeys(checks.probability("p", x) for x in checks.several("p", p)))
     listed = checks.several("horizons", DEFAULT_HORIZONS if horizons is None else horizons)
     lengths = sorted({checks.count("horizon", n, 1, MAX_HORIZON) for n in listed})
@@ -82,7 +98,8 @@ def validate(
         for horizon in lengths:
             state = f"p = {rate:g}, N = {horizon:,}"
             part = within(progress, done / total, (done + horizon) / total, state)
-            rows.append(_row(worst, solution, rate, horizon, part))
+            row = _row(worst, solution, rate, horizon, part)
+            rows.append(_with_game(row) if horizon <= minimax_up_to and 0 < rate < 1 else row)
             done += horizon
         fits.append(_fit(rate, rows[-len(lengths) :]))
     return Validation(worst, tuple(rows), tuple(fits))
@@ -101,13 +118,10 @@ def exact_boundary(worst: MinimaxConstant, result: BayesResult) -> ExactBoundary
 def _row(
     worst: MinimaxConstant, solution: LimitSolution, p: float, horizon: int, progress: Progress
 ) -> Row:
-    if p in (0, 1):
-        return Row(p, horizon, exact=0.0, exact_error=0.0, note="pq = 0: nothing to scale by")
-    prior = worst.prior(p, horizon)
-    for rate, _ in prior:
-        if not 0 < rate < 1:
-            return Row(p, horizon, note=f"the prior's rate {rate:.3g} leaves [0, 1]")
-    result = bayes_risk(p, horizon, prior, progress=progress)
+    if note := worst.why_no_prior(p, horizon):
+        nothing = 0.0 if p in (0, 1) else None
+        return Row(p, horizon, exact=nothing, exact_error=nothing, note=note)
+    result = bayes_risk(p, horizon, worst.prior(p, horizon), progress=progress)
     boundary = exact_boundary(worst, result)
     gaps = np.abs(boundary.lam - solution.switching_curve(boundary.t))
     scaled = result.risk / math.sqrt(p * (1 - p) * horizon)
@@ -121,6 +135,18 @@ def _row(
         error=scaled - worst.constant,
         boundary_distance=float(gaps.max()) if len(gaps) else None,
     )
+
+
+def _with_game(row: Row) -> Row:
+    tol = default_tolerance(row.horizon)
+    exact = minimax(problem.Problem(row.p, row.horizon), tol)
+    pair = best_two_point(row.p, row.horizon, tol=tol)
+    error = max(exact.upper - exact.lower, pair.upper - pair.lower)
+    row = replace(row, minimax=exact.upper, two_point=pair.lower, minimax_error=error)
+    if row.note:
+        return row
+    plain, corrected = (limit_table(row.p, row.horizon, corrected=c) for c in (False, True))
+    return replace(row, limit_rule=plain.table_regret, corrected_rule=corrected.table_regret)
 
 
 def _fit(p: float, rows: list[Row]) -> Fit:

@@ -36,3 +36,25 @@ def two_rates(p, horizon, prior):
         go_on = bad_weight * (p - bad) + risk[:-1] + bad * np.diff(risk)
         risk = np.minimum((horizon - n) * good_weight * (good - p) * odds, go_on)
     return float(risk[0])
+
+
+def follow(table, horizon, rates):
+    """The chance of giving up and the expected trials at each rate, one trial at a time."""
+    rates, rows = np.atleast_1d(np.asarray(rates, float))[:, None], dict(map(tuple, table))
+    alive, used = np.ones_like(rates), 0
+    for n in range(horizon):
+        if n in rows:
+            k = np.arange(n + 1)
+            alive = alive * (k <= rows[n] if table.lower_is_better else k >= rows[n])
+        used = used + alive.sum(axis=1)
+        alive = np.c_[alive * (1 - rates), 0 * rates] + np.c_[0 * rates, alive * rates]
+    return 1 - alive.sum(axis=1), used
+
+
+def regret(table, p, horizon, rates):
+    rates = np.atleast_1d(rates)
+    edge, used = (
+        (p - rates if table.lower_is_better else rates - p),
+        follow(table, horizon, rates)[1],
+    )
+    return np.where(edge > 0, edge * (horizon - used), -edge * used)

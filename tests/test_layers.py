@@ -13,7 +13,7 @@ LAYERS = [
     {"rules"},
     {"limit", "lattice"},
     {"game"},
-    {"validation", "evaluation"},
+    {"validation", "accuracy_map", "evaluation"},
     {"files"},
     {"plots"},
     {"reporting"},

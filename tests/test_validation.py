@@ -6,7 +6,7 @@ from asymptotic import validate
 
 @pytest.fixture(scope="module")
 def validation():
-    return validate()
+    return validate(minimax_up_to=100)
 
 
 def test_the_exact_recursion_meets_the_constant(validation, worst):
@@ -30,6 +30,13 @@ def test_a_prior_outside_the_unit_interval_is_named_not_clipped(validation):
     assert missing == [(0.3, 10), (0.05, 10), (0.05, 30), (0.05, 100)]
     assert sum(row.exact is None for row in validation.rows) == 4
     assert "rate 1.0" in validate(0.95, 30).rows[0].note
+
+
+def test_the_games_figures_come_in_order(validation):
+    rows = [row for row in validation.rows if row.limit_rule]
+    assert len(rows) == 5
+    for row in rows:
+        assert row.exact < row.two_point <= row.minimax < min(row.limit_rule, row.corrected_rule)
 
 
 def test_certain_rates_have_no_risk():

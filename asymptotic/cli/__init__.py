@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 import asymptotic
-from asymptotic.cli import bayes, limit
+from asymptotic.cli import bayes, design, limit
 from asymptotic.errors import ConvergenceError, InputError
 
 
@@ -26,6 +26,8 @@ class _InOrder(click.Group):
         limit.boundary,
         bayes.bayes,
         bayes.validate,
+        design.design,
+        design.limit_table,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

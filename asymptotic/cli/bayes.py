@@ -53,12 +53,35 @@ def bayes(
 @click.command()
 @click.option("--p", type=options.PROBABILITIES, default="0.5,0.3,0.05", help="Known rates.")
 @click.option("--horizon", type=options.COUNTS, help="Horizons.  [default: 10,30,...,1e6]")
+@click.option(
+    "--minimax-up-to", type=options.COUNT, default=10**4, help="Solve the exact game up to this N."
+)
 @options.plot
+@click.option(
+    "--map",
+    "map_file",
+    metavar="FILE",
+    callback=options.plot_target,
+    help="Draw where in (N, p) the limit is within 1% and 5%.",
+)
 @options.as_json
-def validate(p: list[float], horizon: list[int] | None, plot: str | None, as_json: bool) -> None:
-    """The exact recursion against the limit, as N grows."""
+def validate(
+    p: list[float],
+    horizon: list[int] | None,
+    minimax_up_to: int,
+    plot: str | None,
+    map_file: str | None,
+    as_json: bool,
+) -> None:
+    """The exact recursion and game against the limit, as N grows."""
     with progress_bar() as progress:
-        result = asymptotic.validate(p, horizon, progress=progress)
+        result = asymptotic.validate(p, horizon, minimax_up_to=minimax_up_to, progress=progress)
+        if map_file:
+            draw = partial(
+                asymptotic.plots.limit_accuracy, asymptotic.limit_accuracy(progress=progress)
+            )
+            panels = [partial(draw, which) for which in ("value", "rule", "corrected_rule")]
+            asymptotic.plots.save(map_file, *panels)
     if plot:
         asymptotic.plots.save(plot, partial(asymptotic.plots.convergence, result))
     if as_json:

@@ -58,14 +58,25 @@ horizon = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-def _plot_target(ctx: click.Context, param: click.Parameter, path: str | None) -> str | None:
-    if path is not None:
-        from asymptotic.files.output import PLOT_SUFFIXES, check_target
-
-        check_target(path, PLOT_SUFFIXES)
-    return path
+within = click.option(
+    "--within", type=PAIR, metavar="LO,HI", help="The plausible range of the unknown rate."
+)
 
 
+def target(*suffixes: str) -> Callable[[click.Context, click.Parameter, Any], Any]:
+    """A callback that checks output files before the work starts."""
+
+    def check(ctx: click.Context, param: click.Parameter, value: Any) -> Any:
+        for path in value if param.multiple else [] if value is None else [value]:
+            from asymptotic.files.output import check_target
+
+            check_target(path, suffixes)
+        return value
+
+    return check
+
+
+plot_target = target(".png", ".svg", ".pdf")
 plot = click.option(
-    "--plot", metavar="FILE", callback=_plot_target, help="Draw it, as .png, .svg or .pdf."
+    "--plot", metavar="FILE", callback=plot_target, help="Draw it, as .png, .svg or .pdf."
 )

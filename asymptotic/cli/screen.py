@@ -19,10 +19,12 @@ def print_json(method: str, /, **results: Any) -> None:
 
 
 def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
     if dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value) if field.repr]
         return {name: getattr(value, name) for name in names}
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    return str(value)
 
 
 def note(message: str) -> None:

@@ -23,7 +23,25 @@ def tables(validation: Validation, style: str = "simple") -> str:
     if len(fitted) < len(validation.fits):
         notes.append("Fitting the order and the limit takes four horizons with a value at each p.")
     listed = "\n".join(f"- {note}" for note in notes)
-    return "\n\n".join(filter(None, [rows, listed, fits if fitted else ""]))
+    return "\n\n".join(
+        filter(None, [rows, listed, fits if fitted else None, _games(validation, style)])
+    )
+
+
+def _games(validation: Validation, style: str) -> str:
+    cells = []
+    for row in validation.rows:
+        if row.minimax and row.two_point and row.minimax_error:
+            error = max(row.minimax_error, 1e-6 * row.minimax)
+            values = [text.digits(x, error) for x in (row.minimax, row.two_point)]
+            rules = [
+                f"{text.rounded_up(x)} ({x / row.minimax - 1:+.1%})" if x else "none"
+                for x in (row.limit_rule, row.corrected_rule)
+            ]
+            cells.append([f"{row.p:g}", f"{row.horizon:,}", *values, *rules])
+    headers = ("p", "N", "minimax", "two-point", "limit's table", "corrected")
+    title = "The exact game, its best prior on two rates, and the worst case of the limit's table:"
+    return f"{title}\n\n{text.table(cells, headers, style)}" if cells else ""
 
 
 def _cells(row: Row) -> list[str]:

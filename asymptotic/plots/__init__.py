@@ -4,6 +4,7 @@ None of them solves anything or shows a window.
 """
 
 from asymptotic.plots.canvas import save
+from asymptotic.plots.design import limit_accuracy, regret_by_rate, staircase
 from asymptotic.plots.limit import (
     convergence,
     regret_by_drift,
@@ -14,9 +15,12 @@ from asymptotic.plots.limit import (
 
 __all__ = [
     "convergence",
+    "limit_accuracy",
     "regret_by_drift",
+    "regret_by_rate",
     "risk_by_weight",
     "risk_surface",
     "save",
+    "staircase",
     "switching_curve",
 ]

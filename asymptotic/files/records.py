@@ -1,0 +1,54 @@
+"""Reading our own JSON records, with a plain word on what is wrong with them."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from asymptotic.errors import InputError
+from asymptotic.files.output import PathLike
+
+MAX_BYTES = 500 * 10**6
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+
+
+def read_bytes(path: PathLike) -> bytes:
+    with reading(path):
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
+        return Path(path).read_bytes()
+
+
+@contextmanager
+def damage_reported(name: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{name} is damaged or is not a {kind}: {error} is missing") from None
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"{name} is damaged or is not a {kind}: {error}") from None
+
+
+def parse_record(data: bytes | str, name: str, kind: str, newest: int) -> dict[str, Any]:
+    """A JSON object whose format is asymptotic-`kind`, in a version that we can read."""
+    with damage_reported(name, kind):
+        record = json.loads(data)
+        if not isinstance(record, dict) or record.get("format") != f"asymptotic-{kind}":
+            raise ValueError(f'it does not say "format": "asymptotic-{kind}"')
+        version = record["format_version"]
+        if version < 1:
+            raise ValueError(f"there is no format version {version}")
+    if version > newest:
+        raise InputError(
+            f"{name} has the newer format version {version}, and this release reads up to "
+            f"{newest}; upgrade asymptotic-bandit"
+        )
+    return record

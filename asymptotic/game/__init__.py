@@ -1,0 +1,1 @@
+"""Minimax problems. `loop` solves them all; the other modules state them and bound regrets."""

@@ -1,0 +1,99 @@
+"""A one-armed problem in the user's units, and its mirror image in which higher is better."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from asymptotic import checks
+from asymptotic.base import Floats, Ints
+from asymptotic.errors import InputError
+from asymptotic.game.curve import Curve, Interval, Pieces, find_peaks
+from asymptotic.game.loop import WorstCase
+from asymptotic.rules.table import StoppingTable
+
+MAX_HORIZON = 10**6
+_NEAREST_TO_CERTAIN = 1e-9  # closer to 0 or 1 than this, 1 − p has too few digits left
+
+Mixture = Sequence[tuple[StoppingTable, float]]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The known rate, the horizon, the plausible rates and the looks."""
+
+    p: float
+    horizon: int
+    within: Interval = (0.0, 1.0)
+    batch: int | None = None
+    looks: tuple[int, ...] | None = None
+    lower_is_better: bool = False
+
+    def __post_init__(self) -> None:
+        p = checks.probability("p", self.p)
+        if 0 < min(p, 1 - p) < 0.999 * _NEAREST_TO_CERTAIN:
+            raise InputError(
+                f"p must be 0, 1 or at least {_NEAREST_TO_CERTAIN:g} from both, not {p}"
+            )
+        horizon = checks.count("horizon", self.horizon, 1, MAX_HORIZON)
+        checked = {"p": p, "horizon": horizon, "within": checks.interval("within", self.within)}
+        if self.batch is not None and self.looks is not None:
+            raise InputError("give either a batch size or a list of looks, not both")
+        if self.batch is not None:
+            checked["batch"] = checks.count("batch", self.batch, 1, horizon)
+        if self.looks is not None:
+            listed = checks.several("looks", self.looks)
+            checked["looks"] = tuple(
+                sorted({checks.count("a look", n, 0, horizon) for n in listed})
+            )
+        checked["lower_is_better"] = bool(self.lower_is_better)
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def look_times(self) -> Ints:
+        """The numbers of trials after which a rule may stop. The first is always 0."""
+        if self.looks is None:
+            return np.arange(0, self.horizon, self.batch or 1)
+        return np.array([0] + [n for n in self.looks if 0 < n < self.horizon])
+
+    def mirror(self, rates: Floats) -> Floats:
+        """From the user's rates to rates of the good outcome, or back."""
+        return 1 - rates if self.lower_is_better else rates
+
+    def to_user(self, rates: Floats) -> Floats:
+        """`mirror`, without letting its rounding leave the plausible range."""
+        return np.clip(self.mirror(rates), *self.within)
+
+    def telling_rates(self, including: Sequence[float] = (), count: int = 301) -> Floats:
+        """Plausible rates for a figure: the stretch around p in which regret rises and falls."""
+        centre, unit = np.arcsin(np.sqrt(self.p)), 0.5 / np.sqrt(self.horizon)
+        ends = np.sin(np.clip([centre - 9 * unit, centre + 9 * unit], 0, np.pi / 2)) ** 2
+        low, high = np.clip([min([ends[0], *including]), max([ends[1], *including])], *self.within)
+        spread = np.r_[
+            np.linspace(low, high, count), np.linspace(ends[0], ends[1], count), self.p, including
+        ]
+        return np.unique(np.clip(spread, low, high))
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        p, *ends = self.mirror(np.array([self.p, *self.within])).tolist()
+        return Pieces(p, self.horizon, [(min(ends), max(ends))])
+
+
+class Performance:
+    """How a table, or a mixture of tables, does in a problem."""
+
+    def __init__(self, problem: Problem, mixture: Mixture) -> None:
+        self._problem = problem
+        self._curves = [Curve(table, problem.pieces) for table, _ in mixture]
+        self._weights = np.array([weight for _, weight in mixture])
+
+    def regret(self, rates: Floats) -> Floats:
+        good_rates = self._problem.mirror(rates)
+        return self._weights @ np.array([curve.regret(good_rates) for curve in self._curves])
+
+    def worst(self) -> WorstCase:
+        found = find_peaks(self._curves, self._weights)
+        return found._replace(rates=self._problem.to_user(found.rates)).worst

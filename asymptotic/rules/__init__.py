@@ -1,0 +1,1 @@
+"""Rules as plain values that can act. Nothing here optimises."""
