@@ -22,12 +22,20 @@ from .validation import validate as validate
 
 __version__: str
 from .accuracy_map import limit_accuracy as limit_accuracy
+from .evaluation import Evaluation as Evaluation
+from .evaluation import evaluate as evaluate
+from .files.counts import read_rule as read_rule
+from .files.counts import read_table as read_table
+from .files.counts import read_totals as read_totals
 from .files.design import load_design as load_design
 from .files.design import save_design as save_design
+from .files.log import read_outcomes as read_outcomes
 from .files.table import save_table as save_table
 from .game.design import Design as Design
 from .game.design import design as design
 from .game.limit_rule import limit_table as limit_table
 from .game.problem import Problem as Problem
 from .game.two_point import best_two_point as best_two_point
+from .monitoring import Monitor as Monitor
+from .monitoring import monitor as monitor
 from .rules.table import StoppingTable as StoppingTable

@@ -26,6 +26,6 @@ def silent(share: float, state: str) -> None:
     """Ignore progress."""
 
 
-def within(progress: Progress, start: float, end: float, label: str) -> Progress:
+def stretch(progress: Progress, start: float, end: float, label: str) -> Progress:
     """Report the progress of one part of a job as the stretch from `start` to `end` of it."""
     return lambda share, state: progress(start + share * (end - start), state or label)

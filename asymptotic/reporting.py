@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from asymptotic import checks, plots
-from asymptotic.base import Progress, silent, within
+from asymptotic.base import Progress, silent, stretch
 from asymptotic.files import output
 from asymptotic.files import validation as validation_files
 from asymptotic.lattice.bayes import bayes_risk
@@ -36,7 +36,7 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
     folder = output.make_folder(out)
 
     progress(0, "solving the limit")
-    validation = validate(progress=within(progress, 0.1, 0.5, ""))
+    validation = validate(progress=stretch(progress, 0.1, 0.5, ""))
     worst, check = validation.worst, minimax_constant(method="integral")
     solution, regret = solve_limit(worst.alpha, worst.beta), limit_regret(check)
     surface = risk_surface(np.linspace(0.3, 7, 68), np.linspace(0.3, 4.5, 43))

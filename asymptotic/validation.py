@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from scipy.stats import linregress
 
 from asymptotic import checks
-from asymptotic.base import Estimate, Floats, Progress, silent, within
+from asymptotic.base import Estimate, Floats, Progress, silent, stretch
 from asymptotic.game import problem
 from asymptotic.game.design import default_tolerance, minimax
 from asymptotic.game.limit_rule import limit_table
@@ -97,7 +97,7 @@ def validate(
     for rate in rates:
         for horizon in lengths:
             state = f"p = {rate:g}, N = {horizon:,}"
-            part = within(progress, done / total, (done + horizon) / total, state)
+            part = stretch(progress, done / total, (done + horizon) / total, state)
             row = _row(worst, solution, rate, horizon, part)
             rows.append(_with_game(row) if horizon <= minimax_up_to and 0 < rate < 1 else row)
             done += horizon

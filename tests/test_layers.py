@@ -13,7 +13,7 @@ LAYERS = [
     {"rules"},
     {"limit", "lattice"},
     {"game"},
-    {"validation", "accuracy_map", "evaluation"},
+    {"validation", "accuracy_map", "evaluation", "monitoring"},
     {"files"},
     {"plots"},
     {"reporting"},

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 import asymptotic
-from asymptotic.cli import bayes, design, limit
+from asymptotic.cli import bayes, data, design, limit
 from asymptotic.errors import ConvergenceError, InputError
 
 
@@ -28,6 +28,8 @@ class _InOrder(click.Group):
         bayes.validate,
         design.design,
         design.limit_table,
+        data.evaluate,
+        data.monitor,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -1,4 +1,4 @@
-"""Results go to standard output; progress and notes to standard error."""
+"""Results go to standard output; progress to standard error."""
 
 import dataclasses
 import json
@@ -25,10 +25,6 @@ def _plain(value: Any) -> Any:
         names = [field.name for field in dataclasses.fields(value) if field.repr]
         return {name: getattr(value, name) for name in names}
     return str(value)
-
-
-def note(message: str) -> None:
-    click.echo(message, err=True)
 
 
 @contextmanager

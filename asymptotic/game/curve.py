@@ -73,13 +73,12 @@ class Pieces:
         return 4 * (distance * derivative(m) + m * quarter * derivative(m - 1)) / math.factorial(m)
 
 
-class Curve:
-    """One table's regret, remembered at the edges and nodes of the pieces as they are asked for."""
+class RateCurve:
+    """The regret of a rule that ends at these cells, remembered at the edges and nodes of the
+    pieces as they are asked for."""
 
-    def __init__(self, table: StoppingTable, pieces: Pieces) -> None:
-        self.table, self.pieces = table, pieces
-        early = table.trials < pieces.horizon
-        self.stops = bridge.stops(table.trials[early], table.needed[early])
+    def __init__(self, stops: bridge.Stops, pieces: Pieces) -> None:
+        self.stops, self.pieces = stops, pieces
         self._edges = np.full(len(pieces.edges), np.nan)
         self._nodes = np.full((len(pieces.edges), _NODES), np.nan)
 
@@ -108,6 +107,15 @@ class Curve:
         return self._nodes[pieces]
 
 
+class Curve(RateCurve):
+    """A table's regret."""
+
+    def __init__(self, table: StoppingTable, pieces: Pieces) -> None:
+        early = table.trials < pieces.horizon
+        super().__init__(bridge.stops(table.trials[early], table.needed[early]), pieces)
+        self.table = table
+
+
 class Peaks(NamedTuple):
     rates: Floats  # local maxima, highest first
     regrets: Floats
@@ -118,7 +126,7 @@ class Peaks(NamedTuple):
         return WorstCase(float(self.regrets[0]), (float(self.rates[0]),), self.bound)
 
 
-def find_peaks(curves: Sequence[Curve], weights: Floats, level: float = math.inf) -> Peaks:
+def find_peaks(curves: Sequence[RateCurve], weights: Floats, level: float = math.inf) -> Peaks:
     """Bound a mixture's regret, and find the peaks that rise well above `level` or are highest."""
     pieces = curves[0].pieces
     live, floor, best = _prune(curves, weights, level)
@@ -154,7 +162,7 @@ def _threshold(level: float, best: float) -> float:
 
 
 def _prune(
-    curves: Sequence[Curve], weights: Floats, level: float
+    curves: Sequence[RateCurve], weights: Floats, level: float
 ) -> tuple[Ints, float, tuple[float, float]]:
     """The pieces that monotonicity cannot rule out, a bound on all others, and the best edge."""
     pieces = curves[0].pieces

@@ -65,7 +65,7 @@ class Design:
     def regret(self, rates: ArrayLike) -> Floats:
         """The expected loss at each true rate."""
         rates = checks.probabilities("rates", rates)
-        found = Performance(self.problem, self.followed).regret(rates.ravel())
+        found = Performance.of(self.problem, self.followed).regret(rates.ravel())
         return found.reshape(rates.shape)[()]
 
 
@@ -105,7 +105,11 @@ def design(
     if seed is not None and not randomised:
         raise InputError("a seed is only for the randomised rule; ask for that too")
     seed = secrets.randbelow(10**9) if seed is None else checks.seed(seed)
+    return solve_design(problem, tol, seed if randomised else None, progress)
 
+
+def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progress) -> Design:
+    """`design` on checked arguments. A seed asks for the randomised rule."""
     pieces, times = problem.pieces, problem.look_times
 
     def in_user_units(table: StoppingTable) -> StoppingTable:
@@ -115,7 +119,7 @@ def design(
         worse = pieces.sides[0][1] <= pieces.p
         table = in_user_units(StoppingTable([[0, 1]] if worse else []))
         rate = float(np.clip(problem.p, *problem.within))
-        draw = Draw(seed, 0) if randomised else None
+        draw = None if seed is None else Draw(seed, 0)
         return Design(
             problem, 0.0, 0.0, ((rate, 1.0),), table, 0.0, 0.0, rate, ((table, 1.0),), draw, tol
         )
@@ -141,6 +145,6 @@ def design(
             (in_user_units(curve.table), float(weight))
             for curve, weight in zip(curves, weights, strict=True)
         ),
-        draw=Draw(seed, choice) if randomised else None,
+        draw=None if seed is None else Draw(seed, choice),
         tol=tol,
     )

@@ -40,5 +40,5 @@ def limit_table(p: float, horizon: int, *, corrected: bool = False) -> LimitTabl
     evidence = logit(_solution().switching_curve(n / horizon)) - logit(lam)
     level = (evidence - n * failure) / (success - failure) + (p / 3 if corrected else 0)
     table = StoppingTable.from_needed(n, np.ceil(level).astype(np.int64))
-    worst = Performance(problem, [(table, 1.0)]).worst()
+    worst = Performance.of(problem, [(table, 1.0)]).worst()
     return LimitTable(table, worst.bound, worst.point[0])

@@ -9,7 +9,7 @@ import numpy as np
 from asymptotic import checks
 from asymptotic.base import Floats, Ints
 from asymptotic.errors import InputError
-from asymptotic.game.curve import Curve, Interval, Pieces, find_peaks
+from asymptotic.game.curve import Curve, Interval, Pieces, RateCurve, find_peaks
 from asymptotic.game.loop import WorstCase
 from asymptotic.rules.table import StoppingTable
 
@@ -68,27 +68,48 @@ class Problem:
 
     def telling_rates(self, including: Sequence[float] = (), count: int = 301) -> Floats:
         """Plausible rates for a figure: the stretch around p in which regret rises and falls."""
-        centre, unit = np.arcsin(np.sqrt(self.p)), 0.5 / np.sqrt(self.horizon)
-        ends = np.sin(np.clip([centre - 9 * unit, centre + 9 * unit], 0, np.pi / 2)) ** 2
+        ends = self.rates_at(np.array([-9, 9]))
         low, high = np.clip([min([ends[0], *including]), max([ends[1], *including])], *self.within)
         spread = np.r_[
             np.linspace(low, high, count), np.linspace(ends[0], ends[1], count), self.p, including
         ]
         return np.unique(np.clip(spread, low, high))
 
+    def rates_at(self, drifts: Floats) -> Floats:
+        """The rates so many standard errors from p, on the scale that keeps them in [0, 1]."""
+        angles = np.arcsin(np.sqrt(self.p)) + drifts / (2 * np.sqrt(self.horizon))
+        return np.where(drifts == 0, self.p, np.sin(np.clip(angles, 0, np.pi / 2)) ** 2)
+
     @cached_property
     def pieces(self) -> Pieces:
-        p, *ends = self.mirror(np.array([self.p, *self.within])).tolist()
-        return Pieces(p, self.horizon, [(min(ends), max(ends))])
+        return self.pieces_if(self.p, self.horizon)
+
+    def pieces_if(self, p: float, horizon: int) -> Pieces:
+        good, *ends = self.mirror(np.array([p, *self.within])).tolist()
+        return Pieces(good, horizon, [(min(ends), max(ends))])
 
 
 class Performance:
-    """How a table, or a mixture of tables, does in a problem."""
+    """How a rule, or a mixture of rules, does in a problem. Rates are in the user's units."""
 
-    def __init__(self, problem: Problem, mixture: Mixture) -> None:
-        self._problem = problem
-        self._curves = [Curve(table, problem.pieces) for table, _ in mixture]
-        self._weights = np.array([weight for _, weight in mixture])
+    def __init__(self, problem: Problem, curves: Sequence[RateCurve], weights: Floats) -> None:
+        self._problem, self._curves, self._weights = problem, curves, weights
+
+    @classmethod
+    def of(
+        cls, problem: Problem, mixture: Mixture, p: float | None = None, horizon: int | None = None
+    ) -> "Performance":
+        """Of tables; with `p` and `horizon`, if those were true instead of the problem's."""
+        pieces = problem.pieces if p is None or horizon is None else problem.pieces_if(p, horizon)
+        curves = [Curve(table, pieces) for table, _ in mixture]
+        return cls(problem, curves, np.array([weight for _, weight in mixture]))
+
+    def usage(self, rates: Floats) -> tuple[Floats, Floats]:
+        """The chance of giving up, and the expected trials on the new option."""
+        good_rates, horizon = self._problem.mirror(rates), self._curves[0].pieces.horizon
+        totals = [curve.stops.totals(good_rates, horizon) for curve in self._curves]
+        chance, saved = np.tensordot(self._weights, totals, 1)
+        return np.minimum(chance, 1), np.maximum(horizon - saved, 0)
 
     def regret(self, rates: Floats) -> Floats:
         good_rates = self._problem.mirror(rates)

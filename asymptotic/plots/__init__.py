@@ -4,6 +4,7 @@ None of them solves anything or shows a window.
 """
 
 from asymptotic.plots.canvas import save
+from asymptotic.plots.data import comparison, path
 from asymptotic.plots.design import limit_accuracy, regret_by_rate, staircase
 from asymptotic.plots.limit import (
     convergence,
@@ -14,8 +15,10 @@ from asymptotic.plots.limit import (
 )
 
 __all__ = [
+    "comparison",
     "convergence",
     "limit_accuracy",
+    "path",
     "regret_by_drift",
     "regret_by_rate",
     "risk_by_weight",

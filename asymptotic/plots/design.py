@@ -45,8 +45,7 @@ def staircase(table: StoppingTable, horizon: int, ax: Axes | None = None) -> Axe
 
 def regret_by_rate(design: Design, rates: Floats, regrets: Floats, ax: Axes | None = None) -> Axes:
     """The design's regret curve, with the least favourable prior's points on the minimax level."""
-    lost = "extra events" if design.problem.lower_is_better else "successes lost"
-    ax = axes(ax, "true rate of the new option", f"expected {lost}")
+    ax = regret_axes(ax, design.problem)
     ax.plot(rates, regrets, label="randomised rule" if design.draw else "this table")
     ax.axhline(design.upper, color=GREY, linewidth=0.8, label=f"minimax, {design.upper:.4g}")
     points, weights = np.transpose(design.prior)
@@ -55,6 +54,11 @@ def regret_by_rate(design: Design, rates: Floats, regrets: Floats, ax: Axes | No
     ax.set_ylim(0, 1.4 * design.guarantee or 1)
     rate_axis(ax, design.problem, rates)
     return legend(ax, "upper right")
+
+
+def regret_axes(ax: Axes | None, problem: Problem) -> Axes:
+    lost = "extra events" if problem.lower_is_better else "successes lost"
+    return axes(ax, "true rate of the new option", f"expected {lost}")
 
 
 def rate_axis(ax: Axes, problem: Problem, rates: Floats) -> None:

@@ -77,7 +77,11 @@ class StoppingTable:
 
     def needed_by(self, trials: Ints) -> Ints:
         """The good outcomes that the latest row at or before each count of trials asks for."""
-        return np.r_[0, self.needed][np.searchsorted(self.trials, trials, side="right")]
+        if len(self) == 0:
+            return np.zeros_like(trials)
+        row = np.searchsorted(self.trials, trials, side="right") - 1
+        needed = self.thresholds[row]
+        return np.where(row >= 0, self.trials[row] - needed if self.lower_is_better else needed, 0)
 
     @property
     def starts(self) -> bool:

@@ -86,7 +86,7 @@ def test_every_figure_against_the_plain_recursions(seed):
 
 def test_the_bound_finds_a_peak_between_grid_points():
     table = StoppingTable([[4, 1], [40, 17], [300, 148]])
-    worst = Performance(Problem(0.5, 400), [(table, 1)]).worst()
+    worst = Performance.of(Problem(0.5, 400), [(table, 1)]).worst()
     near = worst.point[0] - 0.01, worst.point[0] + 0.01
     peak = minimize_scalar(
         lambda x: -plain.regret(table, 0.5, 400, x)[0], bounds=near, options={"xatol": 1e-9}
@@ -102,7 +102,7 @@ def test_the_table_search_against_all_tables(p):
         StoppingTable.from_needed(looks, np.cumsum(rises))
         for rises in itertools.product((0, 1, 2), repeat=7)
     }
-    best = min(Performance(problem, [(table, 1)]).worst().bound for table in tables)
+    best = min(Performance.of(problem, [(table, 1)]).worst().bound for table in tables)
     found = design(p, 7)
     assert found.table_lower <= best <= found.table_regret <= 1.003 * best
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import asymptotic
-from sources import Row, figure
+from sources import Row, claim, figure
 
 TITLE = "Kolnogorov (2010)"
 
@@ -22,5 +22,25 @@ def limit() -> Iterator[Row]:
     yield figure("limit: β", "1.65", worst.beta)
 
 
+def one_arm() -> Iterator[Row]:
+    (bad, bad_weight), (good, good_weight) = asymptotic.design(0.6, 10, tol=1e-10).prior
+    yield figure("N = 10, p = 0.6: a", "0.451", 0.6 - bad, 4)
+    yield figure("N = 10, p = 0.6: b", "0.209", good - 0.6, 4)
+    yield figure("N = 10, p = 0.6: weight of p − a", "0.724", bad_weight, 4)
+    yield figure("N = 10, p = 0.6: weight of p + b", "0.276", good_weight, 4)
+    yield figure(
+        "N = 20, p = 0.5: regret/√(pqN)", "0.38", asymptotic.design(0.5, 20).upper / 5**0.5, 5
+    )
+    exact, pair = (
+        asymptotic.design(0.6, 100, tol=1e-8),
+        asymptotic.best_two_point(0.6, 100, tol=1e-8),
+    )
+    found = f"{len(exact.prior)}: {exact.lower:.7f}; with 2: {pair.upper:.7f}"
+    yield claim(
+        "N = 100, p = 0.6: points in the worst prior", "2", found, pair.upper >= exact.lower
+    )
+
+
 def rows() -> Iterator[Row]:
     yield from limit()
+    yield from one_arm()

@@ -1,0 +1,37 @@
+"""Figures of a rule at work: beside other rules, and on observed outcomes."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from asymptotic.evaluation import Evaluation
+from asymptotic.monitoring import Monitor
+from asymptotic.plots.canvas import BLUE, legend
+from asymptotic.plots.design import rate_axis, regret_axes, staircase
+
+
+def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """Regret against the true rate, for the rule and its rivals."""
+    ax = regret_axes(ax, evaluation.problem)
+    rates = [row.rate for row in evaluation.rows]
+    for i, rule in enumerate(evaluation.comparison):
+        if rule.standard_errors is None:
+            ax.plot(*rule.curve, "--" if i == 1 else "-", lw=1.3 if i else 2.4, label=rule.name)
+        else:
+            bars, label = 2 * np.array(rule.standard_errors), f"{rule.name} (simulated, ± 2 s.e.)"
+            ax.errorbar(rates, rule.regrets, bars, fmt="o", markersize=3.5, label=label)
+    rate_axis(ax, evaluation.problem, evaluation.comparison[0].curve[0])
+    ax.set_ylim(0, 1.4 * max(rule.curve[1].max() for rule in evaluation.comparison) or 1)
+    return legend(ax, "upper right")
+
+
+def path(monitor: Monitor, ax: Axes | None = None) -> Axes:
+    """The counts so far over the boundary, as far ahead as is of interest."""
+    status, rule, (n, k) = monitor.status, monitor.design.rule, monitor.path.T
+    ahead = max(1.5 * status.trials, 1.2 * (status.trials + (status.failures_to_stop or 0)), 10)
+    ax = staircase(rule, min(int(ahead), monitor.design.problem.horizon), ax)
+    marker = "o" if np.diff(n).max(initial=0) > 1 and len(n) < 100 else ""
+    ax.plot(n, k, color=BLUE, linewidth=1.3, marker=marker, markersize=3, label="so far")
+    ax.plot(n[-1], k[-1], "o", color="black", markersize=5, clip_on=False, label=status.decision)
+    ax.set_xlim(right=max(ax.get_xlim()[1], n[-1]))
+    ax.set_ylim(top=max(ax.get_ylim()[1], 1.1 * k[-1]))
+    return legend(ax, "lower right" if rule.lower_is_better else "upper left")

@@ -1,0 +1,64 @@
+"""What counts as an outcome, and as running totals of outcomes."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from asymptotic.base import Floats
+from asymptotic.errors import InputError
+
+ALLOWED = "1 or 0, true or false, yes or no"
+_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_MAX_TRIALS = 10**12
+
+
+def outcome(text: str) -> int | None:
+    """1 or 0, or None if the text is neither."""
+    text = text.strip().lower()
+    try:
+        return {0.0: 0, 1.0: 1}.get(float(text.replace(",", ".")))
+    except ValueError:
+        return _WORDS.get(text)
+
+
+def outcomes(values: ArrayLike) -> NDArray[np.int8]:
+    """One outcome or a sequence of them. A missing value is an error, never a failure."""
+    if np.ma.is_masked(values):
+        raise InputError(f"some outcomes are masked; each must be {ALLOWED}")
+    try:
+        given = np.atleast_1d(np.asarray(values))
+    except ValueError as error:
+        raise InputError(f"outcomes must be a single column: {error}") from None
+    if given.size != len(given):
+        raise InputError(f"outcomes must be a single column, not of shape {given.shape}")
+    given = found = given.ravel()
+    if given.dtype.kind not in "biuf":
+        found = np.array([outcome(str(value)) for value in given], dtype=float)
+    wrong = (found != 0) & (found != 1)
+    if wrong.any():
+        i = int(wrong.argmax())
+        raise InputError(f"outcome {i + 1:,} is '{given[i]}'; it must be {ALLOWED}")
+    return found.astype(np.int8, copy=False)
+
+
+def fault_in_totals(
+    trials: Floats, successes: Floats, before: tuple[int, int] = (0, 0)
+) -> tuple[int, str] | None:
+    """The first row that cannot be a running total, and why."""
+    more_trials = np.diff(trials, prepend=before[0])
+    more_successes = np.diff(successes, prepend=before[1])
+    counts = np.c_[trials, successes]
+    running = "the counts must be running totals, oldest first"
+    faults = {
+        f"counts must be whole numbers from 0 to {_MAX_TRIALS:,}": (
+            (counts % 1 != 0) | (counts < 0) | (counts > _MAX_TRIALS)
+        ).any(axis=1),
+        "that is more successes than trials": successes > trials,
+        f"the trials fall, but {running}": more_trials < 0,
+        f"the successes fall, but {running}": more_successes < 0,
+        "that is more new successes than new trials": more_successes > more_trials,
+    }
+    found = [(int(rows.argmax()), why) for why, rows in faults.items() if rows.any()]
+    if not found:
+        return None
+    row, why = min(found, key=lambda fault: fault[0])
+    return row, f"{successes[row]:.12g} successes in {trials[row]:.12g} trials; {why}"
