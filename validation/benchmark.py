@@ -11,7 +11,7 @@ from importlib.metadata import version
 
 from tabulate import tabulate
 
-SECTIONS = ("limit", "bayes", "design")
+SECTIONS = ("limit", "bayes", "design", "data")
 PACKAGES = ("numpy", "scipy", "numba", "py-pde", "quantecon")
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from asymptotic import checks
 from asymptotic.errors import InputError
 from asymptotic.files.output import PathLike
 
@@ -43,9 +44,7 @@ def parse_record(data: bytes | str, name: str, kind: str, newest: int) -> dict[s
         record = json.loads(data)
         if not isinstance(record, dict) or record.get("format") != f"asymptotic-{kind}":
             raise ValueError(f'it does not say "format": "asymptotic-{kind}"')
-        version = record["format_version"]
-        if version < 1:
-            raise ValueError(f"there is no format version {version}")
+        version = checks.count("format_version", record["format_version"], 1, 10**9)
     if version > newest:
         raise InputError(
             f"{name} has the newer format version {version}, and this release reads up to "

@@ -95,7 +95,7 @@ class Sheet:
                 f"{self.name} is not CSV, or a quote is never closed: {error}"
             ) from None
         self.names = self.layout.names
-        self._text = io.TextIOWrapper(source.file, match.encoding, errors="replace")
+        self._file, self._encoding = source.file, match.encoding
 
     def label(self, column: int) -> str:
         return self.names[column] or str(column + 1)
@@ -124,12 +124,10 @@ class Sheet:
 
     def blocks(self) -> Iterator[Block]:
         """The data. Blank rows are left out, except in a single column, where one may be a gap."""
-        for _ in range(self.layout.skip):
-            self._text.readline()
         line = self.layout.skip + 1
         several = sum(map(any, zip(self.names, *self.layout.sample, strict=True))) > 1
-        while text := self._text.read(_BLOCK_CHARACTERS) + self._text.readline(_BLOCK_CHARACTERS):
-            block = self._parse(self._whole_rows(text), line)
+        for text in self._stretches():
+            block = self._parse(text, line)
             line += len(block.lines)
             if line > MAX_ROWS + self.layout.skip + 1:
                 raise InputError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows")
@@ -142,14 +140,17 @@ class Sheet:
                         )
             yield block.where(filled) if several else block
 
-    def _whole_rows(self, text: str) -> str:
-        """Read on to the end of a quoted cell that spans lines."""
-        quotes = text.count('"')
-        rest: list[str] = []
-        while quotes % 2 and len(rest) < _LINES_IN_A_CELL and (more := self._text.readline()):
-            rest.append(more)
-            quotes += more.count('"')
-        return (text + "".join(rest)).removeprefix("\ufeff").removesuffix("\n") + "\n"
+    def _stretches(self) -> Iterator[str]:
+        """The text below the header, cut between rows and not inside a quoted cell."""
+        with io.TextIOWrapper(self._file, self._encoding, errors="replace") as file:
+            for _ in range(self.layout.skip):
+                file.readline()
+            while text := file.read(_BLOCK_CHARACTERS) + file.readline(_BLOCK_CHARACTERS):
+                parts, quotes = [text], text.count('"')
+                while quotes % 2 and len(parts) < _LINES_IN_A_CELL and (more := file.readline()):
+                    parts.append(more)
+                    quotes += more.count('"')
+                yield "".join(parts).removeprefix("\ufeff").removesuffix("\n") + "\n"
 
     def _parse(self, text: str, line: int) -> Block:
         width, separator = len(self.names), self.layout.separator

@@ -23,7 +23,7 @@ def limit() -> Iterator[Row]:
 
 
 def one_arm() -> Iterator[Row]:
-    (bad, bad_weight), (good, good_weight) = asymptotic.design(0.6, 10, tol=1e-10).prior
+    (bad, bad_weight), (good, good_weight) = asymptotic.design(0.6, 10, tol=1e-9).prior
     yield figure("N = 10, p = 0.6: a", "0.451", 0.6 - bad, 4)
     yield figure("N = 10, p = 0.6: b", "0.209", good - 0.6, 4)
     yield figure("N = 10, p = 0.6: weight of p − a", "0.724", bad_weight, 4)
