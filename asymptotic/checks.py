@@ -1,11 +1,13 @@
 """Argument checks. Each returns the value in its working type or raises `InputError`."""
 
 import math
+import secrets
 from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import psutil
 from numpy.typing import ArrayLike
 
 from asymptotic.base import Floats
@@ -61,6 +63,17 @@ def tolerance(value: object) -> float:
 
 def seed(value: object) -> int:
     return count("seed", value, 0, 2**53 - 1)
+
+
+def seed_or_fresh(value: object) -> int:
+    return secrets.randbelow(10**9) if value is None else seed(value)
+
+
+def payoffs(ends: ArrayLike) -> tuple[float, float]:
+    x = array("payoffs", ends)
+    if x.shape != (2,) or not -1e300 < x[0] < x[1] < 1e300:
+        raise _refuse("payoffs", "the least and then a larger greatest payoff", x.tolist())
+    return float(x[0]), float(x[1])
 
 
 def interval(name: str, ends: ArrayLike) -> tuple[float, float]:
@@ -120,3 +133,12 @@ def finite_prior(prior: object, arms: int) -> tuple[Floats, Floats]:
         probabilities("a prior's rates", rows[:, :arms]),
         weights("a prior's weights", rows[:, arms]),
     )
+
+
+def fits(job: str, needed: float) -> None:
+    """Refuse a job that needs more bytes than are free."""
+    free = psutil.virtual_memory().available
+    if needed > free:
+        raise InputError(
+            f"{job} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB are free"
+        )

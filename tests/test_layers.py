@@ -13,7 +13,7 @@ LAYERS = [
     {"rules"},
     {"limit", "lattice"},
     {"game"},
-    {"validation", "accuracy_map", "evaluation", "monitoring"},
+    {"validation", "accuracy_map", "evaluation", "monitoring", "comparison"},
     {"files"},
     {"plots"},
     {"reporting"},

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 import asymptotic
-from asymptotic.cli import bayes, data, design, limit
+from asymptotic.cli import bayes, data, design, limit, two_arm
 from asymptotic.errors import ConvergenceError, InputError
 
 
@@ -30,6 +30,8 @@ class _InOrder(click.Group):
         design.limit_table,
         data.evaluate,
         data.monitor,
+        two_arm.two_arm,
+        two_arm.choose,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -9,21 +9,12 @@ from asymptotic.cli import options
 from asymptotic.cli.screen import print_json, progress_bar
 
 
-def _prior(text: str) -> object:
-    if text.lower() == "uniform":
-        return asymptotic.Beta()
-    if text.lower().startswith("beta:"):
-        a, b = map(float, text[5:].split(","))
-        return asymptotic.Beta(a, b)
-    return options.RATES_AND_WEIGHTS.convert(text, None, None)
-
-
 @click.command()
 @options.known_rate
 @options.horizon
 @click.option(
     "--prior",
-    type=options.Spelling("prior", _prior, "RATE:WEIGHT,..., uniform, or beta:A,B with A, B > 0"),
+    type=options.prior(arms=1),
     required=True,
     help="RATE:WEIGHT,RATE:WEIGHT,... or beta:A,B or uniform.",
 )

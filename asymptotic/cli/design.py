@@ -80,11 +80,11 @@ def _guarantee(design: asymptotic.Design) -> list[str]:
             f"{len(design.mixture)}, from seed {design.draw.seed}. Drawing again until you like "
             "the table voids it."
         )
+    lines.append(wording.minimax(design.lower, design.upper))
     if design.upper == 0:
-        return [*lines, "There is nothing to learn: one option is never worse than the other."]
+        return lines
     lines.append(
-        f"Minimax: the best that any rule can promise is between {rounded_down(design.lower, 7)} "
-        f"and {rounded_up(design.upper, 7)}. The hardest rates (and weights) are "
+        "The hardest rates (and weights) are "
         + ", ".join(f"{wording.rate(rate, problem.p)} ({w:.3g})" for rate, w in design.prior)
         + "."
     )

@@ -6,6 +6,9 @@ from typing import Any
 
 import click
 
+import asymptotic
+from asymptotic.errors import InputError
+
 
 class Spelling(click.ParamType):
     def __init__(self, name: str, parse: Callable[[str], Any], allowed: str) -> None:
@@ -14,6 +17,8 @@ class Spelling(click.ParamType):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
             return self._parse(value) if isinstance(value, str) else value
+        except InputError:
+            raise
         except (ValueError, ArithmeticError):
             self.fail(f"{value!r} is not {self._allowed}", param, ctx)
 
@@ -32,9 +37,11 @@ def _listed(parse: Callable[[str], Any], separator: str = ",") -> Callable[[str]
     return lambda text: [parse(item) for item in text.split(separator)]
 
 
-def _tuple(size: int, separator: str) -> Callable[[str], tuple[float, ...]]:
+def _tuple(
+    size: int, separator: str, item: Callable[[str], float] = _probability
+) -> Callable[[str], tuple[float, ...]]:
     def parse(text: str) -> tuple[float, ...]:
-        values = tuple(_listed(_probability, separator)(text))
+        values = tuple(_listed(item, separator)(text))
         if len(values) != size:
             raise ValueError(text)
         return values
@@ -42,13 +49,34 @@ def _tuple(size: int, separator: str) -> Callable[[str], tuple[float, ...]]:
     return parse
 
 
+def _box(text: str) -> tuple[Any, ...]:
+    first, second = (_listed(_probability, ":")(side) for side in text.split(","))
+    return tuple(side[0] if len(side) == 1 else side for side in (first, second))
+
+
+def prior(arms: int) -> Spelling:
+    """Beta priors, or points with their weights."""
+
+    def parse(text: str) -> Any:
+        kind, _, shapes = text.lower().partition(":")
+        if kind not in ("uniform", "beta"):
+            return _listed(_tuple(arms + 1, ":"))(text)
+        numbers = [1.0, 1.0] if text.lower() == "uniform" else _listed(float)(shapes)
+        if len(numbers) not in (2, 2 * arms):
+            raise ValueError(text)
+        betas = [asymptotic.Beta(*numbers[i : i + 2]) for i in range(0, len(numbers), 2)]
+        return betas if len(betas) > 1 else betas[0]
+
+    example = "0.4:0.6,0.55:0.4" if arms == 1 else "0.3:0.6:0.5,0.6:0.3:0.5"
+    return Spelling("prior", parse, f"uniform, beta:A,B or a list such as {example}")
+
+
 PROBABILITY = Spelling("prob", _probability, "a probability such as 0.005 or 0.5%")
 COUNT = Spelling("count", _count, "a count such as 1000000 or 1e6")
 PROBABILITIES = Spelling("prob,...", _listed(_probability), "a list such as 0.5,0.3,5%")
 COUNTS = Spelling("count,...", _listed(_count), "a list of counts such as 100,1e4")
-RATES_AND_WEIGHTS = Spelling(
-    "rate:weight,...", _listed(_tuple(2, ":")), "a list such as 0.4:0.6,0.55:0.4"
-)
+FOUR_COUNTS = Spelling("s1,f1,s2,f2", _tuple(4, ",", _count), "four counts such as 3,1,0,2")
+BOX = Spelling("lo:hi,lo:hi", _box, "two ranges or rates such as 0.2:0.5,0.6")
 PAIR = Spelling("a,b", _tuple(2, ","), "two numbers such as 0.4,0.7")
 
 known_rate = click.option("--p", type=PROBABILITY, required=True, help="The known option's rate.")
@@ -56,8 +84,9 @@ horizon = click.option(
     "--horizon", type=COUNT, required=True, help="N, the number of trials in all."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-
-
+payoffs = click.option(
+    "--payoffs", type=PAIR, metavar="LO,HI", help="The range of the payoffs.  [default: 0,1]"
+)
 within = click.option(
     "--within", type=PAIR, metavar="LO,HI", help="The plausible range of the unknown rate."
 )

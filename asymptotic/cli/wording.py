@@ -34,12 +34,33 @@ def plausible(within: tuple[float, float]) -> str:
     return "any true rate" + ("" if within == (0, 1) else " from {:g} to {:g}".format(*within))
 
 
-def guarantee(problem: asymptotic.Problem, regret: float) -> str:
+def payoff(payoffs: tuple[float, float], discounted: bool) -> str:
+    if discounted:
+        return "in discounted payoff per round"
+    return loss(False) if payoffs == (0, 1) else "in expected payoff"
+
+
+def promise(rates: str, regret: float, unit: str) -> str:
     from asymptotic.text import rounded_up
 
     return (
-        f"Guarantee: at {plausible(problem.within)}, this costs at most {rounded_up(regret)} "
-        f"{loss(problem.lower_is_better)} compared with knowing the better option from the start."
+        f"Guarantee: at {rates}, this costs at most {rounded_up(regret)} {unit} compared with "
+        "knowing the better option from the start."
+    )
+
+
+def guarantee(problem: asymptotic.Problem, regret: float) -> str:
+    return promise(plausible(problem.within), regret, loss(problem.lower_is_better))
+
+
+def minimax(lower: float, upper: float) -> str:
+    from asymptotic.text import rounded_down, rounded_up
+
+    if upper == 0:
+        return "There is nothing to learn: one option is never worse than the other."
+    return (
+        f"Minimax: the best that any rule can promise is between {rounded_down(lower, 7)} and "
+        f"{rounded_up(upper, 7)}."
     )
 
 

@@ -1,6 +1,5 @@
 """Exact minimax designs for one unknown option."""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -104,8 +103,7 @@ def design(
     tol = default_tolerance(problem.horizon) if tol is None else checks.tolerance(tol)
     if seed is not None and not randomised:
         raise InputError("a seed is only for the randomised rule; ask for that too")
-    seed = secrets.randbelow(10**9) if seed is None else checks.seed(seed)
-    return solve_design(problem, tol, seed if randomised else None, progress)
+    return solve_design(problem, tol, checks.seed_or_fresh(seed) if randomised else None, progress)
 
 
 def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progress) -> Design:

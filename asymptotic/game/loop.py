@@ -6,7 +6,8 @@ the rules and points met so far. No bound depends on its accuracy.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -81,6 +82,15 @@ def _reached(lower: float, upper: float) -> str:
     return f"The minimax regret is between {rounded_down(lower, 9)} and {rounded_up(upper, 9)}."
 
 
+@contextmanager
+def reporting_bounds(state: "_Loop[Rule] | Solution[Rule]") -> Iterator[None]:
+    """Let Ctrl-C carry the bounds reached."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(_reached(state.lower, state.upper)) from None
+
+
 def solve(
     game: Game[Rule],
     start: Prior,
@@ -91,7 +101,7 @@ def solve(
     """Close the bounds to upper − lower ≤ tol·upper, or until the lower one passes `cutoff`."""
     loop = _Loop(game, start)
     best_gap, best_round = math.inf, 0
-    try:
+    with reporting_bounds(loop):
         while loop.gap > _MARGIN * tol and loop.lower < cutoff:
             loop.advance(_MARGIN * tol)
             if loop.gap < 0.99 * best_gap:
@@ -104,8 +114,6 @@ def solve(
             progress(done, f"gap {loop.gap:.1e} after {loop.rounds} rounds")
         if loop.lower < cutoff:
             loop.tidy(tol)
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt(_reached(loop.lower, loop.upper)) from None
     return Solution(loop.lower, loop.upper, loop.prior, *loop.mixture, loop.rounds)
 
 

@@ -13,6 +13,7 @@ from asymptotic.plots.limit import (
     risk_surface,
     switching_curve,
 )
+from asymptotic.plots.two_arm import regret_growth, regret_surface
 
 __all__ = [
     "comparison",
@@ -21,6 +22,8 @@ __all__ = [
     "path",
     "regret_by_drift",
     "regret_by_rate",
+    "regret_growth",
+    "regret_surface",
     "risk_by_weight",
     "risk_surface",
     "save",

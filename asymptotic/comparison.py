@@ -1,0 +1,101 @@
+"""The exact regret of any two-armed strategy that depends on the counts, and of well-known ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic import checks
+from asymptotic.base import Floats, Ints, Progress, silent, stretch
+from asymptotic.errors import InputError
+from asymptotic.game.region import Region
+from asymptotic.game.surface import Surface
+from asymptotic.game.two_arm_design import MAX_ROUNDS
+from asymptotic.lattice import two_arm
+from asymptotic.lattice.two_arm_bayes import two_arm_bayes
+from asymptotic.rules import heuristics
+from asymptotic.rules.counts import States
+from asymptotic.rules.strategy import Strategy
+
+Chooser = Callable[[Ints, Ints, Ints, Ints], ArrayLike]
+_SLACK = 1e-6  # relative
+
+
+@dataclass(frozen=True)
+class StrategyEvaluation:
+    """`worst_regret` bounds `regret(p1, p2)` over the region, and is at most `error` above the
+    regret at `worst_rates`."""
+
+    worst_regret: float
+    worst_rates: tuple[float, ...]
+    error: float
+    regret: Surface = field(repr=False)
+
+
+def evaluate_strategy(
+    strategy: Strategy | Chooser,
+    horizon: int,
+    *,
+    region: Region | ArrayLike | None = None,
+    progress: Progress = silent,
+) -> StrategyEvaluation:
+    """Evaluate a `Strategy`, or a function of (s1, f1, s2, f2) that gives the first arm's chance.
+
+    The function gets arrays that broadcast together, possibly in several threads at once.
+    """
+    states = States(checks.count("horizon", horizon, 1, MAX_ROUNDS))
+    allowed = Region.of(region)
+    if not (isinstance(strategy, Strategy) or callable(strategy)):
+        raise InputError(f"a strategy must be a Strategy or a function, not {strategy!r:.60}")
+
+    def leanings(n1: int) -> Floats:
+        counts = states.counts(n1)
+        if isinstance(strategy, Strategy):
+            if strategy.rounds == states.rounds:
+                return states.layer(strategy.leanings, n1)
+            return np.subtract(*strategy.probabilities(*counts))
+        chances = checks.probabilities("the chance of the first arm", strategy(*counts))
+        shape = np.broadcast(*counts).shape
+        try:
+            return np.ascontiguousarray(2 * np.broadcast_to(chances, shape) - 1)
+        except ValueError:
+            raise InputError(
+                f"the strategy gave chances of shape {chances.shape} for counts of shape {shape}"
+            ) from None
+
+    second = two_arm.forward(np.ones(states.rounds), leanings, progress=progress)
+    surface = Surface(second, states.rounds)
+    worst = surface.worst(allowed, _SLACK * (surface.peaks(allowed)[1].max() + _SLACK))
+    return StrategyEvaluation(worst.bound, worst.point, worst.bound - worst.regret, surface)
+
+
+def compare_strategies(
+    horizon: int, *, region: Region | ArrayLike | None = None, progress: Progress = silent
+) -> dict[str, StrategyEvaluation]:
+    """Evaluate five well-known strategies. All of them split ties evenly."""
+    horizon, allowed = checks.count("horizon", horizon, 1, MAX_ROUNDS), Region.of(region)
+    size = min(range(horizon // 2 + 1), key=partial(_worst_of_test, horizon, allowed))
+    rivals: dict[str, Strategy | Chooser] = {
+        "Bayes, uniform prior": two_arm_bayes(horizon).strategy,
+        "Thompson sampling": heuristics.thompson,
+        "UCB1": heuristics.ucb1,
+        f"test {size} each, then commit": partial(heuristics.commit_after, size),
+        "greedy": heuristics.greedy,
+    }
+    parts = np.linspace(0, 1, len(rivals) + 1)
+    return {
+        name: evaluate_strategy(
+            rule, horizon, region=allowed, progress=stretch(progress, parts[i], parts[i + 1], name)
+        )
+        for i, (name, rule) in enumerate(rivals.items())
+    }
+
+
+def _worst_of_test(horizon: int, region: Region, size: int) -> float:
+    """What goes to the second arm depends only on the two test scores, which makes those amounts
+    the Bernstein coefficients."""
+    s = np.arange(size + 1)
+    second = size + (horizon - 2 * size) * (1 + np.sign(s - s[:, None])) / 2
+    return float(Surface(second, horizon).peaks(region)[1].max())

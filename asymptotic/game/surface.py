@@ -1,0 +1,130 @@
+"""A two-armed strategy's regret as a function of both rates."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic import checks
+from asymptotic.base import Floats
+from asymptotic.game import bernstein
+from asymptotic.game.loop import WorstCase
+from asymptotic.game.region import Region
+from asymptotic.lattice import two_arm
+
+_MOST_PEAKS = 40
+_NEWTON_STEPS, _STENCIL = 6, 1e-3 * np.arange(-1, 2)
+
+
+@dataclass(frozen=True)
+class Surface:
+    """`second` holds the Bernstein coefficients of the weight of the rounds that go to the second
+    arm, out of a `total`. A further `tail` of weight counts as if it all went to the worse arm."""
+
+    second: Floats = field(repr=False)
+    total: float
+    tail: float = 0.0
+
+    def __call__(self, p1: ArrayLike, p2: ArrayLike) -> Floats:
+        """The regret at rates that broadcast together."""
+        p1, p2 = checks.probabilities("p1", p1), checks.probabilities("p2", p2)
+        bases = (bernstein.basis(p, len(self.second)) for p in (p1, p2))
+        return self.from_bases(p1 - p2, *bases)[()]
+
+    def from_bases(self, lead: Floats, first: Floats, second: Floats) -> Floats:
+        return self._regret(lead, np.vecdot(first @ self.second, second))
+
+    def _regret(self, lead: Floats, second: Floats) -> Floats:
+        return np.abs(lead) * (np.where(lead > 0, second, self.total - second) + self.tail)
+
+    def _on_grids(self, rates: Floats) -> Floats:
+        """For rates by (grid, arm, node), the regret at all pairs of nodes of each grid."""
+        first, second = np.moveaxis(bernstein.basis(rates, len(self.second)), 1, 0)
+        inner = (first.reshape(-1, len(self.second)) @ self.second).reshape(first.shape)
+        return self._regret(rates[:, 0, :, None] - rates[:, 1, None], inner @ second.mT)
+
+    def peaks(self, region: Region, folded: bool = False) -> tuple[Floats, Floats]:
+        """The highest local maxima that a grid and Newton's method find. If `folded`, only those
+        with p₁ > p₂. This is a search, not a bound.
+
+        Each rate is low + (high − low)·sin²φ, so a maximum on an edge is a smooth one in φ.
+        """
+        ends, unit = region.ends, 0.5 / math.sqrt(len(self.second) + 3)  # a standard error in φ
+
+        def rates(boxes: np.ndarray, angles: Floats) -> Floats:
+            low, high = ends[boxes, :, :1], ends[boxes, :, 1:]
+            return np.clip(low + (high - low) * np.sin(angles * unit) ** 2, low, high)
+
+        boxes, angles = self._grid_peaks(region, folded, unit)
+        heights, tried, reach = np.full(len(boxes), -1.0), angles, np.full((len(boxes), 1), 0.5)
+        steps = np.zeros_like(angles)
+        for _ in range(_NEWTON_STEPS):
+            near = self._on_grids(rates(boxes, tried[:, :, None] + _STENCIL))
+            better = near[:, 1, 1] > heights
+            angles[better], heights[better] = tried[better], near[better, 1, 1]
+            steps[better] = _uphill(near[better])
+            reach[~better] /= 3
+            length = np.linalg.norm(steps, axis=1, keepdims=True)
+            reach = np.minimum(reach, np.where(better[:, None], np.inf, length / 3))
+            tried = angles + steps * np.minimum(1, reach / np.maximum(length, 1e-300))
+
+        points = rates(boxes, angles[:, :, None])[..., 0]
+        for side in np.moveaxis(ends[boxes], 2, 0):
+            points = np.where(np.abs(points - side) < 1e-10, side, points)
+        _, distinct = np.unique(points.round(4), axis=0, return_index=True)
+        return points[distinct], heights[distinct]
+
+    def _grid_peaks(self, region: Region, folded: bool, unit: float) -> tuple[np.ndarray, Floats]:
+        """The box and the angles of the best nodes that are no lower than their four neighbours."""
+        found = []
+        for box, (low, high) in enumerate(region.ends.mT):
+            span = np.arcsin(np.sqrt(high)) - np.arcsin(np.sqrt(low))
+            count = 1 + math.ceil(3 * math.sqrt(span.max() * np.pi / 2) / unit)
+            nodes = np.linspace(0, np.pi / 2, count)
+            rates = low[:, None] + (high - low)[:, None] * np.sin(nodes) ** 2
+            heights = self._on_grids(np.minimum(rates, high[:, None])[None])[0]
+            if folded:
+                heights = np.where(rates[0][:, None] >= rates[1], heights, -1)
+            heights = heights[: count if span[0] else 1, : count if span[1] else 1]
+            wide = np.pad(heights, 1, constant_values=-1)
+            around = np.max([wide[:-2, 1:-1], wide[2:, 1:-1], wide[1:-1, :-2], wide[1:-1, 2:]], 0)
+            i, j = np.nonzero((heights >= around) & (heights >= 0))
+            found.append(np.c_[heights[i, j], np.full(len(i), box), nodes[i], nodes[j]])
+        best = np.concatenate(found)
+        best = best[np.argsort(-best[:, 0])[:_MOST_PEAKS]]
+        return best[:, 1].astype(int), best[:, 2:] / unit
+
+    def worst(self, region: Region, slack: float, folded: bool = False) -> WorstCase:
+        """A bound over the whole region. `folded` says that region and surface are symmetric."""
+        points, heights = self.peaks(region, folded)
+        found = WorstCase(float(heights.max()), tuple(points[heights.argmax()].tolist()), 0.0)
+        largest_lead = 0.0
+        for box in region.ends:
+            leads = box[0][:, None] - box[1]
+            largest_lead = max(largest_lead, np.abs(leads).max())
+            if (box[:, 0] == box[:, 1]).all():
+                height, point = float(self(*box[:, 0])), tuple(box[:, 0].tolist())
+                found = max(found, WorstCase(height, point, 0))._replace(
+                    bound=max(found.bound, height)
+                )
+                continue
+            second = bernstein.restrict(self.second, box)
+            # Each of the two polynomials is the regret on its own side, and negative on the other.
+            for lead, wrong in ((leads, second), (-leads, self.total - second))[: 2 - folded]:
+                patch = bernstein.times_linear(wrong + self.tail, lead)
+                found = bernstein.maximise(patch[None], box, slack, found)
+        size = len(self.second)
+        error = largest_lead * self.total * (2 * two_arm.rounding(size) + bernstein.rounding(size))
+        return found._replace(bound=float(max(found.bound, found.regret) + error))
+
+
+def _uphill(near: Floats) -> Floats:
+    """Newton's step from 3 × 3 stencils, made to climb where the surface is not concave."""
+    h = _STENCIL[-1]
+    slope = np.c_[near[:, 2, 1] - near[:, 0, 1], near[:, 1, 2] - near[:, 1, 0]] / (2 * h)
+    cross = (near[:, 2, 2] - near[:, 2, 0] - (near[:, 0, 2] - near[:, 0, 0])) / 4
+    bends = near[:, :, 1] @ [1, -2, 1], near[:, 1] @ [1, -2, 1]
+    sizes, axes = np.linalg.eigh(np.c_[bends[0], cross, cross, bends[1]].reshape(-1, 2, 2) / h**2)
+    along = np.vecdot(axes.mT, slope[:, None]) / (np.abs(sizes) + 1e-7 * near[:, 1, 1:2] + 1e-300)
+    return np.vecdot(axes, along[:, None])
