@@ -1,5 +1,8 @@
 """Slow, readable versions of the fast kernels. They work on floats, long doubles or fractions."""
 
+import collections
+import functools
+
 import numpy as np
 
 
@@ -58,3 +61,36 @@ def regret(table, p, horizon, rates):
         follow(table, horizon, rates)[1],
     )
     return np.where(edge > 0, edge * (horizon - used), -edge * used)
+
+
+def two_arm_risk(weights, prior):
+    """The Bayes risk of two unknown arms, with round n counted weights[n] times."""
+
+    @functools.cache
+    def risk(*counts):
+        s1, f1, s2, f2 = counts
+        if sum(counts) == len(weights):
+            return 0
+        joint = [(a, b, w * a**s1 * (1 - a) ** f1 * b**s2 * (1 - b) ** f2) for a, b, w in prior]
+        first = weights[sum(counts)] * sum(w * max(b - a, 0) for a, b, w in joint)
+        second = weights[sum(counts)] * sum(w * max(a - b, 0) for a, b, w in joint)
+        return min(
+            first + risk(s1 + 1, f1, s2, f2) + risk(s1, f1 + 1, s2, f2),
+            second + risk(s1, f1, s2 + 1, f2) + risk(s1, f1, s2, f2 + 1),
+        )
+
+    return risk(0, 0, 0, 0)
+
+
+def two_arm_regret(first_arm, weights, p1, p2):
+    """The regret of a function from counts to the first arm's chance, one round at a time."""
+    reached, total = {(0, 0, 0, 0): 1}, 0
+    for weight in weights:
+        later = collections.defaultdict(float)
+        for counts, chance in reached.items():
+            x = first_arm(*counts)
+            total = total + weight * chance * (np.maximum(p1, p2) - x * p1 - (1 - x) * p2)
+            for i, step in enumerate((x * p1, x * (1 - p1), (1 - x) * p2, (1 - x) * (1 - p2))):
+                later[tuple(n + (j == i) for j, n in enumerate(counts))] += chance * step
+        reached = later
+    return total

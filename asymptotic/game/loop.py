@@ -13,6 +13,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from scipy.optimize import linprog
+from scipy.spatial import KDTree
 
 from asymptotic.base import Floats, Progress, silent
 from asymptotic.errors import ConvergenceError
@@ -194,19 +195,19 @@ class _Loop(Generic[Rule]):
 
 def merge(game: Game[Rule], prior: Prior, radius: float, lightest: float) -> Prior:
     """Heaviest first, move each point and those within `radius` of it to their centre of mass."""
-    places, left = game.locate(prior.points), prior.weights > 0
-    points, weights = [], []
-    for i in np.argsort(-prior.weights, kind="stable"):
-        if left[i]:
-            group = left & (np.abs(places - places[i]).max(axis=1) <= radius)
-            left &= ~group
-            members, mass = prior.points[group], prior.weights[group]
-            if mass.sum() >= lightest:
-                centre = mass @ members / mass.sum()
-                points.append(np.clip(centre, members.min(axis=0), members.max(axis=0)))
-                weights.append(mass.sum())
-    order = np.lexsort(np.transpose(points)[::-1])
-    return Prior(np.array(points)[order], np.array(weights)[order] / sum(weights))
+    order = np.argsort(-prior.weights, kind="stable")[: np.count_nonzero(prior.weights)]
+    points, weights = prior.points[order], prior.weights[order]
+    places, leaders = game.locate(points), [-1] * len(points)
+    for i, near in enumerate(KDTree(places).query_ball_point(places, radius, p=np.inf)):
+        if leaders[i] < 0:
+            for j in near:
+                leaders[j] = i if leaders[j] < 0 else leaders[j]
+    # As a shift from the leader, a rate that all members share stays exactly what it is.
+    mass, shift = np.bincount(leaders, weights, len(points)), np.zeros_like(points)
+    np.add.at(shift, leaders, (weights / mass[leaders])[:, None] * (points - points[leaders]))
+    kept = np.flatnonzero((mass > 0) & (mass >= lightest))
+    kept = kept[np.lexsort(points[kept].T[::-1])]
+    return Prior((points + shift)[kept], mass[kept] / mass[kept].sum())
 
 
 class _Matrix(Generic[Rule]):

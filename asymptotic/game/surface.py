@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import maximum_filter
 
 from asymptotic import checks
 from asymptotic.base import Floats
@@ -30,7 +31,7 @@ class Surface:
         """The regret at rates that broadcast together."""
         p1, p2 = checks.probabilities("p1", p1), checks.probabilities("p2", p2)
         bases = (bernstein.basis(p, len(self.second)) for p in (p1, p2))
-        return self.from_bases(p1 - p2, *bases)[()]
+        return np.maximum(self.from_bases(p1 - p2, *bases), 0)
 
     def from_bases(self, lead: Floats, first: Floats, second: Floats) -> Floats:
         return self._regret(lead, np.vecdot(first @ self.second, second))
@@ -44,9 +45,11 @@ class Surface:
         inner = (first.reshape(-1, len(self.second)) @ self.second).reshape(first.shape)
         return self._regret(rates[:, 0, :, None] - rates[:, 1, None], inner @ second.mT)
 
-    def peaks(self, region: Region, folded: bool = False) -> tuple[Floats, Floats]:
-        """The highest local maxima that a grid and Newton's method find. If `folded`, only those
-        with p₁ > p₂. This is a search, not a bound.
+    def peaks(
+        self, region: Region, folded: bool = False, level: float = math.inf
+    ) -> tuple[Floats, Floats]:
+        """The highest local maxima that a grid and Newton's method find: a search, not a bound. It
+        is rough while they are far above `level`. If `folded`, it keeps to p₁ ≥ p₂.
 
         Each rate is low + (high − low)·sin²φ, so a maximum on an edge is a smooth one in φ.
         """
@@ -57,17 +60,19 @@ class Surface:
             return np.clip(low + (high - low) * np.sin(angles * unit) ** 2, low, high)
 
         boxes, angles = self._grid_peaks(region, folded, unit)
-        heights, tried, reach = np.full(len(boxes), -1.0), angles, np.full((len(boxes), 1), 0.5)
-        steps = np.zeros_like(angles)
+        heights, reach, tried = np.full(len(boxes), -1.0), np.full(len(boxes), 0.5), angles
+        slopes, steps = np.zeros((2, *angles.shape))
         for _ in range(_NEWTON_STEPS):
             near = self._on_grids(rates(boxes, tried[:, :, None] + _STENCIL))
             better = near[:, 1, 1] > heights
             angles[better], heights[better] = tried[better], near[better, 1, 1]
-            steps[better] = _uphill(near[better])
-            reach[~better] /= 3
-            length = np.linalg.norm(steps, axis=1, keepdims=True)
-            reach = np.minimum(reach, np.where(better[:, None], np.inf, length / 3))
-            tried = angles + steps * np.minimum(1, reach / np.maximum(length, 1e-300))
+            slopes[better], steps[better] = _uphill(near[better])
+            length = np.hypot(*steps.T) + 1e-300
+            reach = np.where(better, reach, np.minimum(reach, length) / 3)
+            steps *= (np.minimum(reach, length) / length)[:, None]
+            top, tried = heights.max(), angles + steps
+            if np.vecdot(slopes, steps).max() <= max((top - level) / 20, 1e-11 * top):
+                break
 
         points = rates(boxes, angles[:, :, None])[..., 0]
         for side in np.moveaxis(ends[boxes], 2, 0):
@@ -87,8 +92,7 @@ class Surface:
             if folded:
                 heights = np.where(rates[0][:, None] >= rates[1], heights, -1)
             heights = heights[: count if span[0] else 1, : count if span[1] else 1]
-            wide = np.pad(heights, 1, constant_values=-1)
-            around = np.max([wide[:-2, 1:-1], wide[2:, 1:-1], wide[1:-1, :-2], wide[1:-1, 2:]], 0)
+            around = maximum_filter(heights, footprint=[[0, 1, 0], [1, 1, 1], [0, 1, 0]])
             i, j = np.nonzero((heights >= around) & (heights >= 0))
             found.append(np.c_[heights[i, j], np.full(len(i), box), nodes[i], nodes[j]])
         best = np.concatenate(found)
@@ -97,7 +101,7 @@ class Surface:
 
     def worst(self, region: Region, slack: float, folded: bool = False) -> WorstCase:
         """A bound over the whole region. `folded` says that region and surface are symmetric."""
-        points, heights = self.peaks(region, folded)
+        points, heights = self.peaks(region, folded, 0)  # a good start prunes more
         found = WorstCase(float(heights.max()), tuple(points[heights.argmax()].tolist()), 0.0)
         largest_lead = 0.0
         for box in region.ends:
@@ -119,12 +123,11 @@ class Surface:
         return found._replace(bound=float(max(found.bound, found.regret) + error))
 
 
-def _uphill(near: Floats) -> Floats:
-    """Newton's step from 3 × 3 stencils, made to climb where the surface is not concave."""
-    h = _STENCIL[-1]
-    slope = np.c_[near[:, 2, 1] - near[:, 0, 1], near[:, 1, 2] - near[:, 1, 0]] / (2 * h)
-    cross = (near[:, 2, 2] - near[:, 2, 0] - (near[:, 0, 2] - near[:, 0, 0])) / 4
-    bends = near[:, :, 1] @ [1, -2, 1], near[:, 1] @ [1, -2, 1]
-    sizes, axes = np.linalg.eigh(np.c_[bends[0], cross, cross, bends[1]].reshape(-1, 2, 2) / h**2)
+def _uphill(near: Floats) -> tuple[Floats, Floats]:
+    """From 3 × 3 stencils, the slope and Newton's step, made to climb where there is no cap."""
+    h, differences = _STENCIL[-1], np.array([[0, 1, 0], [-0.5, 0, 0.5], [1, -2, 1]])
+    derivatives = differences @ near @ differences.T  # by their order in each angle
+    slope = derivatives[:, [1, 0], [0, 1]] / h
+    sizes, axes = np.linalg.eigh(derivatives[:, [[2, 1], [1, 0]], [[0, 1], [1, 2]]] / h**2)
     along = np.vecdot(axes.mT, slope[:, None]) / (np.abs(sizes) + 1e-7 * near[:, 1, 1:2] + 1e-300)
-    return np.vecdot(axes, along[:, None])
+    return slope, np.vecdot(axes, along[:, None])

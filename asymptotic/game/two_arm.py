@@ -36,19 +36,23 @@ class TwoArmGame:
         self.region, self.weights, self.tail = region, weights, tail
         self.states, self.folded = States(len(weights)), region.symmetric
         self._total = math.fsum(weights)
+        self._scale = math.sqrt(2 * self._total / weights[0])  # standard errors in a radian
         self._leanings = np.empty(self.states.size, np.int8)
         self._bases: tuple[bytes, Floats] = b"", np.zeros(0)  # at the points last asked about
 
     def start(self) -> Prior:
-        """Spread over the region, most where the arms are two or three standard errors apart."""
-        side = np.sin(np.linspace(0, np.pi / 2, 12 if len(self.region.boxes) < 10 else 2)) ** 2
-        shares = np.stack(np.meshgrid(side, side), -1).reshape(-1, 1, 2)
+        """Rates two standard errors apart all along the diagonal, moved into each box, and with
+        less weight the corners at which one arm leads most."""
         low, high = self.region.ends[..., 0], self.region.ends[..., 1]
-        points = np.unique(np.clip(low + (high - low) * shares, low, high).reshape(-1, 2), axis=0)
-        lead = self.locate(points)[:, :2] @ [1, -1]
+        count = max(round(self._scale), 3) if len(low) < 10 else 1
+        middles = (np.arange(count) + 0.5) / count * np.pi / 2
+        ridge = np.sin(np.clip(middles[:, None] + np.array([1, -1]) / self._scale, 0, np.pi / 2))
+        aims, weights = np.r_[ridge**2, [[1, 0]]], np.r_[np.sin(2 * middles) ** 2, 0.01]
+        points = np.clip(np.r_[aims, aims[:, ::-1]][:, None], low, high).reshape(-1, 2)
+        weights = np.repeat(np.tile(weights, 2), len(low))
+        lead = points[:, 0] - points[:, 1]
         kept = lead > 0 if self.folded else lead != 0
-        weights = 1 / (1 + (np.abs(lead[kept]) - 2.5) ** 4)
-        return Prior(points[kept], weights / weights.sum())
+        return Prior(points[kept], weights[kept] / weights[kept].sum())
 
     def unfold(self, prior: Prior) -> Prior:
         if not self.folded:
@@ -83,7 +87,7 @@ class TwoArmGame:
     def peaks(
         self, rules: Sequence[Response], weights: Floats, level: float
     ) -> tuple[Floats, Floats]:
-        points, heights = self.mixed(rules, weights).peaks(self.region, self.folded)
+        points, heights = self.mixed(rules, weights).peaks(self.region, self.folded, level)
         return self._fold(points), heights
 
     def worst(self, rules: Sequence[Response], weights: Floats, slack: float) -> WorstCase:
@@ -94,7 +98,7 @@ class TwoArmGame:
         return -np.sort(-points) if self.folded else points
 
     def locate(self, points: Floats) -> Floats:
-        angles = np.arcsin(np.sqrt(points)) * math.sqrt(2 * self._total / self.weights[0])
+        angles = np.arcsin(np.sqrt(points)) * self._scale
         return np.c_[angles, 9 * self.region.box_of(points), 9 * (points[:, 0] > points[:, 1])]
 
     def combine(self, rules: Sequence[Response], weights: Floats, progress: Progress) -> Floats:

@@ -13,7 +13,7 @@ the layer before, so one slot for each s₁ is all the memory needed: N³/6 numb
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from queue import SimpleQueue
@@ -21,7 +21,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import toeplitz
 
 from asymptotic.base import EPS, Floats, Ints, Progress, silent
 from asymptotic.compiled import kernel
@@ -96,9 +95,11 @@ def _pipeline(
     finished: list[SimpleQueue[float]] = [SimpleQueue() for _ in range(len(groups) + 1)]
     finished[0].put(math.inf)
     work = np.cumsum(np.diff(States(rounds).starts)[layers])
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 1 + rounds // _ROUNDS_A_THREAD)) as pool:
+    threads = min(os.cpu_count() or 1, 1 + rounds // _ROUNDS_A_THREAD)
+    with ThreadPoolExecutor(threads) as pool:
+        each: Callable[..., Iterator[None]] = pool.map if threads > 1 else map
         try:
-            for i, _ in enumerate(pool.map(run, groups, finished, finished[1:])):
+            for i, _ in enumerate(each(run, groups, finished, finished[1:])):
                 progress(work[i * _LAYERS_A_PASS] / work[-1], "")
         finally:
             pool.shutdown(cancel_futures=True)
@@ -205,13 +206,14 @@ def forward(
     _pipeline(range(rounds), sweep_of, progress)
 
     # Multiply by powers of p + q = 1 until every term has the same degree.
-    total, binomials = np.zeros((rounds, rounds)), np.r_[1, np.zeros(rounds - 1)]
+    total, binomials = np.zeros((rounds, rounds)), np.eye(1, 2 * rounds)[0]
+    shifts = np.arange(rounds) - np.arange(rounds)[:, None]  # negative ones pick trailing zeros
     for n1, end in enumerate(ends):
         if n1:
             binomials[1:] += binomials[:-1]
             total[1 : n1 + 1] += total[:n1]
-        total[: n1 + 1] += end @ toeplitz(np.r_[1, np.zeros(rounds - n1 - 1)], binomials)
-    return total / np.outer(binomials, binomials)
+        total[: n1 + 1] += end @ binomials[shifts[: rounds - n1]]
+    return total / np.outer(binomials[:rounds], binomials[:rounds])
 
 
 @kernel

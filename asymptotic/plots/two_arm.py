@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import MaxNLocator
 
 from asymptotic.game.two_arm_design import TwoArmDesign
 from asymptotic.plots.canvas import RED, axes
@@ -41,6 +41,6 @@ def regret_growth(designs: Sequence[TwoArmDesign], ax: Axes | None = None) -> Ax
     ax = axes(ax, "horizon $N$", r"minimax regret$\,/\sqrt{N}$")
     horizons, upper = np.transpose(sorted((design.horizon, design.upper) for design in designs))
     ax.semilogx(horizons, upper / np.sqrt(horizons), "o-", markersize=3.5, linewidth=1)
-    ax.xaxis.set_major_formatter(ScalarFormatter())
+    ax.xaxis.set_major_formatter("{x:g}")
     ax.grid(linewidth=0.3)
     return ax

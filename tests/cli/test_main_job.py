@@ -56,7 +56,7 @@ def test_a_plot_follows_its_suffix(ask, suffix, start):
         ("bayes --p 0.5 --horizon 100.5 --prior 0:1", "not 100.5"),
         ("bayes --p 0.5 --horizon inf --prior 0:1", "not inf"),
         ("bayes --p 0.5 --horizon 10 --prior 0:0.5,1:0.6", "sum to 1, not 1.1"),
-        ("bayes --p 0.5 --horizon 10 --prior beta:0,1", "A, B > 0"),
+        ("bayes --p 0.5 --horizon 10 --prior beta:0,1", "a Beta prior's a"),
         ("bayes --p 0.5 --horizon 10 --prior uniform --at 10", "from 0 to 9, not 10"),
         ("validate --horizon 100,1e12", "1,000,000,000"),
         ("report --out file/below", "cannot write to file/below"),

@@ -70,7 +70,7 @@ def cutting_planes(horizon: int, tol: float) -> float:
 
 
 def run() -> Iterator[Row]:
-    four_loops(2)
+    four_loops(400)  # compiles it, and has the system hand over its memory once
     asymptotic.two_arm(3)
     asymptotic.two_arm_bayes(3)
     peer, value = timed(lambda: four_loops(400))
