@@ -57,6 +57,13 @@ def count(name: str, value: object, low: int, high: int) -> int:
     return int(x)
 
 
+def discount(value: object, most: float) -> float:
+    x = _as_float(value)
+    if not 0 <= x <= most:
+        raise _refuse("discount", f"a number from 0 to {most:.9g}", value)
+    return x
+
+
 def tolerance(value: object) -> float:
     return number("tol", value, 1e-12, 0.1)
 

@@ -13,7 +13,7 @@ LAYERS = [
     {"rules"},
     {"limit", "lattice"},
     {"game"},
-    {"validation", "accuracy_map", "evaluation", "monitoring", "comparison"},
+    {"validation", "accuracy_map", "evaluation", "monitoring", "comparison", "memory_cost"},
     {"files"},
     {"plots"},
     {"reporting"},

@@ -3,12 +3,12 @@
 "agrees" means that ours rounds to the printed figure. docs/papers.md explains the others.
 """
 
-from sources import kolnogorov
+from sources import kolnogorov, schlag
 from tabulate import tabulate
 
 
 def main() -> None:
-    for source in (kolnogorov,):
+    for source in (kolnogorov, schlag):
         headers = (source.TITLE, "printed", "computed", "")
         print(tabulate(list(source.rows()), headers, "github", disable_numparse=True) + "\n")
 

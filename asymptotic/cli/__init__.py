@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 import asymptotic
-from asymptotic.cli import bayes, data, design, limit, two_arm
+from asymptotic.cli import bayes, data, design, limit, memory, two_arm
 from asymptotic.errors import ConvergenceError, InputError
 
 
@@ -32,6 +32,8 @@ class _InOrder(click.Group):
         data.monitor,
         two_arm.two_arm,
         two_arm.choose,
+        memory.memory_rule,
+        memory.memory_price,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

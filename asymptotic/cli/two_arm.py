@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,8 @@ def _counts(required: bool) -> Any:
 
 
 @click.command("two-arm")
-@click.option("--horizon", type=options.COUNT, required=True, help="N, the trials in all.")
+@click.option("--horizon", type=options.COUNT, help="N, the number of trials in all.")
+@click.option("--discount", type=options.PROBABILITY, help="δ, instead of a horizon.")
 @click.option("--within", type=options.PAIR, metavar="LO,HI", help="The range of both rates.")
 @click.option(
     "--box",
@@ -34,7 +36,7 @@ def _counts(required: bool) -> Any:
 )
 @click.option("--point", type=options.PAIR, metavar="P1,P2", multiple=True, help="Possible rates.")
 @options.payoffs
-@click.option("--tol", type=float, help="Relative gap.  [default: 1e-5]")
+@click.option("--tol", type=float, help="Relative gap.  [default: 1e-5; 1e-3 above δ = 0.9]")
 @click.option(
     "--prior",
     type=options.prior(arms=2),
@@ -46,25 +48,28 @@ def _counts(required: bool) -> Any:
 @options.plot
 @options.as_json
 def two_arm(
-    horizon: int, prior: Any, counts: list[int] | None, as_json: bool, **given: Any
+    horizon: int | None, prior: Any, counts: list[int] | None, as_json: bool, **given: Any
 ) -> None:
     """The minimax strategy for two unknown options, or a Bayes strategy."""
     if counts:
         from asymptotic.rules.counts import check_before
 
-        check_before(horizon, *counts)
-    if prior is None:
+        check_before(horizon or math.inf, *counts)
+    if horizon is None and (prior is not None or given["compare"]):
+        raise click.UsageError("--prior and --compare need --horizon")
+    if horizon is None or prior is None:
         return _minimax(horizon, counts, as_json, **given)
     for name, value in given.items():
-        if value:
+        if value is not False and value not in (None, ()):
             raise click.UsageError(f"--{name} is for the minimax strategy; drop it or --prior")
     return _bayes(horizon, prior, counts, as_json)
 
 
 def _minimax(
-    horizon: int,
+    horizon: int | None,
     counts: list[int] | None,
     as_json: bool,
+    discount: float | None,
     within: tuple[float, float] | None,
     box: tuple[Any, ...],
     point: tuple[Any, ...],
@@ -79,14 +84,19 @@ def _minimax(
     region = [(within, within)] if within else [*box, *point] or None
     with progress_bar() as progress:
         design = asymptotic.two_arm(
-            horizon, region=region, payoffs=payoffs or (0, 1), tol=tol, progress=progress
+            horizon,
+            discount=discount,
+            region=region,
+            payoffs=payoffs or (0, 1),
+            tol=tol,
+            progress=progress,
         )
     if out:
         asymptotic.save_strategy(design, out)
     if plot:
         asymptotic.plots.save(plot, partial(asymptotic.plots.regret_surface, design))
     rivals = {}
-    if compare:
+    if compare and horizon:
         with progress_bar() as progress:
             rivals = asymptotic.compare_strategies(horizon, region=region, progress=progress)
     chances = design.strategy.probabilities(*counts) if counts else None
@@ -110,7 +120,9 @@ def _minimax(
 
 def _guarantee(design: asymptotic.TwoArmDesign) -> str:
     rates = "any true rates" + ("" if design.region.is_square else " of those given")
-    return wording.promise(rates, design.guarantee, wording.payoff(design.payoffs, False))
+    return wording.promise(
+        rates, design.guarantee, wording.payoff(design.payoffs, design.horizon is None)
+    )
 
 
 def _hardest(design: asymptotic.TwoArmDesign) -> str:

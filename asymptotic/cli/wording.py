@@ -40,12 +40,12 @@ def payoff(payoffs: tuple[float, float], discounted: bool) -> str:
     return loss(False) if payoffs == (0, 1) else "in expected payoff"
 
 
-def promise(rates: str, regret: float, unit: str) -> str:
+def promise(rates: str, regret: float, unit: str, significant: int = 5) -> str:
     from asymptotic.text import rounded_up
 
     return (
-        f"Guarantee: at {rates}, this costs at most {rounded_up(regret)} {unit} compared with "
-        "knowing the better option from the start."
+        f"Guarantee: at {rates}, this costs at most {rounded_up(regret, significant)} {unit} "
+        "compared with knowing the better option from the start."
     )
 
 

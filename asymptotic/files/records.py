@@ -1,6 +1,7 @@
 """Reading our own JSON records, with a plain word on what is wrong with them."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,11 +39,21 @@ def damage_reported(name: str, kind: str) -> Iterator[None]:
         raise InputError(f"{name} is damaged or is not a {kind}: {error}") from None
 
 
-def parse_record(data: bytes | str, name: str, kind: str, newest: int) -> dict[str, Any]:
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).most_common(1):
+        if count > 1:
+            raise ValueError(f"{key!r} is given twice")
+    return dict(pairs)
+
+
+def parse_record(
+    data: bytes | str, name: str, kind: str, newest: int, defaults: dict[str, Any] | None = None
+) -> dict[str, Any]:
     """A JSON object whose format is asymptotic-`kind`, in a version that we can read."""
     with damage_reported(name, kind):
-        record = json.loads(data)
-        if not isinstance(record, dict) or record.get("format") != f"asymptotic-{kind}":
+        record = json.loads(data, object_pairs_hook=_without_repeats)
+        record = (defaults or {}) | record if isinstance(record, dict) else {}
+        if record.get("format") != f"asymptotic-{kind}":
             raise ValueError(f'it does not say "format": "asymptotic-{kind}"')
         version = checks.count("format_version", record["format_version"], 1, 10**9)
     if version > newest:

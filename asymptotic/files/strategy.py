@@ -30,6 +30,7 @@ def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
         "method": METHOD,
         "inputs": {
             "horizon": design.horizon,
+            "discount": design.discount,
             "region": design.region.boxes,
             "payoffs": design.payoffs,
             "tol": design.tol,
@@ -71,12 +72,13 @@ def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
             raise ValueError("its chances are not all from 0 to 1")
         return TwoArmDesign(
             horizon=inputs["horizon"],
+            discount=inputs["discount"],
             region=Region.of(inputs["region"]),
             payoffs=checks.payoffs(inputs["payoffs"]),
             tol=inputs["tol"],
             lower=checks.number("lower", record["lower"]),
             upper=checks.number("upper", record["upper"]),
             prior=tuple(map(tuple, record["prior"])),
-            strategy=Strategy(rounds, leanings),
+            strategy=Strategy(rounds, leanings, endless=inputs["horizon"] is None),
             regret=Surface(second, record["total"], record["tail"]),
         )

@@ -13,12 +13,14 @@ from asymptotic.plots.limit import (
     risk_surface,
     switching_curve,
 )
+from asymptotic.plots.memory import memory_price
 from asymptotic.plots.two_arm import regret_growth, regret_surface
 
 __all__ = [
     "comparison",
     "convergence",
     "limit_accuracy",
+    "memory_price",
     "path",
     "regret_by_drift",
     "regret_by_rate",

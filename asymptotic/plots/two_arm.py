@@ -39,7 +39,7 @@ def regret_surface(design: TwoArmDesign, ax: Axes | None = None) -> Axes:
 def regret_growth(designs: Sequence[TwoArmDesign], ax: Axes | None = None) -> Axes:
     """Minimax regret over √N against N. The bounds are closer together than the line is wide."""
     ax = axes(ax, "horizon $N$", r"minimax regret$\,/\sqrt{N}$")
-    horizons, upper = np.transpose(sorted((design.horizon, design.upper) for design in designs))
+    horizons, upper = np.transpose(sorted((x.horizon, x.upper) for x in designs if x.horizon))
     ax.semilogx(horizons, upper / np.sqrt(horizons), "o-", markersize=3.5, linewidth=1)
     ax.xaxis.set_major_formatter("{x:g}")
     ax.grid(linewidth=0.3)

@@ -37,7 +37,7 @@ def checked(*given: ArrayLike) -> Counts:
     return s1, f1, s2, f2
 
 
-def check_before(horizon: int, *given: ArrayLike) -> None:
+def check_before(horizon: float, *given: ArrayLike) -> None:
     """Refuse counts after which no trial is left."""
     trials = np.max(sum(checked(*given)), initial=0)
     if trials >= horizon > 0:

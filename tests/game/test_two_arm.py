@@ -171,6 +171,9 @@ def test_an_interrupted_run_reports_its_bounds():
         ("--horizon 5000", "GB of memory"),
         ("--horizon 1e5 --prior uniform", "GB of memory"),
         ("--horizon 0", "horizon"),
+        ("--horizon 5 --discount 0.5", "either a horizon or a discount"),
+        ("--discount 0.98", "from 0 to 0.97"),
+        ("--discount 0.97 --tol 1e-9", "rounds"),
     ],
 )
 def test_bad_input(refused, options, message):
@@ -180,3 +183,27 @@ def test_bad_input(refused, options, message):
 def test_an_empty_set():
     with pytest.raises(InputError, match="points and boxes"):
         asymptotic.two_arm(5, region=[])
+
+
+DISCOUNTED = {0: 0.5, 0.6: 0.2, 0.618: 0.191, 0.65: 0.175714, 0.7: 0.154052, 0.75: 0.13415}
+DISCOUNTED |= {0.8: 0.115155, 0.9: 0.076198}
+
+
+@pytest.mark.parametrize(
+    "discount", [*list(DISCOUNTED)[:-1], pytest.param(0.9, marks=pytest.mark.slow)]
+)
+def test_discounted_bounds_enclose_the_reference_values(ask, discount):
+    found, digit = ask(f"two-arm --discount {discount}"), 1e-6 * (discount > 0.618)
+    assert found["lower"] - digit <= DISCOUNTED[discount] <= found["upper"] + digit
+    assert found["upper"] - found["lower"] <= 1e-5 * found["upper"]
+
+
+def test_discounted_bounds_include_the_tail(tmp_path):
+    asymptotic.save_strategy(asymptotic.two_arm(discount=0.65, tol=0.1), tmp_path / "s.npz")
+    design = asymptotic.load_strategy(tmp_path / "s.npz")
+    rounds = design.strategy.rounds + 4  # well into the part that is not tabulated
+    weights, (p1, p2) = 0.35 * 0.65 ** np.arange(rounds), np.meshgrid(*[np.linspace(0, 1, 11)] * 2)
+    played = plain.two_arm_regret(lambda *x: design.strategy.probabilities(*x)[0], weights, p1, p2)
+    assert (played + np.abs(p1 - p2) * 0.65**rounds <= design.regret(p1, p2) + 1e-14).all()
+    assert design.regret(p1, p2).max() <= design.upper
+    assert design.lower <= plain.two_arm_risk(weights, design.prior) <= DISCOUNTED[0.65]

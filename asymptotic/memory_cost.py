@@ -1,0 +1,59 @@
+"""What a limited memory costs, by discount factor."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic import checks
+from asymptotic.base import Floats, Progress, silent, stretch
+from asymptotic.game.memory import worst_case
+from asymptotic.game.memory_search import best_memory_rule
+from asymptotic.game.thresholds import Thresholds, thresholds
+from asymptotic.game.two_arm_design import MAX_DISCOUNT, two_arm
+from asymptotic.rules.named import NAMES, named_rule
+
+DISCOUNTS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
+_MAX_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Row:
+    """Bounds on the unrestricted minimax regret, and upper bounds on the worst cases of the named
+    rules and of the best found with the same memory."""
+
+    discount: float
+    lower: float
+    upper: float
+    named: dict[str, float]
+    best_found: dict[str, float]
+
+
+@dataclass(frozen=True)
+class MemoryPrice:
+    thresholds: Thresholds
+    rows: tuple[Row, ...]
+    curves: dict[str, tuple[Floats, Floats]] = field(repr=False)  # the named rules, for drawing
+
+
+def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silent) -> MemoryPrice:
+    """Compare the named rules and the best found of their kinds with the unrestricted game."""
+    listed = checks.several("discounts", discounts)
+    checks.count("the number of discounts", len(listed), 1, _MAX_ROWS)
+    factors = sorted({checks.discount(value, MAX_DISCOUNT) for value in listed})
+    factors.reverse()  # the largest first, so that a lack of memory shows at once
+    work = np.r_[0, np.cumsum([1 + (8 * (1 - x)) ** -4 for x in factors])]
+    rows = []
+    for i, discount in enumerate(factors):
+        part = stretch(progress, work[i] / work[-1], work[i + 1] / work[-1], "")
+        game = two_arm(discount=discount, progress=part)
+        named = {name: worst_case(named_rule(name), discount).bound for name in NAMES}
+        best = {name: best_memory_rule(name, discount).worst_regret or 0.0 for name in NAMES}
+        rows.append(Row(discount, game.lower, game.upper, named, best))
+
+    drawn = np.linspace(min(*factors, 0.3), max(*factors, 0.7), 50)
+    curves: dict[str, tuple[Floats, Floats]] = {
+        name: (drawn, np.array([worst_case(named_rule(name), x).bound for x in drawn]))
+        for name in NAMES
+    }
+    return MemoryPrice(thresholds(), tuple(reversed(rows)), curves)
