@@ -1,6 +1,7 @@
 """How good a stopping table is: by true rate, under wrong inputs, and beside other rules."""
 
 import math
+import os
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -88,14 +89,16 @@ def evaluate(
     Arguments that are given override a design's own. A randomised design is evaluated over its
     draw. `seed` is for Thompson sampling, which is simulated above 1,000 trials.
     """
-    problem = _problem(rule, p, horizon, within)
+    if isinstance(rule, str | os.PathLike):
+        raise InputError(f"{rule} is a file's name; open it with read_rule first")
+    rule = rule if isinstance(rule, Design | StoppingTable) else StoppingTable(rule)
+    problem = _problem(
+        rule, p, horizon, None if within is None else checks.interval("within", within)
+    )
     rng = np.random.default_rng(checks.seed(seed))
     rates = _default_rates(problem) if at is None else checks.probabilities("at", at).ravel()
     checks.count("the number of rates", len(rates), 1, _MAX_RATES)
-    if isinstance(rule, Design):
-        mixture = rule.followed
-    else:
-        mixture = [(rule if isinstance(rule, StoppingTable) else StoppingTable(rule), 1.0)]
+    mixture = rule.followed if isinstance(rule, Design) else [(rule, 1.0)]
 
     progress(0, "evaluating the rule")
     own = Performance.of(problem, mixture)
@@ -128,13 +131,15 @@ def evaluate(
 
 
 def _problem(
-    rule: object, p: float | None, horizon: int | None, plausible: tuple[float, float] | None
+    rule: Design | StoppingTable,
+    p: float | None,
+    horizon: int | None,
+    plausible: tuple[float, float] | None,
 ) -> Problem:
     if not isinstance(rule, Design):
         if p is None or horizon is None:
             raise InputError("a table does not say what it is for: give p and horizon as well")
-        lower_is_better = isinstance(rule, StoppingTable) and rule.lower_is_better
-        return Problem(p, horizon, plausible or (0, 1), lower_is_better=lower_is_better)
+        return Problem(p, horizon, plausible or (0, 1), lower_is_better=rule.lower_is_better)
     old = rule.problem
     new = Problem(old.p if p is None else p, old.horizon if horizon is None else horizon)
     return replace(

@@ -28,7 +28,7 @@ class Status:
 
 
 class Monitor:
-    """A design being followed. Feed it outcomes or totals; bad input leaves it as it was."""
+    """A design being followed. Feed it either outcomes or totals; bad input leaves it as it was."""
 
     def __init__(self, design: Design) -> None:
         if not isinstance(design, Design):
@@ -44,6 +44,7 @@ class Monitor:
     def update(self, outcomes: ArrayLike) -> Status:
         """Add one outcome, or several in the order in which they came: 1 or 0, true or false."""
         values = data.outcomes(outcomes)
+        self._keep_to(totals=False)
         trials, successes = self._latest
         usable = values[: max(self.design.problem.horizon - trials, 0)]
         n = trials + np.arange(1, len(usable) + 1)
@@ -58,8 +59,9 @@ class Monitor:
             raise InputError(f"there are {len(n)} totals of trials but {len(k)} of successes")
         if fault := data.fault_in_totals(n, k, self._latest):
             raise InputError(f"look {fault[0] + 1}: {fault[1]}")
+        self._keep_to(totals=True)
         if len(n):
-            self._latest, self._by_totals = (int(n[-1]), int(k[-1])), True
+            self._latest = int(n[-1]), int(k[-1])
         return self._advance(n.astype(np.int64), k.astype(np.int64), len(n))
 
     @property
@@ -81,10 +83,18 @@ class Monitor:
         problem, seen = self.design.problem, np.unique(np.concatenate(self._looks))
         looks = np.r_[seen, np.arange(seen[-1] + self.spacing, problem.horizon, self.spacing)]
         mixture = [
-            (StoppingTable.from_needed(looks, table.needed_by(looks)), weight)
+            (StoppingTable.from_needed(looks, self._needed_at(table, looks)), weight)
             for table, weight in self.design.followed
         ]
         return Performance.of(problem, mixture).worst().bound
+
+    def _keep_to(self, totals: bool) -> None:
+        if self._latest[0] and totals != self._by_totals:
+            raise InputError("a monitor takes either outcomes or totals, not some of each")
+        self._by_totals = totals
+
+    def _needed_at(self, table: StoppingTable, trials: Ints) -> Ints:
+        return table.needed_at_latest(trials) if self._by_totals else table.needed_by(trials)
 
     def _good(self, trials: Ints, successes: Ints) -> Ints:
         return trials - successes if self.design.problem.lower_is_better else successes
@@ -95,7 +105,7 @@ class Monitor:
         trials, successes = now.trials, now.successes
         if now.decision == "continue" and len(n):
             open_still = n < self.design.problem.horizon
-            crossed = open_still & (self._good(n, k) < self.design.rule.needed_by(n))
+            crossed = open_still & (self._good(n, k) < self._needed_at(self.design.rule, n))
             ends = crossed | ~open_still
             used = int(ends.argmax()) + 1 if ends.any() else len(n)
             trials, successes, stops = int(n[used - 1]), int(k[used - 1]), bool(crossed[used - 1])
@@ -107,8 +117,13 @@ class Monitor:
         if stops or trials >= self.design.problem.horizon:
             return Status("stop" if stops else "finished", trials, successes, None, unused)
         good = self._good(np.array(trials), np.array(successes))
-        row = int(np.searchsorted(self._needed, good, side="right"))  # the first that asks for more
-        failures = int(self.design.rule.trials[row]) - trials if row < len(self._needed) else None
+        rule, horizon = self.design.rule, self.design.problem.horizon
+        if self._by_totals:
+            ahead = np.arange(trials + 1, horizon)
+            ends = ahead[good < rule.needed_at_latest(ahead)]
+        else:  # the rows that ask for more
+            ends = rule.trials[np.searchsorted(self._needed, good, side="right") :]
+        failures = int(ends[0]) - trials if len(ends) else None
         return Status("continue", trials, successes, failures, unused)
 
 

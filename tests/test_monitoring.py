@@ -74,6 +74,22 @@ def test_totals_look_only_where_they_were_taken(design):
     assert asymptotic.monitor(design, totals=[[130, 90]]).status.decision == "finished"
 
 
+def test_totals_carry_the_events_allowed_forward():
+    design = asymptotic.design(0.1, 200, within=(0, 0.2), batch=50, lower_is_better=True)
+    allowed = dict(design.table.tolist())
+    assert asymptotic.monitor(design, totals=[[60, allowed[50] + 1]]).status.decision == "stop"
+    monitor = asymptotic.monitor(design, totals=[[60, allowed[50]]])
+    assert (monitor.status.decision, monitor.status.failures_to_stop) == ("continue", 1)
+    looked = StoppingTable([[n, allowed[n // 50 * 50]] for n in (60, 120, 180)], True)
+    worst = plain.regret(looked, 0.1, 200, np.linspace(0, 0.2, 1001)).max()
+    assert worst <= monitor.guarantee() <= worst * (1 + 1e-5)
+
+
+def test_a_data_frame_carries_its_direction():
+    frame = pd.DataFrame({"max_events": [2], "trials": [10]})
+    assert StoppingTable(frame) == StoppingTable([[10, 2]], lower_is_better=True)
+
+
 @pytest.mark.parametrize("dtype", [int, float, bool, "Int64", "boolean", "category", str])
 def test_pandas_columns(design, dtype):
     column = pd.Series([1, 1, 0, 1], index=[9, 4, 7, 2]).astype(dtype)

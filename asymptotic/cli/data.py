@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import Any
 
@@ -46,12 +47,13 @@ def _evaluation(result: asymptotic.Evaluation) -> list[str]:
         wording.guarantee(problem, result.worst_regret)
         + f" The worst rate is {rate(result.worst_rate)}."
     ]
-    if problem.within != (0, 1):
+    if result.worst_anywhere > 1.0001 * result.worst_regret:
         head.append(f"Outside that range it can cost {rounded_up(result.worst_anywhere)}.")
+    places = max(3, 2 - math.floor(math.log10(result.worst_regret or 1)))
     rows = [
         (
-            f"{r.rate:.6g}",
-            f"{r.regret:,.3f}",
+            f"{r.rate:.12g}",
+            f"{r.regret:,.{places}f}",
             f"{r.stop_probability:.1%}",
             f"{r.expected_trials:,.1f}",
         )
@@ -59,7 +61,7 @@ def _evaluation(result: asymptotic.Evaluation) -> list[str]:
     ]
     scenarios = [
         (
-            f"{s.p:.6g}",
+            f"{s.p:.12g}",
             f"{s.horizon:,}",
             rounded_up(s.worst_regret, 4),
             wording.rate(s.worst_rate, s.p),
@@ -80,7 +82,7 @@ def _evaluation(result: asymptotic.Evaluation) -> list[str]:
     return [
         wording.paragraphs(*head),
         table(rows, ("true rate", "regret", "gives up", "trials on new option")),
-        f"If p = {problem.p:g} or N = {problem.horizon:,} is wrong "
+        f"If p = {problem.p:.12g} or N = {problem.horizon:,} is wrong "
         "(past its table the rule keeps its choice):",
         table(scenarios, ("true p", "true N", "worst regret", "at rate")),
         table(rivals, ("rule", "worst regret", "at rate"))
@@ -101,7 +103,7 @@ def _condition(text: str) -> tuple[str, str]:
     "--where",
     type=options.Spelling("name=value", _condition, "NAME=VALUE, such as variant=B"),
     multiple=True,
-    help="Use only these rows of the log. May be repeated.",
+    help="Use only these rows. May be repeated.",
 )
 @click.option("--totals", metavar="FILE", help="Running trials and successes, instead of a log.")
 @click.option("--columns", metavar="TRIALS,SUCCESSES", help="Their names in the file of totals.")
@@ -125,14 +127,16 @@ def monitor(
     """
     if (log is None) == (totals is None):
         raise click.UsageError("give either a LOG or --totals FILE")
-    if (totals and (column or where)) or (log and columns):
-        raise click.UsageError("--column and --where go with a LOG, and --columns with --totals")
+    if (totals and column) or (log and columns):
+        raise click.UsageError("--column goes with a LOG, and --columns with --totals")
+    if design.lower().endswith(".csv"):
+        raise click.UsageError(f"{design} is not a design; save one with `design --out`")
+    wanted = {name: [value for other, value in where if other == name] for name, _ in where}
     saved = asymptotic.load_design(design)
     if totals is not None:
-        rows = asymptotic.read_totals(totals, columns.split(",") if columns else None, time)
+        rows = asymptotic.read_totals(totals, columns.split(",") if columns else None, wanted, time)
         result = asymptotic.monitor(saved, totals=rows)
     else:
-        wanted = {name: [value for other, value in where if other == name] for name, _ in where}
         result = asymptotic.monitor(saved, asymptotic.read_outcomes(str(log), column, wanted, time))
     if plot:
         asymptotic.plots.save(plot, partial(asymptotic.plots.path, result))
@@ -144,9 +148,10 @@ def monitor(
     if spacing:
         from asymptotic.text import rounded_up
 
+        more = f" and then every {spacing:,} trials" if rows[-1, 0] < saved.problem.horizon else ""
         lines.append(
-            f"That is for looks at the counts in the file and then every {spacing:,} trials. With "
-            f"the design's own looks it is {rounded_up(saved.guarantee)}."
+            f"That is for looks at the counts in the file{more}. With the design's own looks it is "
+            f"{rounded_up(saved.guarantee)}."
         )
     lines.append(
         "`continue` is not a claim of significance, and the guarantee assumes that outcomes "

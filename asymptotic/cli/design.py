@@ -64,7 +64,7 @@ def design(
         from asymptotic.files.design import to_record
 
         record = to_record(result)
-        return print_json(record["method"], **record)
+        return print_json(record["method"], **record, rule=result.rule, guarantee=result.guarantee)
     click.echo(wording.rule(result.rule, result.problem.p) + "\n")
     click.echo(wording.paragraphs(*_guarantee(result)))
 

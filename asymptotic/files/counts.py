@@ -1,7 +1,7 @@
 """Reading files of whole numbers: stopping tables and running totals."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from asymptotic.errors import InputError
 from asymptotic.files.design import parse_design
 from asymptotic.files.layout import key
 from asymptotic.files.output import PathLike
-from asymptotic.files.sheet import Sheet, Source, is_blank, opened
+from asymptotic.files.selection import Selection
+from asymptotic.files.sheet import Block, Sheet, Source, is_blank, opened
 from asymptotic.files.timestamps import OrderCheck, order_checks
 from asymptotic.game.design import Design
 from asymptotic.rules.outcomes import fault_in_totals
@@ -44,7 +45,9 @@ def _table(source: Source) -> StoppingTable:
     sheet = Sheet(source, {"trials", *thresholds})
     wanted = "trials and min_successes, or trials and max_events if lower is better"
     columns = _two_columns(sheet, {"trials"}, thresholds, wanted)
-    rows, _ = _read(sheet, columns, [])
+    rows, _ = _read(sheet, sheet.blocks(), columns, [])
+    if not sheet.layout.has_header and len(rows) > 1 and rows[0].tolist() == [0, 1]:
+        raise InputError(f"{sheet.name} starts with 0, 1, as pandas numbers columns; name {wanted}")
     try:
         return StoppingTable(rows, key(sheet.names[columns[1]]) == "max_events")
     except InputError as error:
@@ -52,21 +55,33 @@ def _table(source: Source) -> StoppingTable:
 
 
 def read_totals(
-    path: PathLike, columns: Sequence[str] | None = None, time: str | None = None
+    path: PathLike,
+    columns: Sequence[str] | None = None,
+    where: Mapping[str, object] | None = None,
+    time: str | None = None,
 ) -> Ints:
-    """Rows of running (trials, successes), from the two `columns` if they have unusual names."""
+    """Rows of running (trials, successes), from the two `columns` if they have unusual names.
+    `where` and `time` are as in `read_outcomes`."""
     if columns is not None and len(columns) != 2:
         raise InputError(f"name two columns, trials and then successes, not {list(columns)}")
     with opened(path) as source:
         sheet = Sheet(source, set(map(key, columns)) if columns else _TRIALS | _SUCCESSES)
-        orders = order_checks(sheet, time, [sheet.column(name) for name in columns or ()])
+        selection = Selection(sheet, where or {})
+        taken = selection.columns + [sheet.column(name) for name in columns or ()]
+        orders = order_checks(sheet, time, taken)
         if columns:
             places = [sheet.column(name) for name in columns]
         else:
-            wanted = "trials and successes; name others with --columns TRIALS,SUCCESSES"
+            wanted = "trials and successes (or events); name others with --columns TRIALS,SUCCESSES"
             times = [i for order in orders for i in order.columns]
             places = _two_columns(sheet, _TRIALS, _SUCCESSES, wanted, times)
-        rows, lines = _read(sheet, places, orders)
+        blocks = (selection.of(block, places) for block in sheet.blocks())
+        rows, lines = _read(sheet, blocks, places, orders)
+        selection.refuse_unmatched()
+    if len(rows) > 3 and rows[-2, 0] < rows[-1, 0] and (rows[-1] == rows[:-1].sum(axis=0)).all():
+        raise InputError(
+            f"{sheet.name}, line {lines[-1]} sums the rows above; remove that totals row"
+        )
     if fault := fault_in_totals(*rows.T.astype(float)):
         place = f"line {lines[fault[0]]}, columns {sheet.labels(places)}"
         raise InputError(f"{sheet.name}, {place}: {fault[1]}")
@@ -94,10 +109,12 @@ def _two_columns(
     return [places[0] for places in found]
 
 
-def _read(sheet: Sheet, columns: Sequence[int], orders: Sequence[OrderCheck]) -> tuple[Ints, Ints]:
+def _read(
+    sheet: Sheet, blocks: Iterable[Block], columns: Sequence[int], orders: Sequence[OrderCheck]
+) -> tuple[Ints, Ints]:
     """The rows and their lines. Rows with neither count may come before and after them."""
     cells: list[tuple[int, str, str]] = []
-    for block in sheet.blocks():
+    for block in blocks:
         texts = [block.columns[i] for i in columns]
         cells += zip(block.lines.tolist(), *(text.to_pylist() for text in texts), strict=True)
         if len(cells) > MAX_ROWS:

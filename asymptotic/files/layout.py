@@ -11,7 +11,8 @@ from asymptotic.rules.outcomes import outcome
 
 _SEPARATORS = "\t;,"  # a comma last, since it may be a decimal mark
 _ROWS_ABOVE_DATA = 200
-_VALUE = re.compile(r"[-+]?\.?\d[\d\s.,:/+\-TZe%]*|na|nan|n/a|#n/a|null|none|-|\?", re.IGNORECASE)
+MISSING = re.compile(r"na|nan|n/a|#n/a|null|none|-|\?", re.IGNORECASE)
+_VALUE = re.compile(rf"[-+]?\.?\d[\d\s.,:/+\-TZe%]*|{MISSING.pattern}", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -45,7 +46,7 @@ def find_layout(text: str, expected: Collection[str]) -> Layout:
     names = [] if header is None else rows[header]
     if len(names) == usual - 1 > 1 or (len(names) == 1 == usual - 1 and key(names[0]) in expected):
         # R leaves out the name of its index; without an index the row is simply too wide.
-        names = ["", *names] if len({row[0] for row in data}) == len(data) > 2 else names
+        names = ["", *names] if _is_index([row[0] for row in data]) else names
     elif len(names) < usual:
         names = []  # a title, not a header
     width = len(names) or max(map(len, data), default=1)
@@ -59,18 +60,36 @@ def _filled_width(row: list[str]) -> int:
     return max(i for i, cell in enumerate(row) if cell) + 1
 
 
+def _is_index(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) > 2 and all(map(str.isdigit, cells))
+
+
 def _header(rows: list[list[str]], expected: Collection[str]) -> int | None:
     """The best row of words above the first row that is surely data."""
-    best, best_rank, block = None, (False, 0, 0, 0), 0
-    for i, row in enumerate(rows[:_ROWS_ABOVE_DATA]):
+    rows = rows[:_ROWS_ABOVE_DATA]
+    best, best_rank, block, data_seen = None, (False, 0, 0, False, 0), 0, False
+    for i, row in enumerate(rows):
         cells = [cell for cell in row if cell]
         values = [cell for cell in cells if _VALUE.fullmatch(cell)]
-        block += not cells
-        if any(outcome(cell) is not None for cell in cells) or 0 < len(values) == len(cells):
-            break
-        # Of two alike, a single cell is a title above the next; wider ones are header and data.
         known = any(key(cell) in expected for cell in cells)
-        rank = known, len(cells), block, i if len(cells) == 1 else -i
-        if cells and (known or not values) and rank > best_rank:
+        numbered = _is_index([later[0] for later in rows[i + 1 :] if any(later)])
+        block += not cells
+        if numbered and not data_seen and len(row) > 1:
+            by_pandas = row == ["", *map(str, range(len(row) - 1))]  # its columns have no names
+            if by_pandas or (row[0].lower() == "no" and not values):
+                return i
+        if data_seen:  # a title such as "Experiment,1" only looked like data
+            if known and len(cells) > 1 and not any(rows[i - 1]) and not _has_data(cells, values):
+                return i
+            continue
+        data_seen = _has_data(cells, values)
+        # Of two alike the first is the header, unless it is a lone cell that reads like a title.
+        name = len(cells) > 1 or " " not in "".join(cells)
+        rank = known, len(cells), block, name, -i if name else i
+        if cells and not data_seen and (known or not values) and rank > best_rank:
             best, best_rank = i, rank
     return best
+
+
+def _has_data(cells: list[str], values: list[str]) -> bool:
+    return any(outcome(cell) is not None for cell in cells) or 1 < len(values) == len(cells)

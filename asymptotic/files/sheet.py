@@ -2,16 +2,18 @@
 
 import csv
 import io
+import itertools
 import re
 import sys
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO, NamedTuple
 
 import charset_normalizer
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
@@ -20,12 +22,15 @@ from asymptotic.errors import InputError
 from asymptotic.files.layout import find_layout, key
 from asymptotic.files.output import PathLike
 from asymptotic.files.records import reading
+from asymptotic.rules.outcomes import outcome
 
 MAX_BYTES, MAX_ROWS = 10**10, 10**8
 _SAMPLE_BYTES, _BLOCK_CHARACTERS, _LINES_IN_A_CELL = 2**18, 2**21, 1000
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]  # those in which Excel saves
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_TOTAL = re.compile(r"((grand|sub)_?)?totals?|sum|overall")
+_NOT_CSV = {"an HTML or XML page": r"<[!?a-z][^>]*>|mime-version:", "JSON": r'\[?\s*\{\s*"'}
+_TOTAL = re.compile(r"((grand|sub)_?)?totals?(_.*)?|sum|summe|overall|all|average|mean")
+_FOOTER_ROWS = 5
 
 
 class Source(NamedTuple):
@@ -65,6 +70,13 @@ def is_blank(column: pa.Array) -> np.ndarray:
     return compute.binary_length(column).to_numpy() == 0
 
 
+def by_value(column: pa.Array, convert: Callable[[str], int]) -> NDArray[np.int8]:
+    """Convert each distinct value once."""
+    coded = column.dictionary_encode()
+    converted = np.array([convert(text) for text in coded.dictionary.to_pylist()], np.int8)
+    return converted[coded.indices.to_numpy()]
+
+
 def quoted(values: Collection[str], most: int = 12) -> str:
     """Users' text in a message: escaped, and not too much of it."""
     shown = ", ".join(repr(value[:60]) for value in list(values)[:most])
@@ -86,8 +98,9 @@ class Sheet:
         sample = io.StringIO(str(match), newline=None).read()
         if not sample.strip():
             raise InputError(f"{self.name} is empty: it has not even a header")
-        if re.match(r"\s*<(!doctype|!--|html|head|body|meta|table|div|\?xml)", sample, re.I):
-            raise InputError(f"{self.name} is an HTML or XML page, not CSV; export the data again")
+        for kind, start in _NOT_CSV.items():
+            if re.match(start, sample.lstrip(), re.IGNORECASE):
+                raise InputError(f"{self.name} is {kind}, not CSV; export the data again")
         try:
             self.layout = find_layout(sample, expected)
         except csv.Error as error:
@@ -126,19 +139,27 @@ class Sheet:
         """The data. Blank rows are left out, except in a single column, where one may be a gap."""
         line = self.layout.skip + 1
         several = sum(map(any, zip(self.names, *self.layout.sample, strict=True))) > 1
-        for text in self._stretches():
+        for text, following in itertools.pairwise(itertools.chain(self._stretches(), [""])):
             block = self._parse(text, line)
             line += len(block.lines)
             if line > MAX_ROWS + self.layout.skip + 1:
                 raise InputError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows")
             filled = ~np.logical_and.reduce([is_blank(column) for column in block.columns])
-            for last in np.flatnonzero(filled)[-1:]:
-                for i, value in enumerate(column[last].as_py() for column in block.columns):
-                    if _TOTAL.fullmatch(key(value)):
-                        raise self.fault(
-                            block.lines[last], i, value, "marks a totals row; remove it"
-                        )
+            if not following:
+                self._refuse_totals(block.where(filled))
             yield block.where(filled) if several else block
+
+    def _refuse_totals(self, end: Block) -> None:
+        """A totals row has a label that no other row has, or none where all the others have one."""
+        for i, column in enumerate(end.columns):
+            values, first = column.to_pylist(), max(len(column) - _FOOTER_ROWS, 0)
+            for row, value in enumerate(values[first:], first):
+                if _TOTAL.fullmatch(key(value)) and values.count(value) == 1:
+                    raise self.fault(end.lines[row], i, value, "marks a totals row; remove it")
+            labels = i == 0 and len(values) > 2 and all(values[:-1])
+            if labels and not values[-1] and any(outcome(x) is None for x in values[:-1]):
+                reason = "in the last row suggests a totals row; remove the row or fill the cell"
+                raise self.fault(end.lines[-1], i, "", reason)
 
     def _stretches(self) -> Iterator[str]:
         """The text below the header, cut between rows and not inside a quoted cell."""
@@ -177,6 +198,14 @@ class Sheet:
             raise InputError(
                 f"{self.name}: a quote on or before line {line + count - 1} is never closed"
             )
+        if count < text.count("\n"):  # cells span lines, or two stray quotes have joined rows
+            strict = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
+            try:
+                for _ in strict:
+                    line += 1
+            except csv.Error:
+                raise InputError(f"{self.name}, line {line}: a quote is never closed") from None
+            line -= count
         if ragged:  # rows may stop short, or have empty cells to spare
             rows = [next(csv.reader([row], delimiter=separator)) for row in ragged.values()]
             for i, row in zip(ragged, rows, strict=True):

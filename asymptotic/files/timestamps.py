@@ -15,11 +15,12 @@ from asymptotic.files.sheet import Block, Sheet, is_blank
 
 _DATES = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"),
-    *("%d %b %Y", "%b %d %Y", "%d %b %y", "%a %d %b %Y", "%a %b %d %Y"),
+    *("%d %b %Y", "%b %d %Y", "%d %b %y", "%a %d %b %Y", "%a %b %d %Y", "%d %b"),
 )
 _CLOCKS = ("", "%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?", re.IGNORECASE)
-_TIME_NAME = re.compile(r"(.*_)?(timestamp|datetime|date|time|ts|epoch|at)(_utc|_ms)?")
+_TIME_NAME = re.compile(r"(.*_)?(timestamp|datetime|date|day|time|ts|epoch|at)(_utc|_[mun]?s)?")
+_CLOCK_NAMES = ("time", "time_of_day", "event_time", "hour")
 _SURE_NAMES = ("timestamp", "datetime", "date")
 _WAY_OUT = "or say which column gives the order with --time NAME (--time none trusts the rows)"
 
@@ -28,6 +29,8 @@ Reading = Callable[[pa.Array], np.ndarray]
 
 
 def _iso(zone: str | None, text: pa.Array) -> np.ndarray:
+    text = compute.replace_substring(text, " +", "+") if zone else text
+    text = compute.replace_substring(text, " -", "-") if zone else text
     return text.cast(pa.timestamp("ns", zone)).cast(pa.int64()).to_numpy()
 
 
@@ -35,7 +38,9 @@ def _spelled(date: str, text: pa.Array) -> np.ndarray:
     """To the second, with any marks between the date's parts and with or without a time."""
     for pattern, replacement in (
         (r"(:\d\d:\d\d)[.,]\d+", r"\1"),
-        (r" ?(Z|UTC|GMT)$", ""),
+        (r"[\x{a0}\x{202f}]", " "),
+        (r" ?(Z|UTC|[A-Z]{2,3}T)$", ""),
+        (r" (\d+:[\d:]+) (\d{4})$", r" \2 \1"),  # C's ctime puts the year last
         (r"(\d)T(\d)", r"\1 \2"),
         (r"[-/., ]+", " "),
     ):
@@ -124,12 +129,15 @@ def order_checks(sheet: Sheet, time: str | None, others: Collection[int] = ()) -
     if time is not None and time.lower() == "none":
         return []
     columns = set(range(len(sheet.names))) - set(others) if time is None else {sheet.column(time)}
+    columns |= {
+        i + 1 for i in columns if [*map(key, sheet.names), ""][i + 1] in _CLOCK_NAMES
+    } - set(others)
     dates: dict[int, list[Reading]] = {}
     clocks: list[int] = []
     for i in sorted(columns):
         values = list(itertools.islice(filter(None, (row[i] for row in sheet.layout.sample)), 1))
-        name = key(sheet.names[i])
-        named = time is not None or name in _SURE_NAMES
+        name = key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", sheet.names[i]))
+        named = name in _SURE_NAMES or (time is not None and i == min(columns))
         if not values:
             continue
         if _reads(_number, values):  # seconds since 1970, Excel's days, or 20261231
@@ -137,15 +145,20 @@ def order_checks(sheet: Sheet, time: str | None, others: Collection[int] = ()) -
             if named or (_TIME_NAME.fullmatch(name) and (size > 1e7 or 36000 < size < 60000)):
                 dates[i] = [_number]
         elif _CLOCK.fullmatch(values[0]):
-            clocks += [i] if named or name in ("time", "time_of_day") else []
+            clocks += [i] if named or name in _CLOCK_NAMES else []
         elif found := [r for r in _ISO if _reads(r, values)] or [
             r for r in _SPELLED if _reads(r, values)
         ]:
             dates[i] = found
-        elif named:
+        elif named or (
+            _TIME_NAME.fullmatch(name) and re.search(r"\d:\d\d.*\d{4}|\d{4}.*\d:\d\d", values[0])
+        ):
             dates[i] = _ISO  # which will say that it cannot read them
-    if len(clocks) == 1 and len(dates) == 1 and [_number] not in dates.values():
-        return [OrderCheck(sheet, [*dates, *clocks], _SPELLED)]
     if not dates:
         return [OrderCheck(sheet, [i], [partial(_spelled, "")]) for i in clocks]
-    return [OrderCheck(sheet, [i], readings) for i, readings in dates.items()]
+    checks = {i: OrderCheck(sheet, [i], readings) for i, readings in dates.items()}
+    for clock in clocks:  # a time of day goes with the nearest date, if that has none of its own
+        i = min(dates, key=lambda i: abs(i - clock + 0.1))
+        if dates[i] != [_number] and not any(":" in row[i] for row in sheet.layout.sample):
+            checks[i] = OrderCheck(sheet, [i, clock], _SPELLED)
+    return list(checks.values())

@@ -26,7 +26,7 @@ def staircase(table: StoppingTable, horizon: int, ax: Axes | None = None) -> Axe
     n, threshold = table.trials[shown][::thin], table.thresholds[shown][::thin]
     edge = threshold + (0.5 if lower else -0.5)
     top = 1.15 * max(threshold.max(initial=0), 3) + 1
-    far = top if lower else -0.5
+    far = horizon + top if lower else -0.5
     if len(n) and (np.diff(table.needed[shown], prepend=0) <= 1).all():
         # No path can skip a step of this staircase, so it holds between its rows too.
         if lower:

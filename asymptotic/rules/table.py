@@ -26,8 +26,12 @@ class StoppingTable:
     lower_is_better: bool
 
     def __init__(self, rows: ArrayLike, lower_is_better: bool = False) -> None:
-        object.__setattr__(self, "lower_is_better", bool(lower_is_better))
+        headers = list(getattr(rows, "columns", ()))  # a data frame carries its direction too
+        lower_is_better = bool(lower_is_better) or "max_events" in headers
+        object.__setattr__(self, "lower_is_better", lower_is_better)
         cells = checks.array("a stopping table", rows)
+        if set(self.columns) <= set(headers):
+            cells = cells[:, [headers.index(name) for name in self.columns]]
         if cells.size and (cells.ndim != 2 or cells.shape[1] != 2):
             raise InputError(f"a stopping table must be a list of ({', '.join(self.columns)})")
         cells = cells.reshape(-1, 2)
@@ -82,6 +86,14 @@ class StoppingTable:
         row = np.searchsorted(self.trials, trials, side="right") - 1
         needed = self.thresholds[row]
         return np.where(row >= 0, self.trials[row] - needed if self.lower_is_better else needed, 0)
+
+    def needed_at_latest(self, trials: Ints) -> Ints:
+        """The same if that row's threshold is applied to all the trials so far. It differs only in
+        that the events allowed then stay as they were."""
+        if not (self.lower_is_better and len(self)):
+            return self.needed_by(trials)
+        row = np.searchsorted(self.trials, trials, side="right") - 1
+        return np.where(row >= 0, trials - self.thresholds[row], 0)
 
     @property
     def starts(self) -> bool:

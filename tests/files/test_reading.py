@@ -48,6 +48,13 @@ def log(header, row, words=("0", "1"), end="\n"):
         log("y", "{}", end="\r"),
         log("wer\ty", "Müller\t{}", end="\r\n").encode("utf-16"),
         log("wer;y", "Müller €;{}", end="\r\n").encode("cp1252"),
+        log(",0", "{i},{}"),
+        log("No,Result", "1{i},{}"),
+        log("Checkout test\n2026-03-01\n\nid,y", "1{i},{}"),
+        log("Experiment,1\n\nid,converted", "1{i},{}"),
+        log("Checkout test, March\nresult", "{}"),
+        log("result,note,position", "{},,2"),
+        log("timestamp,y", "2026-01-03 10:0{i}:00 +0100,{}"),
         log("day,y", "1{i}/01/2026,{}"),
         log("day,time,y", "2026-01-09,9:1{i} PM,{}"),
     ],
@@ -95,6 +102,21 @@ def workbook():
         ("timestamp,y\n1767225601,1\n1767225600,0\n", {}, "line 3.*out of order"),
         ("y\n1\n0,1\n1\n", {}, "line 3.*has 2 cells"),
         ('who,y\na,1\n"b,0\nc,1\n', {}, "quote.*never closed"),
+        ("mobile,converted\n1,N\n0,N\n", {}, "2 columns"),
+        ("A,B\n1,1\n0,NA\n1,NA\n", {}, "2 columns"),
+        ("old,new\n1,\n0,\n", {}, "2 columns"),
+        ("mobile,orders\n1,0\n0,2\n1,3\n", {}, "2 columns"),
+        ("y\nfail\nfail\nfail\n", {}, "line 2.*'fail'"),
+        ("y\npending\n1\n0\n", {}, "line 2.*'pending'"),
+        ("user,converted\nann,1,0\nbob,1,0\ncy,1,0\n", {}, "3 cells"),
+        ("id,y\na,0\nb,1\nTotal clicks,1\nExported today,\n", {}, "line 4.*totals row"),
+        ("id,y\na,0\nb,1\n,1\n", {}, "line 4.*totals row"),
+        ("arm,land,y\nA,UK,1\nB,UK,0\n", {"land": "UK"}, "mixes the options"),
+        ("version,y\n1.1,1\n", {"version": "1.10"}, "no row has"),
+        ("trials,successes\n100,0\n200,1\n", {}, "--totals"),
+        ('item,y\n"big,1\nx,0\n"y,1\nz,0\n', {}, "line 2: a quote"),
+        ("<h1>502 Bad Gateway</h1>", {}, "HTML"),
+        ('{"error": "unauthorized"}', {}, "JSON"),
         (workbook(), {}, "workbook"),
         ("<!DOCTYPE html><html>Sign in</html>", {}, "HTML"),
         ("", {}, "empty"),
@@ -103,6 +125,34 @@ def workbook():
 def test_nothing_is_guessed(saved, content, where, message):
     with pytest.raises(InputError, match=message):
         asymptotic.read_outcomes(saved(content), where=where)
+
+
+@pytest.mark.parametrize(
+    ("header", "spelling"),
+    [
+        ("created_at", "2026-01-03 1{}:00:00 -0500"),
+        ("created_at", "2026-01-03 1{}:00:00 EST"),
+        ("time", "Tue Jan 06 1{}:00:00 2026"),
+        ("time", "1/3/2026 1{}:00\u202fAM"),
+        ("createdAt", "176722560{}"),
+        ("event_time", "10:0{}:00"),
+        ("day", "2026011{}"),
+        ("day", "1{}-Jan"),
+        ("signup_date,date,hour", "2025-05-05,2026-01-03,1{}:00"),
+    ],
+)
+def test_order_is_checked_in_any_spelling(saved, header, spelling):
+    early, late = (f"{spelling.format(i)},{i}\n" for i in (0, 1))
+    assert asymptotic.read_outcomes(saved(f"{header},y\n{early}{late}")).tolist() == [0, 1]
+    with pytest.raises(InputError, match=r"line 3.*out of order"):
+        asymptotic.read_outcomes(saved(f"{header},y\n{late}{early}"))
+
+
+def test_totals_of_several_options(saved):
+    path = saved("variant,trials,successes\nA,100,30\nB,110,32\nA,200,60\nB,220,63\n")
+    assert asymptotic.read_totals(path, where={"variant": "b"}).tolist() == [[110, 32], [220, 63]]
+    with pytest.raises(InputError, match="mixes the options"):
+        asymptotic.read_totals(path)
 
 
 def test_blocks_join_seamlessly_and_all_are_checked(saved, monkeypatch):
@@ -144,6 +194,7 @@ def test_totals_as_people_save_them(saved, content):
         ("10,3\n8,4", "line 3.*running totals"),
         ("10,3\n12,9", "line 3.*more new successes"),
         ("10,3\n12,", "line 3, column 'successes': a blank"),
+        ("100,30\n200,55\n300,80\n600,165", "line 5.*totals row"),
         ("10,2.5", "'2.5' is not a whole number"),
     ],
 )
