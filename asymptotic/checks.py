@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from numbers import Real
 from typing import Any
 
@@ -122,6 +122,13 @@ def probabilities(name: str, values: ArrayLike) -> Floats:
     return x
 
 
+def broadcast(name: str, *arrays: Floats) -> tuple[Floats, ...]:
+    try:
+        return np.broadcast_arrays(*arrays)
+    except ValueError as error:
+        raise InputError(f"{name} must have matching shapes: {error}") from None
+
+
 def weights(name: str, values: ArrayLike) -> Floats:
     x = probabilities(name, values)
     total = math.fsum(x)
@@ -140,6 +147,13 @@ def finite_prior(prior: object, arms: int) -> tuple[Floats, Floats]:
         probabilities("a prior's rates", rows[:, :arms]),
         weights("a prior's weights", rows[:, arms]),
     )
+
+
+def size(name: str, value: object, high: int, needs: Callable[[int], int]) -> int:
+    """A count from 1, for which the memory is free. The estimate is given past the limit too."""
+    if 1 <= (x := _as_float(value)) <= 10**12 and x.is_integer():
+        fits(f"{name} = {int(x):,} (the limit is {high:,})", needs(int(x)))
+    return count(name, value, 1, high)
 
 
 def fits(job: str, needed: float) -> None:

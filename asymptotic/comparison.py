@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from asymptotic import checks
 from asymptotic.base import Floats, Ints, Progress, silent, stretch
 from asymptotic.errors import InputError
-from asymptotic.game.region import Region
+from asymptotic.game.region import Boxes, Points, Region, Side
 from asymptotic.game.surface import Surface
 from asymptotic.game.two_arm_design import MAX_ROUNDS
 from asymptotic.lattice import two_arm
@@ -38,18 +38,25 @@ def evaluate_strategy(
     strategy: Strategy | Chooser,
     horizon: int,
     *,
-    region: Region | ArrayLike | None = None,
+    within: Side | None = None,
+    boxes: Boxes = None,
+    points: Points = None,
     progress: Progress = silent,
 ) -> StrategyEvaluation:
     """Evaluate a `Strategy`, or a function of (s1, f1, s2, f2) that gives the first arm's chance.
 
-    The function gets arrays that broadcast together, possibly in several threads at once.
+    The function gets arrays that broadcast together, possibly in several threads at once. The
+    rates are restricted as in `two_arm`.
     """
-    states = States(checks.count("horizon", horizon, 1, MAX_ROUNDS))
-    allowed = Region.of(region)
+    horizon = checks.count("horizon", horizon, 1, MAX_ROUNDS)
     if not (isinstance(strategy, Strategy) or callable(strategy)):
         raise InputError(f"a strategy must be a Strategy or a function, not {strategy!r:.60}")
+    return _evaluate(strategy, States(horizon), Region.of(within, boxes, points), progress)
 
+
+def _evaluate(
+    strategy: Strategy | Chooser, states: States, allowed: Region, progress: Progress
+) -> StrategyEvaluation:
     def leanings(n1: int) -> Floats:
         counts = states.counts(n1)
         if isinstance(strategy, Strategy):
@@ -72,10 +79,18 @@ def evaluate_strategy(
 
 
 def compare_strategies(
-    horizon: int, *, region: Region | ArrayLike | None = None, progress: Progress = silent
+    horizon: int,
+    *,
+    within: Side | None = None,
+    boxes: Boxes = None,
+    points: Points = None,
+    progress: Progress = silent,
 ) -> dict[str, StrategyEvaluation]:
     """Evaluate five well-known strategies. All of them split ties evenly."""
-    horizon, allowed = checks.count("horizon", horizon, 1, MAX_ROUNDS), Region.of(region)
+    horizon, allowed = (
+        checks.count("horizon", horizon, 1, MAX_ROUNDS),
+        Region.of(within, boxes, points),
+    )
     size = min(range(horizon // 2 + 1), key=partial(_worst_of_test, horizon, allowed))
     rivals: dict[str, Strategy | Chooser] = {
         "Bayes, uniform prior": two_arm_bayes(horizon).strategy,
@@ -86,8 +101,8 @@ def compare_strategies(
     }
     parts = np.linspace(0, 1, len(rivals) + 1)
     return {
-        name: evaluate_strategy(
-            rule, horizon, region=allowed, progress=stretch(progress, parts[i], parts[i + 1], name)
+        name: _evaluate(
+            rule, States(horizon), allowed, stretch(progress, parts[i], parts[i + 1], name)
         )
         for i, (name, rule) in enumerate(rivals.items())
     }

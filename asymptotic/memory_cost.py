@@ -46,10 +46,10 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
     rows = []
     for i, discount in enumerate(factors):
         part = stretch(progress, work[i] / work[-1], work[i + 1] / work[-1], "")
-        game = two_arm(discount=discount, progress=part)
-        named = {name: worst_case(named_rule(name), discount).bound for name in NAMES}
-        best = {name: best_memory_rule(name, discount).worst_regret or 0.0 for name in NAMES}
-        rows.append(Row(discount, game.lower, game.upper, named, best))
+        try:
+            rows.append(_row(discount, part))
+        except KeyboardInterrupt as stop:
+            raise KeyboardInterrupt(f"It was at δ = {discount:g}. {stop}") from None
 
     drawn = np.linspace(min(*factors, 0.3), max(*factors, 0.7), 50)
     curves: dict[str, tuple[Floats, Floats]] = {
@@ -57,3 +57,12 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
         for name in NAMES
     }
     return MemoryPrice(thresholds(), tuple(reversed(rows)), curves)
+
+
+def _row(discount: float, progress: Progress) -> Row:
+    game = two_arm(discount=discount, progress=progress)
+    named = {name: worst_case(named_rule(name), discount).bound for name in NAMES}
+    best = {
+        name: worst_case(best_memory_rule(name, discount).rule, discount).bound for name in NAMES
+    }
+    return Row(discount, game.lower, game.upper, named, best)

@@ -80,7 +80,7 @@ def _guarantee(design: asymptotic.Design) -> list[str]:
             f"{len(design.mixture)}, from seed {design.draw.seed}. Drawing again until you like "
             "the table voids it."
         )
-    lines.append(wording.minimax(design.lower, design.upper))
+    lines.append(wording.minimax(design))
     if design.upper == 0:
         return lines
     lines.append(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 from functools import partial
-from pathlib import Path
 
 import click
 
@@ -29,7 +29,7 @@ def memory_rule(
     out: str | None,
     as_json: bool,
 ) -> None:
-    """The discounted payoff and worst case of a finite-memory rule.
+    """The payoff and worst case of a finite-memory rule.
 
     RULE is one-round, action-memory, two-round, robbins:R or a JSON file.
     """
@@ -38,9 +38,13 @@ def memory_rule(
     if best:
         result = asymptotic.best_memory_rule(rule, discount, at=at, payoffs=payoffs or (0, 1))
     else:
-        is_file = rule not in NAMES and (Path(rule).suffix or Path(rule).exists())
+        named = rule in NAMES or rule.startswith("robbins:")
+        is_file = not named and ("." in rule or os.path.exists(rule))
         given = asymptotic.load_memory_rule(rule) if is_file else rule
-        result = asymptotic.memory_rule(given, discount, at=at, payoffs=payoffs or (0, 1))
+        with progress_bar() as progress:
+            result = asymptotic.memory_rule(
+                given, discount, at=at, payoffs=payoffs or (0, 1), progress=progress
+            )
     if out:
         asymptotic.save_memory_rule(result.rule, out)
     if as_json:
@@ -51,7 +55,9 @@ def memory_rule(
             meets_lower_bound=result.meets_lower_bound,
         )
     click.echo(wording.paragraphs(*_verdict(result, best)))
-    if best:
+    if best and result.rule.to_dict() == asymptotic.named_rule(rule).to_dict():
+        click.echo(f"It is the {rule} rule itself.")
+    elif best:
         click.echo("\n" + _stays(result.rule))
 
 
@@ -63,8 +69,12 @@ def _verdict(result: asymptotic.MemoryEvaluation, searched: bool) -> list[str]:
         unit = wording.payoff(result.payoffs, True)
         lines.append(wording.promise("any true rates", result.guarantee, unit, 8))
         lines.append("The worst rates are {:.4f} and {:.4f}.".format(*result.worst_rates))
+    else:
+        lines.append(
+            f"This is for {result.rule.arms} arms; the worst case is bounded only for two."
+        )
     if result.meets_lower_bound:
-        lines.append("It is minimax: no rule, with any memory, can promise less.")
+        lines.append("It is minimax to within 1e-11, even among rules with any memory.")
     elif searched:
         lines.append("It is the best that a search found; a better one is not ruled out.")
     if result.payoff is not None and result.regret is not None:
@@ -90,7 +100,7 @@ def _stays(rule: asymptotic.MemoryRule) -> str:
 @options.plot
 @options.as_json
 def memory_price(discount: list[float] | None, plot: str | None, as_json: bool) -> None:
-    """What a limited memory costs, and up to which discount it is free."""
+    """What a limited memory costs, by discount."""
     with progress_bar() as progress:
         result = asymptotic.memory_price(*[discount] if discount else [], progress=progress)
     if plot:

@@ -51,7 +51,7 @@ def _tuple(
 
 def _box(text: str) -> tuple[Any, ...]:
     first, second = (_listed(_probability, ":")(side) for side in text.split(","))
-    return tuple(side[0] if len(side) == 1 else side for side in (first, second))
+    return tuple(side * 2 if len(side) == 1 else side for side in (first, second))
 
 
 def prior(arms: int) -> Spelling:

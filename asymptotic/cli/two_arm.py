@@ -43,6 +43,7 @@ def _counts(required: bool) -> Any:
     help="Solve the Bayes problem instead: uniform, beta:A,B[,A2,B2] or P1:P2:WEIGHT,...",
 )
 @_counts(required=False)
+@click.option("--at", type=options.PAIR, metavar="P1,P2", help="Also give the regret there.")
 @click.option("--compare", is_flag=True, help="Add the worst cases of well-known strategies.")
 @click.option("--out", metavar="FILE", callback=options.target(".npz"), help="Save it as .npz.")
 @options.plot
@@ -50,7 +51,7 @@ def _counts(required: bool) -> Any:
 def two_arm(
     horizon: int | None, prior: Any, counts: list[int] | None, as_json: bool, **given: Any
 ) -> None:
-    """The minimax strategy for two unknown options, or a Bayes strategy."""
+    """The minimax or Bayes strategy for two unknown arms."""
     if counts:
         from asymptotic.rules.counts import check_before
 
@@ -75,42 +76,49 @@ def _minimax(
     point: tuple[Any, ...],
     payoffs: tuple[float, float] | None,
     tol: float | None,
+    at: tuple[float, float] | None,
     compare: bool,
     out: str | None,
     plot: str | None,
 ) -> None:
-    if within and (box or point):
-        raise click.UsageError("give either --within, or --box and --point")
-    region = [(within, within)] if within else [*box, *point] or None
+    from asymptotic import checks
+    from asymptotic.game.loop import reporting_bounds
+
+    if at:
+        checks.probabilities("at", at)
+    rates: Any = {"within": within, "boxes": box or None, "points": point or None}
     with progress_bar() as progress:
         design = asymptotic.two_arm(
             horizon,
             discount=discount,
-            region=region,
             payoffs=payoffs or (0, 1),
             tol=tol,
             progress=progress,
+            **rates,
         )
-    if out:
-        asymptotic.save_strategy(design, out)
-    if plot:
-        asymptotic.plots.save(plot, partial(asymptotic.plots.regret_surface, design))
     rivals = {}
-    if compare and horizon:
-        with progress_bar() as progress:
-            rivals = asymptotic.compare_strategies(horizon, region=region, progress=progress)
+    with reporting_bounds(design), progress_bar() as progress:
+        if out:
+            asymptotic.save_strategy(design, out)
+        if plot:
+            asymptotic.plots.save(plot, partial(asymptotic.plots.regret_surface, design))
+        if compare and horizon:
+            rivals = asymptotic.compare_strategies(horizon, progress=progress, **rates)
+    regret = design.regret(*at) if at else None
     chances = design.strategy.probabilities(*counts) if counts else None
     if as_json:
         from asymptotic.game.two_arm_design import METHOD
 
         found = {name: getattr(design, name) for name in ("lower", "upper", "guarantee", "prior")}
-        return print_json(METHOD, **found, probabilities=chances, comparison=rivals)
+        return print_json(METHOD, **found, regret=regret, probabilities=chances, comparison=rivals)
 
-    parts = [wording.paragraphs(_guarantee(design), wording.minimax(design.lower, design.upper))]
+    parts = [wording.paragraphs(_guarantee(design), wording.minimax(design))]
     if design.payoffs != (0, 1):
         parts[0] += "\nThat value and the figures below are for payoffs scaled to 0 to 1."
     if design.upper:
         parts.append(_hardest(design))
+    if regret is not None:
+        parts.append(f"At the rates given the regret is {regret:.6g}.")
     if rivals:
         parts.append(_rivals(design, rivals))
     if chances is not None:
@@ -169,8 +177,14 @@ def _bayes(horizon: int, prior: Any, counts: list[int] | None, as_json: bool) ->
         return print_json("backward induction", **found, probabilities=chances, posterior=posterior)
     click.echo(f"expected successes  {digits(result.expected_successes, result.error)}")
     click.echo(f"Bayes risk          {digits(result.risk, result.error)}")
-    if chances is not None:
-        click.echo(_choice(chances))
+    if posterior is not None:
+        parts = [
+            f"beta:{x.a:g},{x.b:g}"
+            if isinstance(x, asymptotic.Beta)
+            else "{:g}:{:g}:{:.6g}".format(*x)
+            for x in posterior
+        ]
+        click.echo(f"posterior           {' '.join(parts)}\n{_choice(chances)}")
 
 
 @click.command()

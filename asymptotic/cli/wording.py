@@ -53,14 +53,15 @@ def guarantee(problem: asymptotic.Problem, regret: float) -> str:
     return promise(plausible(problem.within), regret, loss(problem.lower_is_better))
 
 
-def minimax(lower: float, upper: float) -> str:
+def minimax(design: asymptotic.Design | asymptotic.TwoArmDesign) -> str:
     from asymptotic.text import rounded_down, rounded_up
 
-    if upper == 0:
+    digits = max(7, 1 - round(math.log10(design.tol)))
+    if design.upper == 0:
         return "There is nothing to learn: one option is never worse than the other."
     return (
-        f"Minimax: the best that any rule can promise is between {rounded_down(lower, 7)} and "
-        f"{rounded_up(upper, 7)}."
+        f"Minimax: the best that any rule can promise is between "
+        f"{rounded_down(design.lower, digits)} and {rounded_up(design.upper, digits)}."
     )
 
 

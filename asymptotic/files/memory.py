@@ -12,6 +12,8 @@ _HEAD = {"format": FORMAT, "format_version": FORMAT_VERSION}  # optional in a ha
 
 
 def save_memory_rule(rule: MemoryRule, path: PathLike) -> None:
+    if not isinstance(rule, MemoryRule):
+        raise InputError(f"save a MemoryRule, such as a result's rule, not a {type(rule).__name__}")
     write_text(path, json.dumps(_HEAD | rule.to_dict(), indent=1) + "\n")
 
 

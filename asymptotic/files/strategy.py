@@ -31,7 +31,7 @@ def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
         "inputs": {
             "horizon": design.horizon,
             "discount": design.discount,
-            "region": design.region.boxes,
+            "boxes": design.region.boxes,
             "payoffs": design.payoffs,
             "tol": design.tol,
         },
@@ -39,6 +39,7 @@ def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
         "upper": design.upper,
         "prior": design.prior,
         "rounds": design.strategy.rounds,
+        "afterwards": design.strategy.afterwards,
         "total": design.regret.total,
         "tail": design.regret.tail,
     }
@@ -73,12 +74,12 @@ def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
         return TwoArmDesign(
             horizon=inputs["horizon"],
             discount=inputs["discount"],
-            region=Region.of(inputs["region"]),
+            region=Region.of(boxes=inputs["boxes"]),
             payoffs=checks.payoffs(inputs["payoffs"]),
             tol=inputs["tol"],
             lower=checks.number("lower", record["lower"]),
             upper=checks.number("upper", record["upper"]),
             prior=tuple(map(tuple, record["prior"])),
-            strategy=Strategy(rounds, leanings, endless=inputs["horizon"] is None),
+            strategy=Strategy(rounds, leanings, record["afterwards"]),
             regret=Surface(second, record["total"], record["tail"]),
         )

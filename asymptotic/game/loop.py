@@ -69,11 +69,21 @@ class Solution(Generic[Rule]):
     rounds: int
 
 
+class Bounded(Protocol):
+    @property
+    def lower(self) -> float: ...
+
+    @property
+    def upper(self) -> float: ...
+
+
 class GapError(ConvergenceError):
     """The bounds stopped closing before they met the tolerance."""
 
     def __init__(self, lower: float, upper: float, tol: float) -> None:
-        super().__init__(f"{_reached(lower, upper)} That misses the tolerance {tol:g}.")
+        super().__init__(
+            f"{_reached(lower, upper)} The gap of {1 - lower / upper:.1e} misses tol = {tol:g}."
+        )
         self.lower, self.upper = lower, upper
 
 
@@ -84,7 +94,7 @@ def _reached(lower: float, upper: float) -> str:
 
 
 @contextmanager
-def reporting_bounds(state: "_Loop[Rule] | Solution[Rule]") -> Iterator[None]:
+def reporting_bounds(state: Bounded) -> Iterator[None]:
     """Let Ctrl-C carry the bounds reached."""
     try:
         yield
@@ -112,9 +122,9 @@ def solve(
                     break
                 raise GapError(loop.lower, loop.upper, tol)
             done = math.log(max(min(loop.gap, 1), tol)) / math.log(tol)
-            progress(done, f"gap {loop.gap:.1e} after {loop.rounds} rounds")
+            progress(done, f"gap {loop.gap:.1e} after {loop.rounds} steps")
         if loop.lower < cutoff:
-            loop.tidy(tol)
+            loop.tidy(0.99 * tol)
     return Solution(loop.lower, loop.upper, loop.prior, *loop.mixture, loop.rounds)
 
 

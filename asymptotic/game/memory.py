@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic import checks
-from asymptotic.base import Floats
+from asymptotic.base import Floats, Progress, silent
 from asymptotic.errors import InputError
 from asymptotic.game import bernstein
 from asymptotic.game.loop import WorstCase
@@ -46,7 +46,7 @@ class MemoryEvaluation:
     @property
     def meets_lower_bound(self) -> bool:
         """No rule can promise less than (1 − δ)/2, the cost of a blind first round. If this one
-        promises that, it is minimax."""
+        promises that to within 1e-11, it is minimax to within as much."""
         return self.worst_regret is not None and self.worst_regret < (1 - self.discount) / 2 + 1e-11
 
     def player(self, seed: int | None = None) -> Player:
@@ -59,6 +59,7 @@ def memory_rule(
     *,
     at: ArrayLike | None = None,
     payoffs: tuple[float, float] = (0.0, 1.0),
+    progress: Progress = silent,
 ) -> MemoryEvaluation:
     """Evaluate a rule, or a named one, at a discount factor.
 
@@ -82,15 +83,17 @@ def memory_rule(
         )
     bound, point, error = None, None, chain.rounding(rule)
     if rule.arms == 2:
-        reached, point, bound = worst_case(rule, discount)
+        reached, point, bound = worst_case(rule, discount, progress)
         error = max(error, bound - reached)
     return MemoryEvaluation(rule, discount, payoffs, bound, point, payoff, regret, error)
 
 
-def regret_quotients(rule: MemoryRule, discount: float) -> list[Floats]:
+def regret_quotients(
+    rule: MemoryRule, discount: float, progress: Progress = silent
+) -> list[Floats]:
     """The regret where the first arm leads, and where the second does, each as a numerator and a
     denominator. On the other side it is negative."""
-    first, second, whole = chain.share_polynomials(rule, discount)
+    first, second, whole = chain.share_polynomials(rule, discount, progress)
     leads = SQUARE[0][:, None] - SQUARE[1]
     below = bernstein.times_linear(whole, np.ones((2, 2)))
     return [
@@ -99,8 +102,8 @@ def regret_quotients(rule: MemoryRule, discount: float) -> list[Floats]:
     ]
 
 
-def worst_case(rule: MemoryRule, discount: float) -> WorstCase:
+def worst_case(rule: MemoryRule, discount: float, progress: Progress = silent) -> WorstCase:
     found = WorstCase(0.0, (0.0, 0.0), 0.0)
-    for patch in regret_quotients(rule, discount):
+    for patch in regret_quotients(rule, discount, progress):
         found = bernstein.maximise(patch, SQUARE, _SLACK, found)
     return found._replace(bound=found.bound + 2 * bernstein.rounding(len(rule.names)))

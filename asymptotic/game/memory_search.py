@@ -86,7 +86,7 @@ def best_memory_rule(
     Its worst case is bounded as in `memory_rule`, and is never above the named rule's. That no rule
     with this memory is better is known only if the result `meets_lower_bound`.
     """
-    memory = checks.choice("memory", memory, NAMES)
+    memory = checks.choice("the kind of rule to search", memory, NAMES)
     family = _Family(memory, discount := checks.discount(discount, MAX_DISCOUNT))
     best = memory_rule(named_rule(memory), discount, at=at, payoffs=payoffs)
     if best.meets_lower_bound:
@@ -98,7 +98,8 @@ def best_memory_rule(
     starts[::2, 1::2] = 1  # half of them stay with a winner
     rough = sorted((family.descend(x, grid) for x in starts), key=lambda found: found[0])
     rules = [best.rule] + [_polish(family, stays, grid) for _, stays in rough[:_FINALISTS]]
-    winner = min(rules, key=lambda rule: worst_case(rule, discount).bound)
+    bounds = np.array([worst_case(rule, discount).bound for rule in rules])
+    winner = rules[np.argmax(bounds < bounds.min() + 1e-11)]  # a tie goes to the named rule
     return memory_rule(winner, discount, at=at, payoffs=payoffs)
 
 

@@ -1,5 +1,6 @@
 """The pairs of rates that nature may choose from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,8 @@ from asymptotic.errors import InputError
 MAX_BOXES = 1000
 
 Side = tuple[float, float]
+Boxes = Sequence[tuple[Side | float, Side | float]] | None
+Points = ArrayLike | None
 
 
 @dataclass(frozen=True)
@@ -23,18 +26,17 @@ class Region:
     boxes: tuple[tuple[Side, Side], ...]
 
     @classmethod
-    def of(cls, region: Any) -> "Region":
-        """From a list of (p₁, p₂), each a rate or a (low, high). None is the whole square."""
-        if isinstance(region, Region):
-            return region
-        try:
-            parts = [((0, 1), (0, 1))] if region is None else [(a, b) for a, b in region]
-        except (TypeError, ValueError):
-            raise InputError(
-                "a region must be a list of (p1, p2), each of which is a rate or a (low, high)"
-            ) from None
-        checks.count("the number of points and boxes", len(parts), 1, MAX_BOXES)
-        return cls(tuple(dict.fromkeys((_side("p1", a), _side("p2", b)) for a, b in parts)))
+    def of(cls, within: Side | None = None, boxes: Boxes = None, points: Points = None) -> "Region":
+        """From a range for both rates, or from boxes and points. By default the whole square."""
+        if boxes is None and points is None:
+            side = checks.interval("within", (0, 1) if within is None else within)
+            return cls(((side, side),))
+        if within is not None:
+            raise InputError("give either within, or boxes and points")
+        listed = _pairs("boxes", boxes, "each a (low, high) or a rate, and one of them a range", 1)
+        listed += _pairs("points", points, "both single rates", 0)
+        checks.count("the number of points and boxes", len(listed), 1, MAX_BOXES)
+        return cls(tuple(dict.fromkeys(listed)))
 
     @cached_property
     def ends(self) -> Floats:
@@ -62,6 +64,18 @@ class Region:
         """The first box that holds each point."""
         at = points[:, None]
         return ((self.ends[..., 0] <= at) & (at <= self.ends[..., 1])).all(axis=2).argmax(axis=1)
+
+
+def _pairs(name: str, given: Any, form: str, dimensions: int) -> list[tuple[Side, Side]]:
+    """The forms are kept apart, since one box outside a list would look like two points."""
+    try:
+        pairs = [] if given is None else [(first, second) for first, second in given]
+        well_formed = all(max(map(np.ndim, pair)) == dimensions for pair in pairs)
+    except (TypeError, ValueError):
+        well_formed = False
+    if not well_formed:
+        raise InputError(f"{name} must be a list of (p1, p2), {form}")
+    return [(_side("p1", first), _side("p2", second)) for first, second in pairs]
 
 
 def _side(name: str, rates: ArrayLike) -> Side:

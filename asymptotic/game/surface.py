@@ -30,6 +30,7 @@ class Surface:
     def __call__(self, p1: ArrayLike, p2: ArrayLike) -> Floats:
         """The regret at rates that broadcast together."""
         p1, p2 = checks.probabilities("p1", p1), checks.probabilities("p2", p2)
+        checks.broadcast("p1 and p2", p1, p2)
         bases = (bernstein.basis(p, len(self.second)) for p in (p1, p2))
         return np.maximum(self.from_bases(p1 - p2, *bases), 0)
 

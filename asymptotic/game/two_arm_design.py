@@ -4,16 +4,15 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from asymptotic import checks
 from asymptotic.base import Floats, Progress, silent, stretch
 from asymptotic.errors import InputError
 from asymptotic.game import loop
-from asymptotic.game.region import Region
+from asymptotic.game.region import Boxes, Points, Region, Side
 from asymptotic.game.surface import Surface
 from asymptotic.game.two_arm import TwoArmGame
-from asymptotic.lattice.two_arm_bayes import Points
+from asymptotic.lattice.two_arm_bayes import WeightedPoints
 from asymptotic.rules.counts import States
 from asymptotic.rules.player import Player
 from asymptotic.rules.strategy import Strategy
@@ -21,7 +20,8 @@ from asymptotic.rules.strategy import Strategy
 METHOD = "exact game: backward induction against a Bernstein enclosure"
 MAX_ROUNDS, MAX_DISCOUNT = 400, 0.97
 _BYTES_A_STATE = 19
-_TAIL = 1 / 25  # of the tolerance, which makes about a quarter of the gap
+
+_Found = tuple[float, float, loop.Prior, Floats, Surface]  # the bounds, then what proves them
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class TwoArmDesign:
     tol: float
     lower: float
     upper: float
-    prior: Points
+    prior: WeightedPoints
     strategy: Strategy = field(repr=False)
     regret: Surface = field(repr=False)
 
@@ -57,7 +57,9 @@ def two_arm(
     horizon: int | None = None,
     *,
     discount: float | None = None,
-    region: Region | ArrayLike | None = None,
+    within: Side | None = None,
+    boxes: Boxes = None,
+    points: Points = None,
     payoffs: tuple[float, float] = (0.0, 1.0),
     tol: float | None = None,
     progress: Progress = silent,
@@ -65,55 +67,60 @@ def two_arm(
     """The minimax strategy for two unknown arms: for `horizon` trials, or for ever with round n
     weighted (1 − δ)δⁿ. The relative gap `tol` is 1e-5 by default, and 1e-3 above δ = 0.9.
 
-    `region` lists the possible (p1, p2), where each is a rate or a (low, high); the default is the
-    whole square. For `payoffs` in another interval, a rate is a mean's place in that interval.
+    Both rates lie `within` a range, by default any; or else in the union of a list of `boxes`, such
+    as [((0, 0.5), (0.2, 0.4)), ((0, 1), 0.6)], and a list of `points`. For `payoffs` in another
+    interval than 0 to 1, a rate is a mean's place in that interval.
     """
-    allowed, payoffs = Region.of(region), checks.payoffs(payoffs)
+    allowed, payoffs = Region.of(within, boxes, points), checks.payoffs(payoffs)
     tol = None if tol is None else checks.tolerance(tol)
     if (horizon is None) == (discount is None):
         raise InputError("give either a horizon or a discount")
     weights: Floats
     if discount is None:
-        horizon, tol = checks.count("horizon", horizon, 1, 10**12), tol or 1e-5
-        _check_size(f"a horizon of {horizon:,}", horizon)
+        horizon, tol = checks.size("horizon", horizon, MAX_ROUNDS, _bytes), tol or 1e-5
         weights, tail = np.ones(horizon), 0.0
     else:
         discount = checks.discount(discount, MAX_DISCOUNT)
         tol = tol or (1e-5 if discount <= 0.9 else 1e-3)
-        weights, tail = _discounted(discount, tol)
+        weights, tail = _discounted(discount, tol, allowed)
 
-    game = TwoArmGame(allowed, weights, tail)
-    lower, upper, prior, leanings, surface = _solve(game, tol, progress)
+    learns = allowed.can_lead(0) and allowed.can_lead(1)
+    game = TwoArmGame(allowed, weights, tail if learns else 0.0)
+    lower, upper, prior, leanings, surface = _solve(game, tol, progress) if learns else _stay(game)
     rows = sorted(map(tuple, np.c_[prior.points, prior.weights].tolist()))
-    strategy = Strategy(len(weights), leanings, endless=discount is not None)
+    strategy = Strategy(
+        len(weights), leanings, None if horizon else "thompson" if learns else "as at first"
+    )
     return TwoArmDesign(
         horizon, discount, allowed, payoffs, tol, lower, upper, tuple(rows), strategy, surface
     )
 
 
-def _discounted(discount: float, tol: float) -> tuple[Floats, float]:
-    """The weights of the rounds that matter at this tolerance, and the weight of all the rest."""
-    rounds = math.ceil(math.log(_TAIL * tol) / math.log(discount)) if discount else 1
-    _check_size(f"a discount of {discount:g} at tol = {tol:g}, with {rounds} rounds,", rounds)
+def _bytes(rounds: int) -> int:
+    return _BYTES_A_STATE * States(rounds).size
+
+
+def _discounted(discount: float, tol: float, region: Region) -> tuple[Floats, float]:
+    """The weights of the rounds that matter at this tolerance, and the weight of all the rest.
+
+    That tail widens the gap by its weight times the prior's mean |p₁ − p₂|, which is about 6 times
+    the value on the square and up to 2/(1 − δ) times elsewhere. It gets a quarter of the tolerance.
+    """
+    tail = tol / 25 if region.is_square else tol * (1 - discount) / 8
+    rounds = math.ceil(math.log(tail) / math.log(discount)) if discount else 1
+    checks.size(f"the rounds for δ = {discount:g} and tol = {tol:g}", rounds, MAX_ROUNDS, _bytes)
     return (1 - discount) * discount ** np.arange(rounds), discount**rounds
 
 
-def _check_size(job: str, rounds: int) -> None:
-    checks.fits(job, _BYTES_A_STATE * States(rounds).size)
-    if rounds > MAX_ROUNDS:
-        raise InputError(f"{job} is past the limit of {MAX_ROUNDS} rounds")
+def _stay(game: TwoArmGame) -> _Found:
+    """With nothing to learn, keep to the arm that is never worse."""
+    lean = float(game.region.can_lead(0) - game.region.can_lead(1))
+    leanings, prior = np.full(game.states.size, lean), game.region.ends[:1, :, 0]
+    return 0.0, 0.0, loop.Prior(prior, np.ones(1)), leanings, game.surface(leanings)
 
 
-def _solve(
-    game: TwoArmGame, tol: float, progress: Progress
-) -> tuple[float, float, loop.Prior, Floats, Surface]:
-    leads = [game.region.can_lead(arm) for arm in (0, 1)]
-    if not all(leads):  # there is nothing to learn
-        leanings = np.full(game.states.size, float(leads[0] - leads[1]))
-        prior = loop.Prior(game.region.ends[:1, :, 0], np.ones(1))
-        return 0.0, 0.0, prior, leanings, game.surface(leanings)
-
-    solution = loop.solve(game, game.start(), 0.99 * tol, stretch(progress, 0, 0.8, ""))
+def _solve(game: TwoArmGame, tol: float, progress: Progress) -> _Found:
+    solution = loop.solve(game, game.start(), tol, stretch(progress, 0, 0.8, ""))
     with loop.reporting_bounds(solution):
         leanings = game.combine(solution.rules, solution.weights, stretch(progress, 0.8, 1, ""))
         surface = game.surface(leanings)

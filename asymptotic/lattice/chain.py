@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from asymptotic.base import EPS, Floats
+from asymptotic.base import EPS, Floats, Progress
 from asymptotic.rules.memory import MemoryRule
 
 _GRAIN = 2**96  # chances are whole multiples of its inverse; none above 1e-13 is changed by that
@@ -38,7 +38,7 @@ def rounding(rule: MemoryRule) -> float:
     return (10 + 4 * len(rule.names)) * EPS
 
 
-def share_polynomials(rule: MemoryRule, discount: float) -> Floats:
+def share_polynomials(rule: MemoryRule, discount: float, progress: Progress) -> Floats:
     """For two arms, the Bernstein coefficients of three polynomials: each arm's share is its own
     over the last. All are sums over the chain's spanning trees, so no coefficient is negative.
 
@@ -59,7 +59,8 @@ def share_polynomials(rule: MemoryRule, discount: float) -> Floats:
     matrices = np.zeros((*odds.shape[:2], size + 1, size + 1), object)
     matrices[..., :size, :], matrices[..., size, :size] = rows[0] + odds * rows[1], -start
     pivot = np.ones((1, 1, 1, 1), object)
-    for _ in range(size):  # Bareiss's elimination, in which every division is exact
+    for step in range(size):  # Bareiss's elimination, in which every division is exact
+        progress(step / size, "expanding the determinants")
         previous, pivot = pivot, matrices[..., :1, :1]
         cross = matrices[..., 1:, :1] * matrices[..., :1, 1:]
         matrices = (pivot * matrices[..., 1:, 1:] - cross) // previous

@@ -22,7 +22,7 @@ from asymptotic.rules.strategy import Strategy
 MAX_HORIZON, MAX_POINTS = 1400, 10**4  # beyond that horizon 2⁻ᴺ underflows in spite of `SCALE`
 
 Betas = tuple[Beta, Beta]
-Points = tuple[tuple[float, ...], ...]  # rows of (p1, p2, weight)
+WeightedPoints = tuple[tuple[float, ...], ...]  # rows of (p1, p2, weight)
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class TwoArmBayes:
     `error` of the truth."""
 
     horizon: int
-    prior: Betas | Points
+    prior: Betas | WeightedPoints
     expected_successes: float
     risk: float
     error: float
@@ -45,7 +45,7 @@ class TwoArmBayes:
         two_arm.backward(np.ones(self.horizon), _losses(self.prior, self.horizon), leanings)
         return Strategy(self.horizon, leanings)
 
-    def posterior(self, s1: int, f1: int, s2: int, f2: int) -> Betas | Points:
+    def posterior(self, s1: int, f1: int, s2: int, f2: int) -> Betas | WeightedPoints:
         """The prior after so many successes and failures on each arm, in the same form."""
         seen = [
             checks.count(name, value, 0, self.horizon)
@@ -68,9 +68,7 @@ def two_arm_bayes(
 ) -> TwoArmBayes:
     """Solve the Bayes problem for rows of (p1, p2, weight), or for independent Beta priors: one for
     both arms, or a pair. The default is uniform on both."""
-    horizon = checks.count("horizon", horizon, 1, 10**12)
-    checks.fits(f"a horizon of {horizon:,}", two_arm.working_bytes(horizon))
-    horizon = checks.count("horizon", horizon, 1, MAX_HORIZON)
+    horizon = checks.size("horizon", horizon, MAX_HORIZON, two_arm.working_bytes)
     checked = _checked(prior)
     loss = two_arm.backward(np.ones(horizon), _losses(checked, horizon), progress=progress)
     error = horizon * two_arm.rounding(horizon, len(checked))
@@ -86,7 +84,7 @@ def two_arm_bayes(
     return TwoArmBayes(horizon, checked, successes, risk, error)
 
 
-def _checked(prior: object) -> Betas | Points:
+def _checked(prior: object) -> Betas | WeightedPoints:
     if prior is None or isinstance(prior, Beta):
         return prior or Beta(), prior or Beta()
     if isinstance(prior, tuple | list) and [type(part) for part in prior] == [Beta, Beta]:
@@ -96,7 +94,7 @@ def _checked(prior: object) -> Betas | Points:
     return tuple(map(tuple, np.c_[points, weights].tolist()))
 
 
-def _losses(prior: Betas | Points, rounds: int) -> Callable[[int], Losses]:
+def _losses(prior: Betas | WeightedPoints, rounds: int) -> Callable[[int], Losses]:
     first, second = prior[0], prior[-1]
     if isinstance(first, Beta) and isinstance(second, Beta):
         return _failures(first, second, rounds)

@@ -1,5 +1,6 @@
 """The figure of what a limited memory costs."""
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from asymptotic.memory_cost import MemoryPrice
@@ -17,7 +18,9 @@ def memory_price(price: MemoryPrice, ax: Axes | None = None) -> Axes:
         _mark(ax, price.thresholds.rules[name], colour, "right")
     _mark(ax, price.thresholds.prior, "black", "left")
     ax.plot([], "o", color=GREY, markerfacecolor="none", label="best found with that memory")
-    ax.plot(discounts, [row.upper for row in price.rows], "k.--", lw=0.9, label="unrestricted")
+    ax.plot(discounts, [row.upper for row in price.rows], "k.", label="unrestricted")
+    exact = np.array([min(*discounts, 0.3), price.thresholds.prior])
+    ax.plot(exact, (1 - exact) / 2, "k--", linewidth=0.9, label=r"$(1 - \delta)/2$")
     ax.set_ylim(bottom=0)
     return legend(ax, "upper right")
 

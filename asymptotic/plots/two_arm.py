@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from asymptotic.errors import InputError
 from asymptotic.game.two_arm_design import TwoArmDesign
 from asymptotic.plots.canvas import RED, axes
 
@@ -38,8 +39,10 @@ def regret_surface(design: TwoArmDesign, ax: Axes | None = None) -> Axes:
 
 def regret_growth(designs: Sequence[TwoArmDesign], ax: Axes | None = None) -> Axes:
     """Minimax regret over √N against N. The bounds are closer together than the line is wide."""
+    if not designs or any(design.horizon is None for design in designs):
+        raise InputError("the growth of regret needs one or more designs, each with a horizon")
     ax = axes(ax, "horizon $N$", r"minimax regret$\,/\sqrt{N}$")
-    horizons, upper = np.transpose(sorted((x.horizon, x.upper) for x in designs if x.horizon))
+    horizons, upper = np.transpose(sorted((x.horizon, x.upper) for x in designs))
     ax.semilogx(horizons, upper / np.sqrt(horizons), "o-", markersize=3.5, linewidth=1)
     ax.xaxis.set_major_formatter("{x:g}")
     ax.grid(linewidth=0.3)

@@ -30,10 +30,7 @@ def checked(*given: ArrayLike) -> Counts:
     for name, x in zip(NAMES, arrays, strict=True):
         for wrong in x[(x < 0) | (x % 1 != 0) | (x > 10**12)][:1]:
             checks.count(name, wrong, 0, 10**12)
-    try:
-        s1, f1, s2, f2 = (x.astype(np.int64) for x in np.broadcast_arrays(*arrays))
-    except ValueError as error:
-        raise InputError(f"the four counts must have matching shapes: {error}") from None
+    s1, f1, s2, f2 = (x.astype(np.int64) for x in checks.broadcast("the four counts", *arrays))
     return s1, f1, s2, f2
 
 

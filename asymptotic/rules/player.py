@@ -1,6 +1,6 @@
 """Playing a rule on payoffs from any interval."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from asymptotic.base import Floats
 from asymptotic.errors import InputError
 
 
+@runtime_checkable
 class Playable(Protocol):
     """A rule that knows only successes and failures."""
 
@@ -32,6 +33,8 @@ class Player:
     def __init__(
         self, rule: Playable, payoffs: tuple[float, float] = (0.0, 1.0), seed: int | None = None
     ) -> None:
+        if not isinstance(rule, Playable):
+            raise InputError(f"a player needs a Strategy or a MemoryRule, not {rule!r:.40}")
         self.rule, self.state = rule, rule.start
         self.payoffs, self.seed = checks.payoffs(payoffs), checks.seed_or_fresh(seed)
         self._rng = np.random.default_rng(self.seed)

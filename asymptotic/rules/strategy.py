@@ -1,7 +1,7 @@
 """Strategies for two unknown arms that depend on the four counts."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,12 +16,13 @@ class Strategy:
     """A choice at every state of so many `rounds`.
 
     `leanings` holds the chance of the first arm less that of the second, in the order of `States`.
-    An `endless` strategy goes on after those rounds, by Thompson sampling.
+    `afterwards` says how a strategy without a horizon goes on: by Thompson sampling, or with the
+    choice that it made at first.
     """
 
     rounds: int
     leanings: NDArray[Any] = field(repr=False)
-    endless: bool = False
+    afterwards: Literal["thompson", "as at first"] | None = None
 
     def __post_init__(self) -> None:
         self.leanings.flags.writeable = False
@@ -30,11 +31,11 @@ class Strategy:
         """The chances of the first and of the second arm, after so many successes and failures on
         each. For arrays of counts the two are stacked along a new first axis."""
         given = np.array(counts.checked(s1, f1, s2, f2))
-        if not self.endless:
+        if self.afterwards is None:
             counts.check_before(self.rounds, *given)
         past = given.sum(axis=0) >= self.rounds
         lean = np.array(self.leanings[States(self.rounds).index(*(given * ~past))], float)
-        if past.any():
+        if self.afterwards == "thompson" and past.any():
             later = given[:, past]
             lean[past] = heuristics.thompson(*later) - heuristics.thompson(*later[[2, 3, 0, 1]])
         return np.array([1 + lean, 1 - lean]) / 2

@@ -150,7 +150,7 @@ def test_the_draw_is_seeded_and_fair():
 
 
 def test_a_missed_tolerance_raises():
-    with pytest.raises(ConvergenceError, match=r"between 1\.868008.* misses the tolerance 1e-12"):
+    with pytest.raises(ConvergenceError, match=r"between 1\.868008.* misses tol = 1e-12"):
         design(0.5, 100, tol=1e-12)
 
 

@@ -52,9 +52,9 @@ def test_the_prior_and_the_strategy_prove_the_bounds(design):
 def test_random_regions(seed):
     rng = np.random.default_rng(seed)
     ends = np.sort(rng.integers(0, 11, (rng.integers(1, 5), 2, 2)) / 10)
-    region = [[side if rng.random() < 0.5 else side[0] for side in box] for box in ends]
+    region = [[side if rng.random() < 0.5 else side[[0, 0]] for side in box] for box in ends]
     region += [box[::-1] for box in region] * (seed % 2)
-    check_bounds(asymptotic.two_arm(7, region=region), [1] * 7)
+    check_bounds(asymptotic.two_arm(7, boxes=region), [1] * 7)
 
 
 def test_the_bound_covers_the_whole_ridge():
@@ -68,7 +68,7 @@ def test_the_bound_covers_the_whole_ridge():
 
 @pytest.mark.parametrize(("p", "horizon", "within"), [(0.6, 10, (0, 1)), (0.3, 40, (0.1, 0.5))])
 def test_one_fixed_rate_is_the_one_armed_game(p, horizon, within):
-    two = asymptotic.two_arm(horizon, region=[(p, within)], tol=1e-7)
+    two = asymptotic.two_arm(horizon, boxes=[(p, within)], tol=1e-7)
     one = asymptotic.design(p, horizon, within=within, tol=1e-7)
     assert max(one.lower, two.lower) <= min(one.upper, two.upper)
 
@@ -81,10 +81,16 @@ def test_berry_and_fristedts_example(ask):
 
 
 @pytest.mark.parametrize(
-    "region", [None, [(0.2, 0.7), (0.7, 0.2)], [((0, 1), (0, 0.3)), ((0, 1), (0.3, 1))], [(1, 1)]]
+    "region",
+    [
+        {},
+        {"points": [(0.2, 0.7), (0.7, 0.2)]},
+        {"boxes": [((0, 1), (0, 0.3)), ((0, 1), (0.3, 1))]},
+        {"within": (1, 1)},
+    ],
 )
 def test_a_symmetric_set_has_a_symmetric_strategy(region):
-    strategy = asymptotic.two_arm(8, region=region).strategy
+    strategy = asymptotic.two_arm(8, **region).strategy
     counts = np.transpose([x for x in itertools.product(range(8), repeat=4) if sum(x) < 8])
     swapped = strategy.probabilities(*counts[[2, 3, 0, 1]])
     assert np.array_equal(strategy.probabilities(*counts), swapped[::-1])
@@ -182,7 +188,22 @@ def test_bad_input(refused, options, message):
 
 def test_an_empty_set():
     with pytest.raises(InputError, match="points and boxes"):
-        asymptotic.two_arm(5, region=[])
+        asymptotic.two_arm(5, points=[])
+
+
+def test_a_box_outside_a_list_is_not_taken_for_points():
+    with pytest.raises(InputError, match="boxes must be a list"):
+        asymptotic.two_arm(5, boxes=((0.1, 0.4), (0.3, 0.9)))
+
+
+def test_with_nothing_to_learn_the_strategy_never_strays(run, ask):
+    assert ask("two-arm --discount 0.5 --point 0.6,0.4 --at 0.6,0.4 --out s.npz")["regret"] == 0
+    assert ask("choose s.npz --counts 130,900,0,0")["probabilities"] == [1, 0]
+
+
+def test_the_tail_is_short_enough_where_learning_is_instant():
+    found = asymptotic.two_arm(discount=0.93, points=[(1, 0), (0, 1)], tol=0.02)
+    assert found.lower <= 0.07 / 2 <= found.upper <= found.lower / 0.98
 
 
 DISCOUNTED = {0: 0.5, 0.6: 0.2, 0.618: 0.191, 0.65: 0.175714, 0.7: 0.154052, 0.75: 0.13415}

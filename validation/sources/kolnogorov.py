@@ -48,7 +48,7 @@ def one_arm() -> Iterator[Row]:
 
 def berry_and_fristedt() -> Iterator[Row]:
     """The slides give no parameter set; all four figures match for this one."""
-    design = asymptotic.two_arm(3, region=[((0, 1), 0), ((0, 1), 1)], tol=1e-9)
+    design = asymptotic.two_arm(3, boxes=[((0, 1), 0), ((0, 1), 1)], tol=1e-9)
     (low, _, light), (high, _, heavy) = design.prior
     yield figure("example 1, p₂ ∈ {0, 1}: p₁ where p₂ = 0", "0.881", high, 4)
     yield figure("example 1: its weight", "0.591", heavy, 4)
