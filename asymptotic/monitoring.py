@@ -38,7 +38,7 @@ class Monitor:
         self._path = [np.zeros((1, 2), np.int64)]
         self._looks = [np.zeros(1, np.int64)]  # the counts at which we could look, used or not
         self._latest = (0, 0)
-        self._by_totals = False
+        self.by_totals = False
         self.status = self._status(0, 0, not design.rule.starts, 0)
 
     def update(self, outcomes: ArrayLike) -> Status:
@@ -78,7 +78,7 @@ class Monitor:
     def guarantee(self) -> float:
         """The worst expected loss. With totals it is that of looking at the counts seen so far,
         and every `spacing` trials after them; their sizes must not depend on the outcomes."""
-        if not (self._by_totals and self.spacing):
+        if not (self.by_totals and self.spacing):
             return self.design.guarantee
         problem, seen = self.design.problem, np.unique(np.concatenate(self._looks))
         looks = np.r_[seen, np.arange(seen[-1] + self.spacing, problem.horizon, self.spacing)]
@@ -89,12 +89,12 @@ class Monitor:
         return Performance.of(problem, mixture).worst().bound
 
     def _keep_to(self, totals: bool) -> None:
-        if self._latest[0] and totals != self._by_totals:
+        if self._latest[0] and totals != self.by_totals:
             raise InputError("a monitor takes either outcomes or totals, not some of each")
-        self._by_totals = totals
+        self.by_totals = totals
 
     def _needed_at(self, table: StoppingTable, trials: Ints) -> Ints:
-        return table.needed_at_latest(trials) if self._by_totals else table.needed_by(trials)
+        return table.needed_at_latest(trials) if self.by_totals else table.needed_by(trials)
 
     def _good(self, trials: Ints, successes: Ints) -> Ints:
         return trials - successes if self.design.problem.lower_is_better else successes
@@ -118,7 +118,7 @@ class Monitor:
             return Status("stop" if stops else "finished", trials, successes, None, unused)
         good = self._good(np.array(trials), np.array(successes))
         rule, horizon = self.design.rule, self.design.problem.horizon
-        if self._by_totals:
+        if self.by_totals:
             ahead = np.arange(trials + 1, horizon)
             ends = ahead[good < rule.needed_at_latest(ahead)]
         else:  # the rows that ask for more

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from asymptotic.evaluation import Evaluation
 from asymptotic.monitoring import Monitor
-from asymptotic.plots.canvas import BLUE, legend
+from asymptotic.plots.canvas import BLUE, RED, legend
 from asymptotic.plots.design import rate_axis, regret_axes, staircase
 
 
@@ -29,7 +29,12 @@ def path(monitor: Monitor, ax: Axes | None = None) -> Axes:
     status, rule, (n, k) = monitor.status, monitor.design.rule, monitor.path.T
     ahead = max(1.5 * status.trials, 1.2 * (status.trials + (status.failures_to_stop or 0)), 10)
     ax = staircase(rule, min(int(ahead), monitor.design.problem.horizon), ax)
-    marker = "o" if np.diff(n).max(initial=0) > 1 and len(n) < 100 else ""
+    marker = "o" if monitor.by_totals and len(n) < 100 else ""
+    if marker and len(rule):
+        looks = n[n >= rule.trials[0]]
+        edge = rule.needed_at_latest(looks) - 0.5
+        edge = looks - edge if rule.lower_is_better else edge
+        ax.plot(looks, edge, "_", color=RED, markersize=9, label="threshold applied")
     ax.plot(n, k, color=BLUE, linewidth=1.3, marker=marker, markersize=3, label="so far")
     ax.plot(n[-1], k[-1], "o", color="black", markersize=5, clip_on=False, label=status.decision)
     ax.set_xlim(right=max(ax.get_xlim()[1], n[-1]))
