@@ -56,9 +56,10 @@ class Region:
             covered[a : b + 1, c : d + 1] = True
         return bool((covered == covered.T).all())
 
-    def can_lead(self, arm: int) -> bool:
-        """Whether that arm is the better one anywhere."""
-        return bool((self.ends[:, arm, 1] > self.ends[:, 1 - arm, 0]).any())
+    @property
+    def leads(self) -> Floats:
+        """By arm, the most by which it is ever the better one, or 0."""
+        return (self.ends[:, :, 1] - self.ends[:, ::-1, 0]).max(axis=0, initial=0)
 
     def box_of(self, points: Floats) -> Ints:
         """The first box that holds each point."""

@@ -84,7 +84,7 @@ def two_arm(
         tol = tol or (1e-5 if discount <= 0.9 else 1e-3)
         weights, tail = _discounted(discount, tol, allowed)
 
-    learns = allowed.can_lead(0) and allowed.can_lead(1)
+    learns = allowed.leads.all()
     game = TwoArmGame(allowed, weights, tail if learns else 0.0)
     lower, upper, prior, leanings, surface = _solve(game, tol, progress) if learns else _stay(game)
     rows = sorted(map(tuple, np.c_[prior.points, prior.weights].tolist()))
@@ -103,10 +103,12 @@ def _bytes(rounds: int) -> int:
 def _discounted(discount: float, tol: float, region: Region) -> tuple[Floats, float]:
     """The weights of the rounds that matter at this tolerance, and the weight of all the rest.
 
-    That tail widens the gap by its weight times the prior's mean |p₁ − p₂|, which is about 6 times
-    the value on the square and up to 2/(1 − δ) times elsewhere. It gets a quarter of the tolerance.
+    That tail widens the gap by its weight times the prior's mean |p₁ − p₂|, and it gets a quarter
+    of the tolerance. On the square that mean is about 6 times the value. Anywhere, it is at most
+    the larger of the arms' leads a and b, and the first round alone costs (1 − δ)·ab/(a + b).
     """
-    tail = tol / 25 if region.is_square else tol * (1 - discount) / 8
+    balance = region.leads.min() / region.leads.sum() if region.leads.all() else 1
+    tail = tol / 25 if region.is_square else tol * (1 - discount) * balance / 4
     rounds = math.ceil(math.log(tail) / math.log(discount)) if discount else 1
     checks.size(f"the rounds for δ = {discount:g} and tol = {tol:g}", rounds, MAX_ROUNDS, _bytes)
     return (1 - discount) * discount ** np.arange(rounds), discount**rounds
@@ -114,7 +116,7 @@ def _discounted(discount: float, tol: float, region: Region) -> tuple[Floats, fl
 
 def _stay(game: TwoArmGame) -> _Found:
     """With nothing to learn, keep to the arm that is never worse."""
-    lean = float(game.region.can_lead(0) - game.region.can_lead(1))
+    lean = float(np.sign(game.region.leads @ [1, -1]))
     leanings, prior = np.full(game.states.size, lean), game.region.ends[:1, :, 0]
     return 0.0, 0.0, loop.Prior(prior, np.ones(1)), leanings, game.surface(leanings)
 
