@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
+Interval = tuple[float, float]
 
 Progress = Callable[[float, str], None]
 """Called now and then with the share of the work that is done and a few words on its state."""

@@ -14,6 +14,7 @@ from asymptotic.base import Floats
 from asymptotic.errors import InputError
 
 WEIGHT_SUM_TOLERANCE = 1e-9
+MAX_COUNT = 10**12  # of trials or successes, wherever no method has a lower limit
 
 
 def _as_float(value: object) -> float:
@@ -35,7 +36,9 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
     x = _as_float(value)
     if not (math.isfinite(x) and low <= x <= high):
         bounded = math.isfinite(low) or math.isfinite(high)
-        raise _refuse(name, f"a number from {low:g} to {high:g}" if bounded else "a number", value)
+        raise _refuse(
+            name, f"a number from {low:.9g} to {high:.9g}" if bounded else "a number", value
+        )
     return x
 
 
@@ -55,13 +58,6 @@ def count(name: str, value: object, low: int, high: int) -> int:
     if not (low <= x <= high and x.is_integer()):
         raise _refuse(name, f"a whole number from {low:,} to {high:,}", value)
     return int(x)
-
-
-def discount(value: object, most: float) -> float:
-    x = _as_float(value)
-    if not 0 <= x <= most:
-        raise _refuse("discount", f"a number from 0 to {most:.9g}", value)
-    return x
 
 
 def tolerance(value: object) -> float:
@@ -125,8 +121,9 @@ def probabilities(name: str, values: ArrayLike) -> Floats:
 def broadcast(name: str, *arrays: Floats) -> tuple[Floats, ...]:
     try:
         return np.broadcast_arrays(*arrays)
-    except ValueError as error:
-        raise InputError(f"{name} must have matching shapes: {error}") from None
+    except ValueError:
+        shapes = " and ".join(str(x.shape) for x in arrays)
+        raise InputError(f"{name} have unlike shapes, {shapes}") from None
 
 
 def weights(name: str, values: ArrayLike) -> Floats:
@@ -151,7 +148,7 @@ def finite_prior(prior: object, arms: int) -> tuple[Floats, Floats]:
 
 def size(name: str, value: object, high: int, needs: Callable[[int], int]) -> int:
     """A count from 1, for which the memory is free. The estimate is given past the limit too."""
-    if 1 <= (x := _as_float(value)) <= 10**12 and x.is_integer():
+    if 1 <= (x := _as_float(value)) <= MAX_COUNT and x.is_integer():
         fits(f"{name} = {int(x):,} (the limit is {high:,})", needs(int(x)))
     return count(name, value, 1, high)
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic import checks
-from asymptotic.base import Floats, Ints, Progress, silent, stretch
+from asymptotic.base import Floats, Interval, Ints, Progress, silent, stretch
 from asymptotic.errors import InputError
-from asymptotic.game.region import Boxes, Points, Region, Side
+from asymptotic.game.region import Boxes, Points, Region
 from asymptotic.game.surface import Surface
 from asymptotic.game.two_arm_design import MAX_ROUNDS
 from asymptotic.lattice import two_arm
@@ -38,7 +38,7 @@ def evaluate_strategy(
     strategy: Strategy | Chooser,
     horizon: int,
     *,
-    within: Side | None = None,
+    within: Interval | None = None,
     boxes: Boxes = None,
     points: Points = None,
     progress: Progress = silent,
@@ -81,7 +81,7 @@ def _evaluate(
 def compare_strategies(
     horizon: int,
     *,
-    within: Side | None = None,
+    within: Interval | None = None,
     boxes: Boxes = None,
     points: Points = None,
     progress: Progress = silent,

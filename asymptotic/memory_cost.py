@@ -40,7 +40,7 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
     """Compare the named rules and the best found of their kinds with the unrestricted game."""
     listed = checks.several("discounts", discounts)
     checks.count("the number of discounts", len(listed), 1, _MAX_ROWS)
-    factors = sorted({checks.discount(value, MAX_DISCOUNT) for value in listed})
+    factors = sorted({checks.number("discount", value, 0, MAX_DISCOUNT) for value in listed})
     factors.reverse()  # the largest first, so that a lack of memory shows at once
     work = np.r_[0, np.cumsum([1 + (8 * (1 - x)) ** -4 for x in factors])]
     rows = []

@@ -8,6 +8,7 @@ import click
 
 import asymptotic
 from asymptotic.errors import InputError
+from asymptotic.files.output import PLOT_SUFFIXES, check_target
 
 
 class Spelling(click.ParamType):
@@ -97,15 +98,13 @@ def target(*suffixes: str) -> Callable[[click.Context, click.Parameter, Any], An
 
     def check(ctx: click.Context, param: click.Parameter, value: Any) -> Any:
         for path in value if param.multiple else [] if value is None else [value]:
-            from asymptotic.files.output import check_target
-
             check_target(path, suffixes)
         return value
 
     return check
 
 
-plot_target = target(".png", ".svg", ".pdf")
+plot_target = target(*PLOT_SUFFIXES)
 plot = click.option(
     "--plot", metavar="FILE", callback=plot_target, help="Draw it, as .png, .svg or .pdf."
 )

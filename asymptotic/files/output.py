@@ -14,17 +14,18 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def trying_to(action: str, path: PathLike) -> Iterator[None]:
+    """Report the system's refusal as bad input."""
     try:
         yield
     except OSError as error:
-        raise InputError(f"cannot write to {path}: {error.strerror}") from None
+        raise InputError(f"cannot {action} {path}: {error.strerror or error}") from None
 
 
 def make_folder(path: PathLike) -> Path:
     """Create the folder if need be, and check that files can be written in it."""
     folder = Path(path)
-    with _writing(folder):
+    with trying_to("write to", folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     return folder
@@ -35,7 +36,7 @@ def check_target(path: PathLike, suffixes: Collection[str] = ()) -> Path:
     target = Path(path)
     if suffixes and target.suffix.lower() not in suffixes:
         raise InputError(f"the name {target} must end in one of {', '.join(suffixes)}")
-    with _writing(target):
+    with trying_to("write to", target):
         if target.exists() and not target.is_file():
             raise InputError(f"cannot write to {target}: it is not a regular file")
         tempfile.TemporaryFile(dir=target.resolve().parent).close()
@@ -46,7 +47,10 @@ def check_target(path: PathLike, suffixes: Collection[str] = ()) -> Path:
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft's path, and put the draft in place of `path` if the block ends well."""
     target = check_target(path).resolve()
-    with _writing(target), tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder:
+    with (
+        trying_to("write to", target),
+        tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder,
+    ):
         draft = Path(folder, Path(path).name)
         yield draft
         draft.replace(target)

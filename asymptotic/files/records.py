@@ -9,21 +9,13 @@ from typing import Any
 
 from asymptotic import checks
 from asymptotic.errors import InputError
-from asymptotic.files.output import PathLike
+from asymptotic.files.output import PathLike, trying_to
 
 MAX_BYTES = 500 * 10**6
 
 
-@contextmanager
-def reading(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-
-
 def read_bytes(path: PathLike) -> bytes:
-    with reading(path):
+    with trying_to("read", path):
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
         return Path(path).read_bytes()

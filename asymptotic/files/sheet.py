@@ -20,8 +20,7 @@ from pyarrow import csv as arrow_csv
 from asymptotic.base import Ints
 from asymptotic.errors import InputError
 from asymptotic.files.layout import find_layout, key
-from asymptotic.files.output import PathLike
-from asymptotic.files.records import reading
+from asymptotic.files.output import PathLike, trying_to
 from asymptotic.rules.outcomes import outcome
 
 MAX_BYTES, MAX_ROWS = 10**10, 10**8
@@ -42,7 +41,7 @@ class Source(NamedTuple):
 def opened(path: PathLike) -> Iterator[Source]:
     """A file, or standard input for "-", in a form that can be read twice."""
     name = "standard input" if path == "-" else str(path)
-    with reading(name), ExitStack() as stack:
+    with trying_to("read", name), ExitStack() as stack:
         file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
         if path == "-" or not file.seekable():
             pipe, file = file, stack.enter_context(tempfile.TemporaryFile())

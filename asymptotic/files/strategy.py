@@ -8,8 +8,8 @@ import numpy as np
 
 from asymptotic import __version__, checks
 from asymptotic.errors import InputError
-from asymptotic.files.output import PathLike, replacing
-from asymptotic.files.records import damage_reported, parse_record, reading
+from asymptotic.files.output import PathLike, replacing, trying_to
+from asymptotic.files.records import damage_reported, parse_record
 from asymptotic.game.region import Region
 from asymptotic.game.surface import Surface
 from asymptotic.game.two_arm_design import MAX_ROUNDS, METHOD, TwoArmDesign
@@ -50,7 +50,7 @@ def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
 
 def load_strategy(path: PathLike) -> TwoArmDesign:
     """Read what `save_strategy` or `two-arm --out` wrote."""
-    with reading(path), open(path, "rb") as file:
+    with trying_to("read", path), open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file) as listing:
                 checks.fits(str(path), sum(part.file_size for part in listing.infolist()))

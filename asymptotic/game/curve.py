@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from asymptotic.base import Floats, Ints
+from asymptotic.base import Floats, Interval, Ints
 from asymptotic.game.loop import WorstCase
 from asymptotic.lattice import bridge
 from asymptotic.rules.table import StoppingTable
@@ -28,8 +28,6 @@ _UNIT = chebyshev.chebpts2(_NODES)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_UNIT, _NODES - 1))
 _LEBESGUE = 3  # interpolation magnifies rounding by no more than this
 _MOST_PEAKS = 6
-
-Interval = tuple[float, float]
 
 
 class Pieces:

@@ -66,7 +66,6 @@ class Solution(Generic[Rule]):
     prior: Prior
     rules: Sequence[Rule]
     weights: Floats
-    rounds: int
 
 
 class Bounded(Protocol):
@@ -125,7 +124,7 @@ def solve(
             progress(done, f"gap {loop.gap:.1e} after {loop.rounds} steps")
         if loop.lower < cutoff:
             loop.tidy(0.99 * tol)
-    return Solution(loop.lower, loop.upper, loop.prior, *loop.mixture, loop.rounds)
+    return Solution(loop.lower, loop.upper, loop.prior, *loop.mixture)
 
 
 class _Loop(Generic[Rule]):

@@ -66,7 +66,10 @@ def memory_rule(
     `at` holds one true rate for each arm, along its last axis. A named rule takes its number of
     arms from it.
     """
-    discount, payoffs = checks.discount(discount, MAX_DISCOUNT), checks.payoffs(payoffs)
+    discount, payoffs = (
+        checks.number("discount", discount, 0, MAX_DISCOUNT),
+        checks.payoffs(payoffs),
+    )
     rates = None if at is None else np.atleast_1d(checks.probabilities("at", at))
     if not isinstance(rule, MemoryRule):
         rule = named_rule(rule, 2 if rates is None else max(rates.shape[-1], 2))

@@ -87,7 +87,7 @@ def best_memory_rule(
     with this memory is better is known only if the result `meets_lower_bound`.
     """
     memory = checks.choice("the kind of rule to search", memory, NAMES)
-    family = _Family(memory, discount := checks.discount(discount, MAX_DISCOUNT))
+    family = _Family(memory, discount := checks.number("discount", discount, 0, MAX_DISCOUNT))
     best = memory_rule(named_rule(memory), discount, at=at, payoffs=payoffs)
     if best.meets_lower_bound:
         return best

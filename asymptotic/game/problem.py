@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from asymptotic import checks
-from asymptotic.base import Floats, Ints
+from asymptotic.base import Floats, Interval, Ints
 from asymptotic.errors import InputError
-from asymptotic.game.curve import Curve, Interval, Pieces, RateCurve, find_peaks
+from asymptotic.game.curve import Curve, Pieces, RateCurve, find_peaks
 from asymptotic.game.loop import WorstCase
 from asymptotic.rules.table import StoppingTable
 

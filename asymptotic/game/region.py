@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic import checks
-from asymptotic.base import Floats, Ints
+from asymptotic.base import Floats, Interval, Ints
 from asymptotic.errors import InputError
 
 MAX_BOXES = 1000
 
-Side = tuple[float, float]
-Boxes = Sequence[tuple[Side | float, Side | float]] | None
+Boxes = Sequence[tuple[Interval | float, Interval | float]] | None
 Points = ArrayLike | None
 
 
@@ -23,10 +22,12 @@ Points = ArrayLike | None
 class Region:
     """A union of boxes, each a range of p₁ by a range of p₂. A range may be a single rate."""
 
-    boxes: tuple[tuple[Side, Side], ...]
+    boxes: tuple[tuple[Interval, Interval], ...]
 
     @classmethod
-    def of(cls, within: Side | None = None, boxes: Boxes = None, points: Points = None) -> "Region":
+    def of(
+        cls, within: Interval | None = None, boxes: Boxes = None, points: Points = None
+    ) -> "Region":
         """From a range for both rates, or from boxes and points. By default the whole square."""
         if boxes is None and points is None:
             side = checks.interval("within", (0, 1) if within is None else within)
@@ -67,7 +68,7 @@ class Region:
         return ((self.ends[..., 0] <= at) & (at <= self.ends[..., 1])).all(axis=2).argmax(axis=1)
 
 
-def _pairs(name: str, given: Any, form: str, dimensions: int) -> list[tuple[Side, Side]]:
+def _pairs(name: str, given: Any, form: str, dimensions: int) -> list[tuple[Interval, Interval]]:
     """The forms are kept apart, since one box outside a list would look like two points."""
     try:
         pairs = [] if given is None else [(first, second) for first, second in given]
@@ -79,6 +80,6 @@ def _pairs(name: str, given: Any, form: str, dimensions: int) -> list[tuple[Side
     return [(_side("p1", first), _side("p2", second)) for first, second in pairs]
 
 
-def _side(name: str, rates: ArrayLike) -> Side:
+def _side(name: str, rates: ArrayLike) -> Interval:
     x = checks.probabilities(name, rates)
     return checks.interval(name, x if x.ndim else [x, x])

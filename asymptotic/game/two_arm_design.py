@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from asymptotic import checks
-from asymptotic.base import Floats, Progress, silent, stretch
+from asymptotic.base import Floats, Interval, Progress, silent, stretch
 from asymptotic.errors import InputError
 from asymptotic.game import loop
-from asymptotic.game.region import Boxes, Points, Region, Side
+from asymptotic.game.region import Boxes, Points, Region
 from asymptotic.game.surface import Surface
 from asymptotic.game.two_arm import TwoArmGame
 from asymptotic.lattice.two_arm_bayes import WeightedPoints
@@ -57,7 +57,7 @@ def two_arm(
     horizon: int | None = None,
     *,
     discount: float | None = None,
-    within: Side | None = None,
+    within: Interval | None = None,
     boxes: Boxes = None,
     points: Points = None,
     payoffs: tuple[float, float] = (0.0, 1.0),
@@ -80,7 +80,7 @@ def two_arm(
         horizon, tol = checks.size("horizon", horizon, MAX_ROUNDS, _bytes), tol or 1e-5
         weights, tail = np.ones(horizon), 0.0
     else:
-        discount = checks.discount(discount, MAX_DISCOUNT)
+        discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
         tol = tol or (1e-5 if discount <= 0.9 else 1e-3)
         weights, tail = _discounted(discount, tol, allowed)
 

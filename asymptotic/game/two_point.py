@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from asymptotic import checks
+from asymptotic.base import Interval
 from asymptotic.errors import InputError
 from asymptotic.game import loop
-from asymptotic.game.curve import Interval, Pieces
+from asymptotic.game.curve import Pieces
 from asymptotic.game.one_arm import OneArmGame
 from asymptotic.game.problem import Problem
 

@@ -42,6 +42,12 @@ class Stops(NamedTuple):
     successes: Floats
     log_paths: Floats
 
+    @classmethod
+    def of(cls, n: Ints, k: Ints, shares: Floats) -> "Stops":
+        """From the share of all orders of k successes in n trials that end at each cell."""
+        log_orders = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+        return cls(n.astype(float), k.astype(float), np.log(shares) + log_orders)
+
     def totals(self, rates: Floats, horizon: int) -> tuple[Floats, Floats]:
         """At each rate, the chance of stopping before the horizon, and the trials that it saves."""
         count = np.searchsorted(self.trials, horizon)
@@ -70,8 +76,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
         _forward(row, state, looks[part], needed[part], steepest[part], share)
     k = np.flatnonzero(share)
     n = looks[np.searchsorted(needed, k, side="right")]
-    log_orders = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-    return Stops(n.astype(float), k.astype(float), np.log(share[k]) + log_orders)
+    return Stops.of(n, k, share[k])
 
 
 def bayes(

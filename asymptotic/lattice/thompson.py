@@ -7,7 +7,7 @@ better one, which is P(Binomial(n + 1, p) ≤ k).
 import math
 
 import numpy as np
-from scipy.special import bdtr, gammaln
+from scipy.special import bdtr
 
 from asymptotic.base import Estimate, Floats
 from asymptotic.compiled import kernel
@@ -24,8 +24,7 @@ def final_counts(p: float, horizon: int) -> Stops:
     share[0, 0] = 1
     _spread(share, pull)
     n, k = np.nonzero(share > _NEGLIGIBLE)
-    log_orders = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-    return Stops(n.astype(float), k.astype(float), np.log(share[n, k]) + log_orders)
+    return Stops.of(n, k, share[n, k])
 
 
 @kernel

@@ -9,7 +9,6 @@ from scipy.special import expit, logit
 
 from asymptotic import checks
 from asymptotic.base import Estimate, Floats
-from asymptotic.errors import InputError
 from asymptotic.limit import methods
 from asymptotic.limit.reduced import Reduced, depth, saving_at
 
@@ -56,10 +55,7 @@ class LimitSolution:
 
     def _locate(self, t: ArrayLike, lam: ArrayLike) -> tuple[np.ndarray, ...]:
         t, lam = checks.probabilities("t", t), checks.probabilities("lam", lam)
-        try:
-            t, lam = np.broadcast_arrays(t, lam)
-        except ValueError:
-            raise InputError(f"t and lam have unlike shapes, {t.shape} and {lam.shape}") from None
+        t, lam = checks.broadcast("t and lam", t, lam)
         x = (self.alpha + self.beta) * np.sqrt(t.ravel())
         found = saving_at(self.reduced, x, logit(lam.ravel()) + self._log_stakes)
         return t, lam, *(values.reshape(t.shape) for values in found)

@@ -28,8 +28,8 @@ def checked(*given: ArrayLike) -> Counts:
     """Four counts, or arrays of them that broadcast."""
     arrays = [checks.array(name, value) for name, value in zip(NAMES, given, strict=True)]
     for name, x in zip(NAMES, arrays, strict=True):
-        for wrong in x[(x < 0) | (x % 1 != 0) | (x > 10**12)][:1]:
-            checks.count(name, wrong, 0, 10**12)
+        for wrong in x[(x < 0) | (x % 1 != 0) | (x > checks.MAX_COUNT)][:1]:
+            checks.count(name, wrong, 0, checks.MAX_COUNT)
     s1, f1, s2, f2 = (x.astype(np.int64) for x in checks.broadcast("the four counts", *arrays))
     return s1, f1, s2, f2
 

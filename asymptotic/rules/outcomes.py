@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from asymptotic.base import Floats
+from asymptotic.checks import MAX_COUNT
 from asymptotic.errors import InputError
 
 ALLOWED = "1 or 0, true or false, yes or no"
 _WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
-_MAX_TRIALS = 10**12
 
 
 def outcome(text: str) -> int | None:
@@ -49,8 +49,8 @@ def fault_in_totals(
     counts = np.c_[trials, successes]
     running = "the counts must be running totals, oldest first"
     faults = {
-        f"counts must be whole numbers from 0 to {_MAX_TRIALS:,}": (
-            (counts % 1 != 0) | (counts < 0) | (counts > _MAX_TRIALS)
+        f"counts must be whole numbers from 0 to {MAX_COUNT:,}": (
+            (counts % 1 != 0) | (counts < 0) | (counts > MAX_COUNT)
         ).any(axis=1),
         "that is more successes than trials": successes > trials,
         f"the trials fall, but {running}": more_trials < 0,

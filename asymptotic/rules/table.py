@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from asymptotic import checks
 from asymptotic.base import Ints
+from asymptotic.checks import MAX_COUNT
 from asymptotic.errors import InputError
-
-_MAX_TRIALS = 10**12
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -39,9 +38,9 @@ class StoppingTable:
         never_met = thresholds < -1 if lower_is_better else thresholds > trials + 1
         for wrong, reason in (
             ((trials % 1 != 0) | (thresholds % 1 != 0), "both must be whole numbers"),
-            ((trials < 0) | (trials > _MAX_TRIALS), f"trials must be from 0 to {_MAX_TRIALS:,}"),
+            ((trials < 0) | (trials > MAX_COUNT), f"trials must be from 0 to {MAX_COUNT:,}"),
             (np.diff(trials, prepend=-1) == 0, "that number of trials is listed twice"),
-            (np.abs(thresholds) > _MAX_TRIALS, "the threshold is too large"),
+            (np.abs(thresholds) > MAX_COUNT, "the threshold is too large"),
             (never_met & lower_is_better, "max_events must be at least -1, which always stops"),
             (never_met, "min_successes must be at most trials + 1, which always stops"),
             ((thresholds < 0) & (not lower_is_better), "min_successes must be at least 0"),
