@@ -58,10 +58,10 @@ def _evaluate(
     strategy: Strategy | Chooser, states: States, allowed: Region, progress: Progress
 ) -> StrategyEvaluation:
     def leanings(n1: int) -> Floats:
+        if isinstance(strategy, Strategy) and strategy.rounds == states.rounds:
+            return states.layer(strategy.leanings, n1)
         counts = states.counts(n1)
         if isinstance(strategy, Strategy):
-            if strategy.rounds == states.rounds:
-                return states.layer(strategy.leanings, n1)
             return np.subtract(*strategy.probabilities(*counts))
         chances = checks.probabilities("the chance of the first arm", strategy(*counts))
         shape = np.broadcast(*counts).shape

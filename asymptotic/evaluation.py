@@ -102,27 +102,27 @@ def evaluate(
 
     progress(0, "evaluating the rule")
     own = Performance.of(problem, mixture)
-    worst = own.worst()
-    columns = rates, own.regret(rates), *own.usage(rates)
     scenarios = []
     for other_p, other_horizon in _alternatives(problem):
         progress(0.1, f"at p = {other_p:g}, N = {other_horizon:,}")
         found = Performance.of(problem, mixture, other_p, other_horizon).worst()
         scenarios.append(Scenario(other_p, other_horizon, found.bound, found.point[0]))
-    anywhere = worst
-    if problem.within != (0, 1):
-        anywhere = Performance.of(replace(problem, within=(0, 1)), mixture).worst()
 
     best = rule if isinstance(rule, Design) and rule.problem == problem else None
     exact = {"this rule": own} | _exact_rivals(problem, best, progress)
     comparison = _compare(problem, exact, rates)
     if _THOMPSON not in exact:
         comparison.append(_simulated_thompson(problem, rates, rng, stretch(progress, 0.7, 1, "")))
+    itself = comparison[0]
+    columns = rates, np.array(itself.regrets), *own.usage(rates)
+    anywhere = itself.worst_regret
+    if problem.within != (0, 1):
+        anywhere = Performance.of(replace(problem, within=(0, 1)), mixture).worst().bound
     return Evaluation(
         problem=problem,
-        worst_regret=worst.bound,
-        worst_rate=worst.point[0],
-        worst_anywhere=anywhere.bound,
+        worst_regret=itself.worst_regret,
+        worst_rate=itself.worst_rate,
+        worst_anywhere=anywhere,
         rows=tuple(Row(*values) for values in np.transpose(columns).tolist()),
         scenarios=tuple(scenarios),
         comparison=tuple(comparison),

@@ -53,9 +53,9 @@ def two_arm(
 ) -> None:
     """The minimax or Bayes strategy for two unknown arms."""
     if counts:
-        from asymptotic.rules.counts import check_before
+        from asymptotic.rules.counts import check_before, checked
 
-        check_before(horizon or math.inf, *counts)
+        check_before(horizon or math.inf, checked(*counts))
     if horizon is None and (prior is not None or given["compare"]):
         raise click.UsageError("--prior and --compare need --horizon")
     if horizon is None or prior is None:

@@ -72,12 +72,9 @@ def _header(rows: list[list[str]], expected: Collection[str]) -> int | None:
         cells = [cell for cell in row if cell]
         values = [cell for cell in cells if _VALUE.fullmatch(cell)]
         known = any(key(cell) in expected for cell in cells)
-        numbered = _is_index([later[0] for later in rows[i + 1 :] if any(later)])
         block += not cells
-        if numbered and not data_seen and len(row) > 1:
-            by_pandas = row == ["", *map(str, range(len(row) - 1))]  # its columns have no names
-            if by_pandas or (row[0].lower() == "no" and not values):
-                return i
+        if not data_seen and _heads_an_index(row, values, rows[i + 1 :]):
+            return i
         if data_seen:  # a title such as "Experiment,1" only looked like data
             if known and len(cells) > 1 and not any(rows[i - 1]) and not _has_data(cells, values):
                 return i
@@ -89,6 +86,15 @@ def _header(rows: list[list[str]], expected: Collection[str]) -> int | None:
         if cells and not data_seen and (known or not values) and rank > best_rank:
             best, best_rank = i, rank
     return best
+
+
+def _heads_an_index(row: list[str], values: list[str], below: list[list[str]]) -> bool:
+    """Two headers look like data: "No" above row numbers, and pandas's for unnamed columns."""
+    if len(row) < 2:
+        return False
+    by_pandas = row == ["", *map(str, range(len(row) - 1))]
+    alike = by_pandas or (row[0].lower() == "no" and not values)
+    return alike and _is_index([later[0] for later in below if any(later)])
 
 
 def _has_data(cells: list[str], values: list[str]) -> bool:

@@ -151,14 +151,15 @@ class Sheet:
     def _refuse_totals(self, end: Block) -> None:
         """A totals row has a label that no other row has, or none where all the others have one."""
         for i, column in enumerate(end.columns):
-            values, first = column.to_pylist(), max(len(column) - _FOOTER_ROWS, 0)
-            for row, value in enumerate(values[first:], first):
-                if _TOTAL.fullmatch(key(value)) and values.count(value) == 1:
+            first = max(len(column) - _FOOTER_ROWS, 0)
+            for row, value in enumerate(column[first:].to_pylist(), first):
+                if _TOTAL.fullmatch(key(value)) and compute.equal(column, value).true_count == 1:
                     raise self.fault(end.lines[row], i, value, "marks a totals row; remove it")
-            labels = i == 0 and len(values) > 2 and all(values[:-1])
-            if labels and not values[-1] and any(outcome(x) is None for x in values[:-1]):
-                reason = "in the last row suggests a totals row; remove the row or fill the cell"
-                raise self.fault(end.lines[-1], i, "", reason)
+        labels = end.columns[0]
+        unlabelled = len(labels) > 2 and not labels[-1].as_py() and not is_blank(labels[:-1]).any()
+        if unlabelled and by_value(labels[:-1], lambda x: outcome(x) is None).any():
+            reason = "in the last row suggests a totals row; remove the row or fill the cell"
+            raise self.fault(end.lines[-1], 0, "", reason)
 
     def _stretches(self) -> Iterator[str]:
         """The text below the header, cut between rows and not inside a quoted cell."""
@@ -193,18 +194,8 @@ class Sheet:
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
         count = len(table) + len(ragged)
-        if text.count('"') % 2 and count < text.count("\n"):
-            raise InputError(
-                f"{self.name}: a quote on or before line {line + count - 1} is never closed"
-            )
-        if count < text.count("\n"):  # cells span lines, or two stray quotes have joined rows
-            strict = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
-            try:
-                for _ in strict:
-                    line += 1
-            except csv.Error:
-                raise InputError(f"{self.name}, line {line}: a quote is never closed") from None
-            line -= count
+        if count < text.count("\n"):  # cells span lines, or stray quotes have joined rows
+            self._check_quotes(text, line, count)
         if ragged:  # rows may stop short, or have empty cells to spare
             rows = [next(csv.reader([row], delimiter=separator)) for row in ragged.values()]
             for i, row in zip(ragged, rows, strict=True):
@@ -220,3 +211,14 @@ class Sheet:
             compute.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns
         ]
         return Block(columns, np.arange(line, line + count))
+
+    def _check_quotes(self, text: str, line: int, count: int) -> None:
+        if text.count('"') % 2:
+            raise InputError(
+                f"{self.name}: a quote on or before line {line + count - 1} is never closed"
+            )
+        try:
+            for _ in csv.reader(io.StringIO(text), delimiter=self.layout.separator, strict=True):
+                line += 1
+        except csv.Error:
+            raise InputError(f"{self.name}, line {line}: a quote is never closed") from None

@@ -34,9 +34,9 @@ def checked(*given: ArrayLike) -> Counts:
     return s1, f1, s2, f2
 
 
-def check_before(horizon: float, *given: ArrayLike) -> None:
+def check_before(horizon: float, counts: Counts) -> None:
     """Refuse counts after which no trial is left."""
-    trials = np.max(sum(checked(*given)), initial=0)
+    trials = np.max(sum(counts), initial=0)
     if trials >= horizon > 0:
         raise InputError(
             f"the counts add up to {trials:,} trials, so none of the horizon's {horizon:,} is left"

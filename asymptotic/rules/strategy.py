@@ -30,9 +30,10 @@ class Strategy:
     def probabilities(self, s1: ArrayLike, f1: ArrayLike, s2: ArrayLike, f2: ArrayLike) -> Floats:
         """The chances of the first and of the second arm, after so many successes and failures on
         each. For arrays of counts the two are stacked along a new first axis."""
-        given = np.array(counts.checked(s1, f1, s2, f2))
+        checked = counts.checked(s1, f1, s2, f2)
         if self.afterwards is None:
-            counts.check_before(self.rounds, *given)
+            counts.check_before(self.rounds, checked)
+        given = np.array(checked)
         past = given.sum(axis=0) >= self.rounds
         lean = np.array(self.leanings[States(self.rounds).index(*(given * ~past))], float)
         if self.afterwards == "thompson" and past.any():
