@@ -1,5 +1,6 @@
 """Reading files of whole numbers: stopping tables and running totals."""
 
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
@@ -10,6 +11,7 @@ from asymptotic.errors import InputError
 from asymptotic.files.design import parse_design
 from asymptotic.files.layout import key
 from asymptotic.files.output import PathLike
+from asymptotic.files.records import check_size
 from asymptotic.files.selection import Selection
 from asymptotic.files.sheet import Block, Sheet, Source, is_blank, opened
 from asymptotic.files.timestamps import OrderCheck, order_checks
@@ -36,6 +38,7 @@ def read_rule(path: PathLike) -> Design | StoppingTable:
         start = source.file.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")
         source.file.seek(0)
         if start.startswith(b"{") or source.name.lower().endswith(".json"):
+            check_size(source.name, os.fstat(source.file.fileno()).st_size)
             return parse_design(source.file.read(), source.name)
         return _table(source)
 

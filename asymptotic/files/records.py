@@ -16,9 +16,13 @@ MAX_BYTES = 500 * 10**6
 
 def read_bytes(path: PathLike) -> bytes:
     with trying_to("read", path):
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
+        check_size(str(path), Path(path).stat().st_size)
         return Path(path).read_bytes()
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB")
 
 
 @contextmanager

@@ -27,8 +27,9 @@ def best_fixed_size(pieces: Pieces, looks: Ints) -> StoppingTable:
             peaks = find_peaks([Curve(table, pieces)], np.ones(1), level=0)
             if peaks.regrets[0] < least:
                 best, least = table, peaks.regrets[0]
-            rates = np.union1d(rates, peaks.rates[:2])
-            if peaks.regrets[0] <= bounds[i] * (1 + _TOLERANCE):
+            screened, rates = rates, np.union1d(rates, peaks.rates[:2])
+            # If its worst rate was among those screened, only rounding can keep the two apart.
+            if peaks.regrets[0] <= bounds[i] * (1 + _TOLERANCE) or peaks.rates[0] in screened:
                 break
             sizes = sizes[bounds < least * (1 - _TOLERANCE)]
     return best

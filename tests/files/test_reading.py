@@ -208,3 +208,10 @@ def test_a_table_carries_its_direction(saved):
     assert table == asymptotic.StoppingTable([[10, 2]], lower_is_better=True)
     with pytest.raises(InputError, match="min_successes, or trials and max_events"):
         asymptotic.read_table(saved("trials,limit\n10,2\n"))
+
+
+@pytest.mark.parametrize("read", [asymptotic.load_design, asymptotic.read_rule])
+def test_both_readers_of_designs_keep_the_size_limit(saved, monkeypatch, read):
+    monkeypatch.setattr("asymptotic.files.records.MAX_BYTES", 10)
+    with pytest.raises(InputError, match="larger than the limit"):
+        read(saved('{"format": "asymptotic-design"}'))
