@@ -29,7 +29,19 @@ def _content(design: Design) -> dict[str, Any]:
     }
 
 
-def _checksum(content: dict[str, Any]) -> str:
+def _checksum(record: dict[str, Any]) -> str:
+    """Of the content as it is stored, so it does not depend on which inputs `Problem` has.
+
+    Other programs write 1.0 as 1 when they copy JSON, so the real numbers are made floats again.
+    """
+    inputs = record["inputs"]
+    content = {
+        "inputs": inputs | {"p": float(inputs["p"]), "within": list(map(float, inputs["within"]))},
+        **{name: float(record[name]) for name in _FIGURES},
+        **{name: record[name] for name in ("draw", "columns", "table")},
+        "prior": [(float(rate), float(weight)) for rate, weight in record["prior"]],
+        "mixture": [part | {"weight": float(part["weight"])} for part in record["mixture"]],
+    }
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -70,6 +82,6 @@ def parse_design(data: bytes, name: str) -> Design:
             tol=tol,
             **{key: checks.number(key, record[key]) for key in _FIGURES},
         )
-        if _checksum(_content(design)) != record["checksum"]:
+        if _checksum(record) != record["checksum"]:
             raise InputError("it was changed after it was saved, so its guarantee may not hold")
     return design

@@ -1,5 +1,6 @@
 """Files that release 0.1.0 wrote open whole. The files in tests/data are never rewritten."""
 
+import dataclasses
 import json
 from pathlib import Path
 
@@ -57,3 +58,31 @@ def test_a_memory_rule_opens_whole():
     path = DATA / "memory-rule-format-1.json"
     head = {"format": "asymptotic-rule", "format_version": 1}
     assert head | asymptotic.load_memory_rule(path).to_dict() == json.loads(path.read_text())
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_design_opens_after_problems_gain_an_input(name, monkeypatch, tmp_path):
+    @dataclasses.dataclass(frozen=True)
+    class Later(Problem):
+        another_input: int = 0
+
+    monkeypatch.setattr("asymptotic.files.design.Problem", Later)
+    design = asymptotic.load_design(DATA / name)
+    assert design.problem.another_input == 0
+
+    saved = tmp_path / "d.json"
+    asymptotic.save_design(design, saved)
+    assert asymptotic.load_design(saved) == design
+    saved.write_text(saved.read_text().replace('"another_input": 0', '"another_input": 1'))
+    with pytest.raises(asymptotic.InputError, match="changed after it was saved"):
+        asymptotic.load_design(saved)
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_design_opens_with_its_whole_numbers_respelled(name, tmp_path):
+    def as_javascript(text):
+        return int(float(text)) if float(text).is_integer() else float(text)
+
+    record = json.loads((DATA / name).read_text(), parse_float=as_javascript)
+    (tmp_path / name).write_text(json.dumps(record))
+    assert asymptotic.load_design(tmp_path / name) == asymptotic.load_design(DATA / name)
