@@ -12,7 +12,7 @@ from asymptotic.files.output import PathLike, replacing, trying_to
 from asymptotic.files.records import damage_reported, parse_record
 from asymptotic.game.region import Region
 from asymptotic.game.surface import Surface
-from asymptotic.game.two_arm_design import MAX_ROUNDS, METHOD, TwoArmDesign
+from asymptotic.game.two_arm_design import MAX_ROUNDS, METHOD, TwoArmDesign, keeps_its_guarantee
 from asymptotic.rules.counts import States
 from asymptotic.rules.strategy import Strategy
 
@@ -49,7 +49,7 @@ def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
 
 
 def load_strategy(path: PathLike) -> TwoArmDesign:
-    """Read what `save_strategy` or `two-arm --out` wrote."""
+    """Read what `save_strategy` or `two-arm --out` wrote, and check its guarantee."""
     with trying_to("read", path), open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file) as listing:
@@ -66,12 +66,13 @@ def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
     record = parse_record(text, name, "strategy", FORMAT_VERSION)
     with damage_reported(name, "strategy"):
         inputs, rounds = record["inputs"], checks.count("rounds", record["rounds"], 1, MAX_ROUNDS)
-        leanings, second = archive["leanings"], archive["second"]
+        leanings = archive["leanings"].astype(float, casting="safe", copy=False)
+        second = archive["second"]
         if (leanings.shape, second.shape) != ((States(rounds).size,), (rounds, rounds)):
             raise ValueError(f"its arrays are not those of {rounds} rounds")
         if not -1 <= leanings.min() <= leanings.max() <= 1:
             raise ValueError("its chances are not all from 0 to 1")
-        return TwoArmDesign(
+        design = TwoArmDesign(
             horizon=inputs["horizon"],
             discount=inputs["discount"],
             region=Region.of(boxes=inputs["boxes"]),
@@ -83,3 +84,6 @@ def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
             strategy=Strategy(rounds, leanings, record["afterwards"]),
             regret=Surface(second, record["total"], record["tail"]),
         )
+        if not keeps_its_guarantee(design):
+            raise InputError("it was changed after it was saved, so its guarantee may not hold")
+    return design

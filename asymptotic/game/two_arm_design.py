@@ -12,6 +12,7 @@ from asymptotic.game import loop
 from asymptotic.game.region import Boxes, Points, Region
 from asymptotic.game.surface import Surface
 from asymptotic.game.two_arm import TwoArmGame
+from asymptotic.lattice.two_arm import forward, rounding
 from asymptotic.lattice.two_arm_bayes import WeightedPoints
 from asymptotic.rules.counts import States
 from asymptotic.rules.player import Player
@@ -78,7 +79,7 @@ def two_arm(
     weights: Floats
     if discount is None:
         horizon, tol = checks.size("horizon", horizon, MAX_ROUNDS, _bytes), tol or 1e-5
-        weights, tail = np.ones(horizon), 0.0
+        weights, tail = _round_weights(None, horizon)
     else:
         discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
         tol = tol or (1e-5 if discount <= 0.9 else 1e-3)
@@ -96,6 +97,23 @@ def two_arm(
     )
 
 
+def keeps_its_guarantee(design: TwoArmDesign) -> bool:
+    """Whether the strategy, played out afresh, has the regret that the design states, and a search
+    finds no rates at which that is above `upper`."""
+    strategy, stated, states = design.strategy, design.regret, States(design.strategy.rounds)
+    if design.horizon != (states.rounds if design.discount is None else None):
+        return False
+    weights, tail = _round_weights(design.discount, states.rounds)
+    second = forward(weights, lambda n1: states.layer(strategy.leanings, n1))
+    found = Surface(second, math.fsum(weights), tail if design.region.leads.all() else 0.0)
+    differences = np.r_[
+        (found.second - stated.second).ravel(), found.total - stated.total, found.tail - stated.tail
+    ]
+    error = 10 * found.total * rounding(states.rounds)
+    _, heights = found.peaks(design.region, level=0)
+    return bool(np.abs(differences).max() <= error and heights.max() <= design.upper + error)
+
+
 def _bytes(rounds: int) -> int:
     return _BYTES_A_STATE * States(rounds).size
 
@@ -111,6 +129,13 @@ def _discounted(discount: float, tol: float, region: Region) -> tuple[Floats, fl
     tail = tol / 25 if region.is_square else tol * (1 - discount) * balance / 4
     rounds = math.ceil(math.log(tail) / math.log(discount)) if discount else 1
     checks.size(f"the rounds for δ = {discount:g} and tol = {tol:g}", rounds, MAX_ROUNDS, _bytes)
+    return _round_weights(discount, rounds)
+
+
+def _round_weights(discount: float | None, rounds: int) -> tuple[Floats, float]:
+    """The weights of so many rounds, and the weight of all the rest."""
+    if discount is None:
+        return np.ones(rounds), 0.0
     return (1 - discount) * discount ** np.arange(rounds), discount**rounds
 
 

@@ -1,0 +1,47 @@
+import json
+
+import numpy as np
+import pytest
+
+import asymptotic
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        {"horizon": 1},
+        {"horizon": 25},
+        {"horizon": 6, "points": [(0.2, 0.7), (0.6, 0.5)]},
+        {"horizon": 6, "boxes": [((0, 1), 0.6)]},
+        {"horizon": 6, "within": (0.4, 0.4)},
+        {"discount": 0},
+        {"discount": 0.6, "within": (0.2, 0.9)},
+        {"discount": 0.5, "boxes": [((0, 0.3), (0.5, 1))]},
+    ],
+    ids=str,
+)
+def test_an_untouched_strategy_opens(problem, tmp_path):
+    design = asymptotic.two_arm(**problem)
+    asymptotic.save_strategy(design, tmp_path / "s.npz")
+    assert asymptotic.load_strategy(tmp_path / "s.npz").guarantee == design.guarantee
+
+
+CHANGES = {
+    "always the first arm": lambda record, leanings: leanings.fill(1),
+    "the first choice, slightly": lambda record, leanings: leanings.put(0, 1e-6),
+    "upper": lambda record, leanings: record.update(upper=0.9999 * record["upper"]),
+    "total": lambda record, leanings: record.update(total=5),
+    "horizon": lambda record, leanings: record["inputs"].update(horizon=60),
+    "rates": lambda record, leanings: record["inputs"].update(boxes=[[[0, 1], [0, 1]]]),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_an_edited_strategy_is_refused(change, ask, refused):
+    ask("two-arm --horizon 6 --within 0.4,0.6 --out s.npz")
+    with np.load("s.npz") as archive:
+        record, leanings = json.loads(str(archive["record"])), archive["leanings"]
+        second = archive["second"]
+    CHANGES[change](record, leanings)
+    np.savez("s.npz", record=json.dumps(record), leanings=leanings, second=second)
+    assert "changed after it was saved" in refused("choose s.npz --counts 0,0,0,0")
