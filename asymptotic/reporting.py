@@ -19,6 +19,7 @@ from asymptotic.limit.surface import risk_surface
 from asymptotic.validation import Validation, exact_boundary, validate
 
 _DRAWN_P, _DRAWN_HORIZONS = 0.5, (100, 1000, 10**4)
+_FIGURES = ("switching-curve", "risk-by-weight", "risk-surface", "regret-by-drift", "convergence")
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,14 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
     """Compute the limit, validate it, and write the figures and tables into the folder `out`."""
     checks.choice("format", format, [suffix[1:] for suffix in output.PLOT_SUFFIXES])
     folder = output.make_folder(out)
+    images = {name: folder / f"{name}.{format}" for name in _FIGURES}
+    csv, markdown = folder / "validation.csv", folder / "validation.md"
+    files = tuple(output.check_target(path) for path in (*images.values(), csv, markdown))
 
     progress(0, "solving the limit")
     validation = validate(progress=stretch(progress, 0.1, 0.5, ""))
+    validation_files.save_csv(validation, csv)
+    output.write_text(markdown, validation_files.tables(validation, "pipe") + "\n")
     worst, check = validation.worst, minimax_constant(method="integral")
     solution, regret = solve_limit(worst.alpha, worst.beta), limit_regret(check)
     surface = risk_surface(np.linspace(0.3, 7, 68), np.linspace(0.3, 4.5, 43))
@@ -52,12 +58,8 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
         "regret-by-drift": partial(plots.regret_by_drift, regret),
         "convergence": partial(plots.convergence, validation),
     }
-    files = [folder / f"{name}.{format}" for name in figures]
-    for done, (path, draw) in enumerate(zip(files, figures.values(), strict=True)):
-        progress(0.5 + 0.5 * done / len(files), path.name)
-        plots.save(path, draw)
-    files += [folder / "validation.csv", folder / "validation.md"]
-    validation_files.save_csv(validation, files[-2])
-    output.write_text(files[-1], validation_files.tables(validation, "pipe") + "\n")
+    for done, (name, path) in enumerate(images.items()):
+        progress(0.5 + 0.5 * done / len(images), path.name)
+        plots.save(path, figures[name])
     progress(1, "done")
-    return Report(worst, check, regret, validation, tuple(files))
+    return Report(worst, check, regret, validation, files)

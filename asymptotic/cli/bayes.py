@@ -7,6 +7,7 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import print_json, progress_bar
+from asymptotic.files.output import check_distinct
 
 
 @click.command()
@@ -65,6 +66,7 @@ def validate(
     as_json: bool,
 ) -> None:
     """The exact recursion and game against the limit, as N grows."""
+    check_distinct([plot, map_file])
     with progress_bar() as progress:
         result = asymptotic.validate(p, horizon, minimax_up_to=minimax_up_to, progress=progress)
         if map_file:

@@ -10,6 +10,8 @@ import click
 import asymptotic
 from asymptotic.cli import options, wording
 from asymptotic.cli.screen import print_json, progress_bar
+from asymptotic.files import kinds
+from asymptotic.files.output import check_distinct
 
 _WORTH_RANDOMISING = 1.01
 _table_file = click.option(
@@ -17,7 +19,7 @@ _table_file = click.option(
     "table_file",
     metavar="FILE",
     multiple=True,
-    callback=options.target(".csv", ".md"),
+    callback=options.target(".csv", ".md", kind=kinds.TABLE),
     help="Export the whole table, as .csv or .md.",
 )
 
@@ -34,7 +36,12 @@ _table_file = click.option(
 @click.option("--randomised", is_flag=True, help="Draw one of a few tables, for the minimax bound.")
 @click.option("--seed", type=options.COUNT, help="For that draw.  [default: a fresh one]")
 @click.option("--tol", type=float, help="Relative gap.  [default: 1e-6; 1e-4 above N = 1e4]")
-@click.option("--out", metavar="FILE", callback=options.target(".json"), help="Save it as .json.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    callback=options.target(".json", kind=kinds.DESIGN),
+    help="Save it as .json.",
+)
 @_table_file
 @options.plot
 @options.as_json
@@ -47,8 +54,13 @@ def design(
     **problem: Any,
 ) -> None:
     """The exact minimax rule, as a table to follow."""
+    check_distinct([out, *table_file, plot])
     with progress_bar() as progress:
         result = asymptotic.design(within=within or (0, 1), progress=progress, **problem)
+    if out:
+        asymptotic.save_design(result, out)
+    for path in table_file:
+        asymptotic.save_table(result.rule, path)
     if plot:
         rates = result.problem.telling_rates([rate for rate, _ in result.prior])
         asymptotic.plots.save(
@@ -56,10 +68,6 @@ def design(
             partial(asymptotic.plots.staircase, result.rule, result.problem.horizon),
             partial(asymptotic.plots.regret_by_rate, result, rates, result.regret(rates)),
         )
-    for path in table_file:
-        asymptotic.save_table(result.rule, path)
-    if out:
-        asymptotic.save_design(result, out)
     if as_json:
         from asymptotic.files.design import to_record
 
@@ -112,6 +120,7 @@ def limit_table(
     p: float, horizon: int, corrected: bool, table_file: tuple[str, ...], as_json: bool
 ) -> None:
     """The limit's rule as a table, with its true worst case."""
+    check_distinct(table_file)
     result = asymptotic.limit_table(p, horizon, corrected=corrected)
     for path in table_file:
         asymptotic.save_table(result.table, path)

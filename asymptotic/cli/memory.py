@@ -10,6 +10,8 @@ import click
 import asymptotic
 from asymptotic.cli import options, wording
 from asymptotic.cli.screen import print_json, progress_bar
+from asymptotic.files import kinds
+from asymptotic.files.output import check_distinct
 
 
 @click.command("memory-rule")
@@ -18,7 +20,12 @@ from asymptotic.cli.screen import print_json, progress_bar
 @click.option("--at", type=options.PROBABILITIES, help="True rates, one for each arm.")
 @options.payoffs
 @click.option("--best", is_flag=True, help="Search for the best rule with that rule's memory.")
-@click.option("--out", metavar="FILE", callback=options.target(".json"), help="Save it as .json.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    callback=options.target(".json", kind=kinds.MEMORY_RULE),
+    help="Save it as .json.",
+)
 @options.as_json
 def memory_rule(
     rule: str,
@@ -35,6 +42,7 @@ def memory_rule(
     """
     from asymptotic.rules.named import NAMES
 
+    check_distinct([out], [rule])
     if best:
         result = asymptotic.best_memory_rule(rule, discount, at=at, payoffs=payoffs or (0, 1))
     else:

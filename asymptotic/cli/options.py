@@ -93,12 +93,14 @@ within = click.option(
 )
 
 
-def target(*suffixes: str) -> Callable[[click.Context, click.Parameter, Any], Any]:
+def target(
+    *suffixes: str, kind: str | None = None
+) -> Callable[[click.Context, click.Parameter, Any], Any]:
     """A callback that checks output files before the work starts."""
 
     def check(ctx: click.Context, param: click.Parameter, value: Any) -> Any:
         for path in value if param.multiple else [] if value is None else [value]:
-            check_target(path, suffixes)
+            check_target(path, suffixes, kind)
         return value
 
     return check

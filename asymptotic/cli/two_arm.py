@@ -11,6 +11,8 @@ import click
 import asymptotic
 from asymptotic.cli import options, wording
 from asymptotic.cli.screen import print_json, progress_bar
+from asymptotic.files import kinds
+from asymptotic.files.output import check_distinct
 
 _POINTS_SHOWN = 6
 
@@ -45,7 +47,12 @@ def _counts(required: bool) -> Any:
 @_counts(required=False)
 @click.option("--at", type=options.PAIR, metavar="P1,P2", help="Also give the regret there.")
 @click.option("--compare", is_flag=True, help="Add the worst cases of well-known strategies.")
-@click.option("--out", metavar="FILE", callback=options.target(".npz"), help="Save it as .npz.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    callback=options.target(".npz", kind=kinds.STRATEGY),
+    help="Save it as .npz.",
+)
 @options.plot
 @options.as_json
 def two_arm(
@@ -84,6 +91,7 @@ def _minimax(
     from asymptotic import checks
     from asymptotic.game.loop import reporting_bounds
 
+    check_distinct([out, plot])
     if at:
         checks.probabilities("at", at)
     rates: Any = {"within": within, "boxes": box or None, "points": point or None}

@@ -7,6 +7,7 @@ from typing import Any
 
 from asymptotic import __version__, checks
 from asymptotic.errors import InputError
+from asymptotic.files import kinds
 from asymptotic.files.output import PathLike, write_text
 from asymptotic.files.records import damage_reported, parse_record, read_bytes
 from asymptotic.game.design import METHOD, Design, Draw
@@ -54,7 +55,7 @@ def to_record(design: Design) -> dict[str, Any]:
 def save_design(design: Design, path: PathLike) -> None:
     """Write a design as self-contained JSON, one key a line."""
     lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in to_record(design).items()]
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n", kinds.DESIGN)
 
 
 def load_design(path: PathLike) -> Design:

@@ -3,6 +3,7 @@
 import json
 
 from asymptotic.errors import InputError
+from asymptotic.files import kinds
 from asymptotic.files.output import PathLike, write_text
 from asymptotic.files.records import parse_record, read_bytes
 from asymptotic.rules.memory import MemoryRule
@@ -14,7 +15,7 @@ _HEAD = {"format": FORMAT, "format_version": FORMAT_VERSION}  # optional in a ha
 def save_memory_rule(rule: MemoryRule, path: PathLike) -> None:
     if not isinstance(rule, MemoryRule):
         raise InputError(f"save a MemoryRule, such as a result's rule, not a {type(rule).__name__}")
-    write_text(path, json.dumps(_HEAD | rule.to_dict(), indent=1) + "\n")
+    write_text(path, json.dumps(_HEAD | rule.to_dict(), indent=1) + "\n", kinds.MEMORY_RULE)
 
 
 def load_memory_rule(path: PathLike) -> MemoryRule:

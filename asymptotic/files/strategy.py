@@ -8,6 +8,7 @@ import numpy as np
 
 from asymptotic import __version__, checks
 from asymptotic.errors import InputError
+from asymptotic.files import kinds
 from asymptotic.files.output import PathLike, replacing, trying_to
 from asymptotic.files.records import damage_reported, parse_record
 from asymptotic.game.region import Region
@@ -44,7 +45,7 @@ def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
         "tail": design.regret.tail,
     }
     leanings, second = design.strategy.leanings, design.regret.second
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path, kinds.STRATEGY) as draft, draft.open("wb") as file:
         np.savez_compressed(file, record=json.dumps(record), leanings=leanings, second=second)
 
 

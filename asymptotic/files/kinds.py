@@ -1,0 +1,34 @@
+"""Telling which of our own kinds of file a path holds, whatever its name."""
+
+import json
+import zipfile
+from pathlib import Path
+
+DESIGN, STRATEGY, MEMORY_RULE, TABLE = "design", "strategy", "memory rule", "stopping table"
+_JSON_FORMATS = {"asymptotic-design": DESIGN, "asymptotic-rule": MEMORY_RULE}
+_TABLE_STARTS = (b"trials,min_successes", b"trials,max_events", b"After exactly that many trials")
+
+
+def saved_kind(path: Path) -> str | None:
+    """None for a file that is missing, cannot be read or is not one of ours."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(64)
+        if start.startswith(_TABLE_STARTS):
+            return TABLE
+        if start.startswith(b"PK"):
+            with zipfile.ZipFile(path) as archive:
+                return STRATEGY if {"record.npy", "leanings.npy"} <= {*archive.namelist()} else None
+        if b"{" in start:
+            return _kind_of_record(json.loads(path.read_bytes()))
+    except (OSError, ValueError, RecursionError, zipfile.BadZipFile):
+        pass
+    return None
+
+
+def _kind_of_record(record: object) -> str | None:
+    if not isinstance(record, dict):
+        return None
+    if "format" not in record:  # a hand-written rule need not name its format
+        return MEMORY_RULE if {"start", "states"} <= record.keys() else None
+    return _JSON_FORMATS.get(str(record["format"]))
