@@ -83,7 +83,11 @@ class GapError(ConvergenceError):
         super().__init__(
             f"{_reached(lower, upper)} The gap of {1 - lower / upper:.1e} misses tol = {tol:g}."
         )
-        self.lower, self.upper = lower, upper
+        self.lower, self.upper, self.tol = lower, upper, tol
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """An exception is unpickled from its message by default, which `__init__` cannot take."""
+        return type(self), (self.lower, self.upper, self.tol), vars(self)
 
 
 def _reached(lower: float, upper: float) -> str:

@@ -73,7 +73,11 @@ def bayes_risk(
             return BayesResult(p, horizon, *risk, boundary.at)
     at_once = horizon * float(weights @ np.maximum(rates - p, 0))
     risk = Estimate(at_once, 4 * EPS * at_once)
-    return BayesResult(p, horizon, *risk, lambda trials: trials + 1)
+    return BayesResult(p, horizon, *risk, _always_stop)
+
+
+def _always_stop(trials: Ints) -> Ints:
+    return trials + 1
 
 
 def informative(p: float, rates: Floats, weights: Floats) -> tuple[Floats, Floats]:
