@@ -102,9 +102,12 @@ def _guarantee(design: asymptotic.Design) -> list[str]:
             f"{rounded_up(design.upper)}, draw one of {len(design.mixture)} with --randomised."
         )
     hopeless = 1.0 if problem.lower_is_better else 0.0
-    if hopeless in [design.worst_rate, *(rate for rate, _ in design.prior)]:
+    hardest = [rate for rate, _ in design.prior]
+    worst = hardest if design.draw else [design.worst_rate]
+    if hopeless in worst + hardest:
+        role = "sets this guarantee" if hopeless in worst else "is among the hardest"
         lines.append(
-            f"A true rate of {hopeless:g} sets this guarantee. If you can rule that out, give the "
+            f"A true rate of {hopeless:g} {role}. If you can rule that out, give the "
             "plausible rates with --within LO,HI."
         )
     return [*lines, wording.horizon(problem.horizon)]

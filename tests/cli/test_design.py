@@ -70,3 +70,19 @@ def test_a_failed_run_leaves_a_file_untouched(run, refused):
     assert "cannot write" in refused("design --p 0.5 --horizon 9 --out d.json --plot no/d.png")
     assert run("design --p 0.5 --horizon 100 --tol 1e-12 --out d.json")[0] == 1
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("d.json", "mine")]
+
+
+@pytest.mark.parametrize(
+    ("options", "hopeless", "sets_it"),
+    [
+        ("--p 0.9 --horizon 100 --batch 25", 0, False),
+        ("--p 0.1 --horizon 100 --batch 25 --lower-is-better", 1, False),
+        ("--p 0.9 --horizon 100 --batch 25 --randomised", 0, True),
+        ("--p 0.3 --horizon 60 --batch 10", 0, True),
+    ],
+)
+def test_a_rate_is_said_to_set_the_guarantee_only_if_it_does(run, options, hopeless, sets_it):
+    out = run(f"design {options} --out d.json")[1]
+    design = asymptotic.load_design("d.json")
+    assert (design.regret(hopeless) > 0.9999 * design.guarantee) == sets_it
+    assert (f"rate of {hopeless} sets this guarantee" in out) == sets_it
