@@ -1,5 +1,6 @@
 """How values are spelled on the command line. The library checks their ranges."""
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -9,6 +10,11 @@ import click
 import asymptotic
 from asymptotic.errors import InputError
 from asymptotic.files.output import PLOT_SUFFIXES, check_target
+
+# Lists of counts in which a comma may as well be a thousands separator.
+_ZERO_PADDED_GROUP = re.compile(r",\s*0\d\d\b")  # 1,000 or 10,050
+_LONE_THOUSANDS = re.compile(r"[1-9],\d{3}")  # 2,500
+_THOUSANDS_AFTER_A_FALL = re.compile(r"\d{3},[1-9]\d?,\d{3}(,|$)")  # 500,1,500
 
 
 class Spelling(click.ParamType):
@@ -38,16 +44,34 @@ def _listed(parse: Callable[[str], Any], separator: str = ",") -> Callable[[str]
     return lambda text: [parse(item) for item in text.split(separator)]
 
 
-def _tuple(
-    size: int, separator: str, item: Callable[[str], float] = _probability
-) -> Callable[[str], tuple[float, ...]]:
+def _tuple(size: int, separator: str) -> Callable[[str], tuple[float, ...]]:
     def parse(text: str) -> tuple[float, ...]:
-        values = tuple(_listed(item, separator)(text))
+        values = tuple(_listed(_probability, separator)(text))
         if len(values) != size:
             raise ValueError(text)
         return values
 
     return parse
+
+
+def _counts(text: str) -> list[float]:
+    if (
+        _ZERO_PADDED_GROUP.search(text)
+        or _LONE_THOUSANDS.fullmatch(text)
+        or _THOUSANDS_AFTER_A_FALL.search(text)
+    ):
+        raise click.BadParameter(
+            f"in {text!r} a comma may mark thousands or separate counts. Write thousands without "
+            "one, as in 1000,2500; for separate counts such as 2 and 500, write 2,5e2"
+        )
+    return _listed(_count)(text)
+
+
+def _four_counts(text: str) -> tuple[float, ...]:
+    """Their number settles what the commas mean, unless a group is padded with zeros."""
+    if _ZERO_PADDED_GROUP.search(text) or text.count(",") != 3:
+        raise ValueError(text)
+    return tuple(_listed(_count)(text))
 
 
 def _box(text: str) -> tuple[Any, ...]:
@@ -75,8 +99,10 @@ def prior(arms: int) -> Spelling:
 PROBABILITY = Spelling("prob", _probability, "a probability such as 0.005 or 0.5%")
 COUNT = Spelling("count", _count, "a count such as 1000000 or 1e6")
 PROBABILITIES = Spelling("prob,...", _listed(_probability), "a list such as 0.5,0.3,5%")
-COUNTS = Spelling("count,...", _listed(_count), "a list of counts such as 100,1e4")
-FOUR_COUNTS = Spelling("s1,f1,s2,f2", _tuple(4, ",", _count), "four counts such as 3,1,0,2")
+COUNTS = Spelling("count,...", _counts, "a list of counts such as 100,1e4")
+FOUR_COUNTS = Spelling(
+    "s1,f1,s2,f2", _four_counts, "four counts such as 3,1,0,1000, with no commas for thousands"
+)
 BOX = Spelling("lo:hi,lo:hi", _box, "two ranges or rates such as 0.2:0.5,0.6")
 PAIR = Spelling("a,b", _tuple(2, ","), "two numbers such as 0.4,0.7")
 
