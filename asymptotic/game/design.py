@@ -130,14 +130,15 @@ def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progr
         upper, curves, weights = plain.worst.bound, [plain.curve], np.ones(1)
     rates = problem.to_user(solution.prior.points[:, 0]).tolist()
     choice = int(np.random.default_rng(seed).choice(len(weights), p=weights))
+    error = problem.mirror_error(upper, problem.horizon)
     return Design(
         problem=problem,
-        lower=solution.lower,
-        upper=upper,
+        lower=max(solution.lower - error, 0.0),
+        upper=upper + error,
         prior=tuple(sorted(zip(rates, solution.prior.weights.tolist(), strict=True))),
         table=in_user_units(plain.curve.table),
-        table_regret=plain.worst.bound,
-        table_lower=plain.lower,
+        table_regret=plain.worst.bound + error,
+        table_lower=max(plain.lower - error, 0.0),
         worst_rate=problem.to_user(np.array(plain.worst.point)).item(),
         mixture=tuple(
             (in_user_units(curve.table), float(weight))

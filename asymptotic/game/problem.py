@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from asymptotic import checks
-from asymptotic.base import Floats, Interval, Ints
+from asymptotic.base import EPS, Floats, Interval, Ints
 from asymptotic.errors import InputError
 from asymptotic.game.curve import Curve, Pieces, RateCurve, find_peaks
 from asymptotic.game.loop import WorstCase
+from asymptotic.lattice import bridge
 from asymptotic.rules.table import StoppingTable
 
 MAX_HORIZON = 10**6
@@ -61,6 +62,16 @@ class Problem:
     def mirror(self, rates: Floats) -> Floats:
         """From the user's rates to rates of the good outcome, or back."""
         return 1 - rates if self.lower_is_better else rates
+
+    def mirror_error(self, bound: float, horizon: int) -> float:
+        """How far to widen a bound on regret that was found in the mirror image.
+
+        1 − x rounds by up to EPS/4, for p and for an end of the range, and each trial's loss moves
+        by as much. Unless the regret is tiny, the bound's own allowance for rounding covers that.
+        """
+        error = horizon * EPS / 2
+        uncovered = 0 < bound * bridge.rounding(horizon) < 10 * error
+        return error if self.lower_is_better and uncovered else 0.0
 
     def to_user(self, rates: Floats) -> Floats:
         """`mirror`, without letting its rounding leave the plausible range."""
@@ -117,4 +128,7 @@ class Performance:
 
     def worst(self) -> WorstCase:
         found = find_peaks(self._curves, self._weights)
-        return found._replace(rates=self._problem.to_user(found.rates)).worst
+        error = self._problem.mirror_error(found.bound, self._curves[0].pieces.horizon)
+        return found._replace(
+            rates=self._problem.to_user(found.rates), bound=found.bound + error
+        ).worst

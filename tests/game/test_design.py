@@ -204,3 +204,14 @@ def test_sweep(part):
         assert 0 <= found.upper - found.lower <= 1e-6 * found.upper, (horizon, p)
         if horizon * p * (1 - p) >= 20:
             assert found.table_regret <= 1.01 * found.table_lower, (horizon, p)
+
+
+@pytest.mark.parametrize("p", [1e-9, 1.3e-9, 2e-9])
+@pytest.mark.parametrize("least", [0, 1 / 3])
+def test_bounds_hold_for_a_very_rare_bad_event(p, least):
+    horizon, low = 30, least * p
+    found = design(p, horizon, within=(low, 1e-6), lower_is_better=True)
+    assert not found.table.starts
+    truth = horizon * (p - low)  # of never trying, with no 1 − p to round
+    assert found.table_lower <= truth <= found.table_regret <= truth * (1 + 1e-6)
+    assert truth <= Performance.of(found.problem, found.followed).worst().bound
