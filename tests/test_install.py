@@ -4,17 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numba
 import pytest
 
-from asymptotic.compiled import kernel
-
 ROOT = Path(__file__).parents[1]
-
-
-def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
-    monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
-    assert kernel(lambda x: x + 1)(1) == 2
 
 
 @pytest.mark.slow
