@@ -3,12 +3,13 @@
 The numerical libraries load only once a command runs, so `--help` answers at once.
 """
 
+import os
 from collections.abc import Sequence
 
 import click
 
 import asymptotic
-from asymptotic.cli import bayes, data, design, limit, memory, two_arm
+from asymptotic.cli import bayes, data, design, limit, memory, streams, two_arm
 from asymptotic.errors import ConvergenceError, InputError
 
 
@@ -43,7 +44,11 @@ def program() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit with 0, or 1 for a missed tolerance, 2 for bad input and 130 for Ctrl-C."""
+    """Exit with 0, or 1 for a missed tolerance, 2 for bad input or a lack of disk or memory, and
+    130 for Ctrl-C."""
+    streams.spell_out_missing_characters()
+    # Commands draw only into files, and matplotlib fails to load if this names a missing backend.
+    os.environ["MPLBACKEND"] = "agg"
     try:
         return program.main(arguments, "asymptotic", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
@@ -54,6 +59,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message, status = f"Error: {error}", 2
     except ConvergenceError as error:
         message, status = f"Not converged: {error}", 1
+    except MemoryError:
+        message, status = "Error: there is not enough memory for this problem", 2
+    except OSError as error:
+        streams.drop_unwritable_output()
+        message, status = f"Error: input or output failed: {error}", 2
     except click.Abort as abort:
         message, status = f"Interrupted. {abort.__cause__ or ''}".strip(), 130
     click.echo(message, err=True)

@@ -1,0 +1,52 @@
+"""Standard streams that lack some characters, or that cannot be written."""
+
+import codecs
+import io
+import sys
+import unicodedata
+from contextlib import suppress
+
+_SPELLINGS = {
+    "−": "-",
+    "±": "+/-",
+    "·": "*",
+    "×": "x",
+    "√": "sqrt",
+    "≤": "<=",
+    "≥": ">=",
+    "≈": "~",
+    "…": "...",
+    "α": "alpha",
+    "β": "beta",
+    "δ": "delta",
+    "θ": "theta",
+    "κ": "kappa",
+    "λ": "lambda",
+}
+
+
+def spell_out_missing_characters() -> None:
+    """Write `alpha` for α on a stream whose encoding has no α, such as a Windows pipe."""
+    codecs.register_error("asymptotic-spell-out", _spell_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="asymptotic-spell-out")
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    text, place = error.object, error.start
+    spelling = _SPELLINGS.get(text[place], unicodedata.normalize("NFKC", text[place]))
+    if text[place] == "√" and text[place - 1 : place].isalnum():
+        spelling = "*" + spelling
+    return spelling.encode("ascii", "backslashreplace").decode(), place + 1
+
+
+def drop_unwritable_output() -> None:
+    """Python would otherwise try to write it again on exit, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()
