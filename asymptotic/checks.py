@@ -7,14 +7,15 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import psutil
 from numpy.typing import ArrayLike
 
 from asymptotic.base import Floats
 from asymptotic.errors import InputError
+from asymptotic.free_memory import free_bytes
 
 WEIGHT_SUM_TOLERANCE = 1e-9
 MAX_COUNT = 10**12  # of trials or successes, wherever no method has a lower limit
+_OVERHEAD_BYTES = 250 * 10**6  # measured address space of the compiler and two threads
 
 
 def _as_float(value: object) -> float:
@@ -146,17 +147,22 @@ def finite_prior(prior: object, arms: int) -> tuple[Floats, Floats]:
     )
 
 
-def size(name: str, value: object, high: int, needs: Callable[[int], int]) -> int:
+def size(name: str, value: object, high: int, needs: Callable[[int], float]) -> int:
     """A count from 1, for which the memory is free. The estimate is given past the limit too."""
     if 1 <= (x := _as_float(value)) <= MAX_COUNT and x.is_integer():
         fits(f"{name} = {int(x):,} (the limit is {high:,})", needs(int(x)))
     return count(name, value, 1, high)
 
 
-def fits(job: str, needed: float) -> None:
-    """Refuse a job that needs more bytes than are free."""
-    free = psutil.virtual_memory().available
+def with_overhead(arrays: float) -> float:
+    """The bytes that a job takes in all. A small one starts no threads and needs little more."""
+    return arrays + min(10 * arrays, _OVERHEAD_BYTES)
+
+
+def fits(job: str, arrays: float) -> None:
+    """Refuse a job whose arrays, of so many bytes, need more memory than this process may take."""
+    needed, free = with_overhead(arrays), free_bytes()
     if needed > free:
         raise InputError(
-            f"{job} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB are free"
+            f"{job} needs about {needed / 1e9:,.2f} GB of memory, and {free / 1e9:.2f} GB are free"
         )

@@ -14,7 +14,7 @@ from asymptotic.game.region import Boxes, Points, Region
 from asymptotic.game.surface import Surface
 from asymptotic.game.two_arm_design import MAX_ROUNDS
 from asymptotic.lattice import two_arm
-from asymptotic.lattice.two_arm_bayes import two_arm_bayes
+from asymptotic.lattice.two_arm_bayes import strategy_bytes, two_arm_bayes
 from asymptotic.rules import heuristics
 from asymptotic.rules.counts import States
 from asymptotic.rules.strategy import Strategy
@@ -48,10 +48,20 @@ def evaluate_strategy(
     The function gets arrays that broadcast together, possibly in several threads at once. The
     rates are restricted as in `two_arm`.
     """
-    horizon = checks.count("horizon", horizon, 1, MAX_ROUNDS)
+    horizon = checks.size("horizon", horizon, MAX_ROUNDS, _evaluation_bytes)
     if not (isinstance(strategy, Strategy) or callable(strategy)):
         raise InputError(f"a strategy must be a Strategy or a function, not {strategy!r:.60}")
     return _evaluate(strategy, States(horizon), Region.of(within, boxes, points), progress)
+
+
+def _evaluation_bytes(horizon: int) -> int:
+    """Each layer in hand has its chances, and making them takes about as much again."""
+    largest_layer = 2 * (horizon + 1) ** 3 // 27
+    return two_arm.working_bytes(horizon) + 16 * largest_layer * two_arm.layers_in_hand(horizon)
+
+
+def comparison_bytes(horizon: int) -> int:
+    return strategy_bytes(horizon) + _evaluation_bytes(horizon)
 
 
 def _evaluate(
@@ -87,10 +97,8 @@ def compare_strategies(
     progress: Progress = silent,
 ) -> dict[str, StrategyEvaluation]:
     """Evaluate five well-known strategies. All of them split ties evenly."""
-    horizon, allowed = (
-        checks.count("horizon", horizon, 1, MAX_ROUNDS),
-        Region.of(within, boxes, points),
-    )
+    horizon = checks.size("horizon", horizon, MAX_ROUNDS, comparison_bytes)
+    allowed = Region.of(within, boxes, points)
     size = min(range(horizon // 2 + 1), key=partial(_worst_of_test, horizon, allowed))
     rivals: dict[str, Strategy | Chooser] = {
         "Bayes, uniform prior": two_arm_bayes(horizon).strategy,

@@ -9,8 +9,14 @@ from asymptotic import checks
 from asymptotic.base import Floats, Progress, silent, stretch
 from asymptotic.game.memory import worst_case
 from asymptotic.game.memory_search import best_memory_rule
+from asymptotic.game.region import Region
 from asymptotic.game.thresholds import Thresholds, thresholds
-from asymptotic.game.two_arm_design import MAX_DISCOUNT, two_arm
+from asymptotic.game.two_arm_design import (
+    MAX_DISCOUNT,
+    default_tolerance,
+    discounted_rounds,
+    two_arm,
+)
 from asymptotic.rules.named import NAMES, named_rule
 
 DISCOUNTS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
@@ -41,7 +47,7 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
     listed = checks.several("discounts", discounts)
     checks.count("the number of discounts", len(listed), 1, _MAX_ROWS)
     factors = sorted({checks.number("discount", value, 0, MAX_DISCOUNT) for value in listed})
-    factors.reverse()  # the largest first, so that a lack of memory shows at once
+    factors.sort(key=_rounds, reverse=True)  # so that a lack of memory shows at once
     work = np.r_[0, np.cumsum([1 + (8 * (1 - x)) ** -4 for x in factors])]
     rows = []
     for i, discount in enumerate(factors):
@@ -56,7 +62,11 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
         name: (drawn, np.array([worst_case(named_rule(name), x).bound for x in drawn]))
         for name in NAMES
     }
-    return MemoryPrice(thresholds(), tuple(reversed(rows)), curves)
+    return MemoryPrice(thresholds(), tuple(sorted(rows, key=lambda row: row.discount)), curves)
+
+
+def _rounds(discount: float) -> int:
+    return discounted_rounds(discount, default_tolerance(discount), Region.of())
 
 
 def _row(discount: float, progress: Progress) -> Row:

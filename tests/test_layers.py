@@ -8,7 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "asymptotic"
 # A part may import only from the layers before its own.
 LAYERS = [
-    {"errors", "base", "compiled"},
+    {"errors", "base", "compiled", "free_memory"},
     {"checks", "text"},
     {"rules"},
     {"limit", "lattice"},

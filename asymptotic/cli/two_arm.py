@@ -94,6 +94,8 @@ def _minimax(
     check_distinct([out, plot])
     if at:
         checks.probabilities("at", at)
+    if compare and horizon:
+        _check_room_to_compare(horizon)
     rates: Any = {"within": within, "boxes": box or None, "points": point or None}
     with progress_bar() as progress:
         design = asymptotic.two_arm(
@@ -132,6 +134,32 @@ def _minimax(
     if chances is not None:
         parts.append(_choice(chances))
     click.echo("\n\n".join(parts))
+
+
+def _check_room_to_compare(horizon: int) -> None:
+    """The comparison comes last, while the minimax strategy is still held."""
+    from asymptotic import checks
+    from asymptotic.comparison import comparison_bytes
+    from asymptotic.game.two_arm_design import MAX_ROUNDS
+    from asymptotic.rules.counts import States
+
+    def needs(rounds: int) -> float:
+        return checks.with_overhead(8 * States(rounds).size) + comparison_bytes(rounds)
+
+    checks.size("with --compare, horizon", horizon, MAX_ROUNDS, needs)
+
+
+def _check_room_to_choose(horizon: int, prior: Any) -> None:
+    """The Bayes strategy is tabulated only after the risk has been found."""
+    from asymptotic import checks
+    from asymptotic.lattice.two_arm_bayes import MAX_HORIZON, risk_bytes, strategy_bytes
+
+    points = len(prior) if isinstance(prior, list) else 2
+
+    def needs(rounds: int) -> float:
+        return checks.with_overhead(risk_bytes(rounds, points)) + strategy_bytes(rounds, points)
+
+    checks.size("with --counts, horizon", horizon, MAX_HORIZON, needs)
 
 
 def _guarantee(design: asymptotic.TwoArmDesign) -> str:
@@ -176,6 +204,8 @@ def _choice(chances: Any) -> str:
 def _bayes(horizon: int, prior: Any, counts: list[int] | None, as_json: bool) -> None:
     from asymptotic.text import digits
 
+    if counts:
+        _check_room_to_choose(horizon, prior)
     with progress_bar() as progress:
         result = asymptotic.two_arm_bayes(horizon, prior, progress=progress)
     posterior = result.posterior(*counts) if counts else None

@@ -82,8 +82,12 @@ def two_arm(
         weights, tail = _round_weights(None, horizon)
     else:
         discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
-        tol = tol or (1e-5 if discount <= 0.9 else 1e-3)
-        weights, tail = _discounted(discount, tol, allowed)
+        tol = tol or default_tolerance(discount)
+        rounds = discounted_rounds(discount, tol, allowed)
+        checks.size(
+            f"the rounds for δ = {discount:g} and tol = {tol:g}", rounds, MAX_ROUNDS, _bytes
+        )
+        weights, tail = _round_weights(discount, rounds)
 
     learns = allowed.leads.all()
     game = TwoArmGame(allowed, weights, tail if learns else 0.0)
@@ -118,18 +122,20 @@ def _bytes(rounds: int) -> int:
     return _BYTES_A_STATE * States(rounds).size
 
 
-def _discounted(discount: float, tol: float, region: Region) -> tuple[Floats, float]:
-    """The weights of the rounds that matter at this tolerance, and the weight of all the rest.
+def default_tolerance(discount: float) -> float:
+    return 1e-5 if discount <= 0.9 else 1e-3
 
-    That tail widens the gap by its weight times the prior's mean |p₁ − p₂|, and it gets a quarter
+
+def discounted_rounds(discount: float, tol: float, region: Region) -> int:
+    """How many rounds matter at this tolerance.
+
+    The rest widens the gap by its weight times the prior's mean |p₁ − p₂|, and it gets a quarter
     of the tolerance. On the square that mean is about 6 times the value. Anywhere, it is at most
     the larger of the arms' leads a and b, and the first round alone costs (1 − δ)·ab/(a + b).
     """
     balance = region.leads.min() / region.leads.sum() if region.leads.all() else 1
     tail = tol / 25 if region.is_square else tol * (1 - discount) * balance / 4
-    rounds = math.ceil(math.log(tail) / math.log(discount)) if discount else 1
-    checks.size(f"the rounds for δ = {discount:g} and tol = {tol:g}", rounds, MAX_ROUNDS, _bytes)
-    return _round_weights(discount, rounds)
+    return math.ceil(math.log(tail) / math.log(discount)) if discount else 1
 
 
 def _round_weights(discount: float | None, rounds: int) -> tuple[Floats, float]:

@@ -56,6 +56,15 @@ def working_bytes(rounds: int) -> int:
     return 8 * math.comb(rounds + 3, 3)
 
 
+def layers_in_hand(rounds: int) -> int:
+    """The most layers that a pass works on at once."""
+    return min(_LAYERS_A_PASS * _threads(rounds), rounds)
+
+
+def _threads(rounds: int) -> int:
+    return min(os.cpu_count() or 1, 1 + rounds // _ROUNDS_A_THREAD)
+
+
 def rounding(rounds: int, terms: int = 0) -> float:
     """A bound on the relative error of either pass, which rounds a few times a round."""
     return (6 * rounds + terms + 20) * EPS
@@ -95,7 +104,7 @@ def _pipeline(
     finished: list[SimpleQueue[float]] = [SimpleQueue() for _ in range(len(groups) + 1)]
     finished[0].put(math.inf)
     work = np.cumsum(np.diff(States(rounds).starts)[layers])
-    threads = min(os.cpu_count() or 1, 1 + rounds // _ROUNDS_A_THREAD)
+    threads = _threads(rounds)
     with ThreadPoolExecutor(threads) as pool:
         each: Callable[..., Iterator[None]] = pool.map if threads > 1 else map
         try:

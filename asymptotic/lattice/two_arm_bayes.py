@@ -40,7 +40,8 @@ class TwoArmBayes:
     def strategy(self) -> Strategy:
         """The Bayes strategy, 50/50 at ties. It takes a byte for each of N⁴/24 states."""
         states = States(self.horizon)
-        checks.fits(f"the strategy for {self.horizon:,} trials", states.size)
+        needed = strategy_bytes(self.horizon, len(self.prior))
+        checks.fits(f"the strategy for {self.horizon:,} trials", needed)
         leanings = np.empty(states.size, np.int8)
         two_arm.backward(np.ones(self.horizon), _losses(self.prior, self.horizon), leanings)
         return Strategy(self.horizon, leanings)
@@ -68,8 +69,8 @@ def two_arm_bayes(
 ) -> TwoArmBayes:
     """Solve the Bayes problem for rows of (p1, p2, weight), or for independent Beta priors: one for
     both arms, or a pair. The default is uniform on both."""
-    horizon = checks.size("horizon", horizon, MAX_HORIZON, two_arm.working_bytes)
     checked = _checked(prior)
+    horizon = checks.size("horizon", horizon, MAX_HORIZON, lambda n: risk_bytes(n, len(checked)))
     loss = two_arm.backward(np.ones(horizon), _losses(checked, horizon), progress=progress)
     error = horizon * two_arm.rounding(horizon, len(checked))
     first, second = checked[0], checked[-1]
@@ -82,6 +83,16 @@ def two_arm_bayes(
         rows = np.array(checked)
         successes, risk = float(horizon * rows[:, :2].max(axis=1) @ rows[:, 2]) - loss, loss
     return TwoArmBayes(horizon, checked, successes, risk, error)
+
+
+def risk_bytes(horizon: int, points: int = 2) -> int:
+    """The pass's own memory, and a row for each point: four of powers, and one a layer."""
+    rows = points * (4 + two_arm.layers_in_hand(horizon))
+    return two_arm.working_bytes(horizon) + 8 * horizon * rows
+
+
+def strategy_bytes(horizon: int, points: int = 2) -> int:
+    return risk_bytes(horizon, points) + States(horizon).size
 
 
 def _checked(prior: object) -> Betas | WeightedPoints:

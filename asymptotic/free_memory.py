@@ -1,0 +1,67 @@
+"""How much more memory this process may take: the machine's, and what its caps leave."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+
+class _Controller(NamedTuple):
+    """Where a version of Linux's control groups, which cap containers, keeps its figures."""
+
+    folder: str
+    limit: str
+    usage: str
+    file_cache: tuple[str, str]  # lines of memory.stat: used, but given back on demand
+
+
+_V1 = _Controller(
+    "memory",
+    "memory.limit_in_bytes",
+    "memory.usage_in_bytes",
+    ("total_active_file", "total_inactive_file"),
+)
+_V2 = _Controller("", "memory.max", "memory.current", ("active_file", "inactive_file"))
+MEMBERSHIP, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def free_bytes() -> int:
+    return max(min([psutil.virtual_memory().available, *_left_by_ulimit(), *_left_by_groups()]), 0)
+
+
+def _left_by_ulimit() -> Iterator[int]:
+    """Under `ulimit -v` and `ulimit -d`, on the systems that enforce them."""
+    if not hasattr(psutil, "RLIMIT_AS"):
+        return
+    process = psutil.Process()
+    used = process.memory_info()
+    for cap, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+        limit, _ = process.rlimit(cap)
+        if limit != psutil.RLIM_INFINITY:
+            yield limit - taken
+
+
+def _left_by_groups() -> Iterator[int]:
+    """Under our own group and each above it. A container may show only the top one."""
+    try:
+        lines = MEMBERSHIP.read_text().splitlines()
+    except OSError:  # not Linux
+        return
+    for line in lines:
+        _, controllers, path = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        controller, group = _V1 if controllers else _V2, Path(path.lstrip("/"))
+        for level in (group, *group.parents):
+            try:
+                yield _left_in(GROUPS / controller.folder / level, controller)
+            except (OSError, ValueError):  # the group is not shown, or its limit is "max"
+                continue
+
+
+def _left_in(folder: Path, controller: _Controller) -> int:
+    limit = int((folder / controller.limit).read_text())
+    usage = int((folder / controller.usage).read_text())
+    statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+    return limit - usage + sum(int(statistics.get(name, 0)) for name in controller.file_cache)
