@@ -2,11 +2,20 @@
 
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
+# Between them these use every dependency.
+QUICK_TESTS = [
+    "tests/files",
+    "tests/cli",
+    "tests/test_compiled.py",
+    "tests/test_free_memory.py",
+    "tests/test_monitoring.py",
+]
 
 
 @pytest.mark.slow
@@ -23,3 +32,22 @@ def test_report_after_installing(source, tmp_path):
     call("env/bin/pip", "install", target)
     assert "0.37352033" in call("env/bin/asymptotic", "report")
     assert (tmp_path / "figures/switching-curve.png").exists()
+
+
+@pytest.mark.slow
+def test_the_lowest_stated_versions_work(tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert all(">=" in requirement for requirement in project["dependencies"])
+    pins = [requirement.replace(">=", "==") for requirement in project["dependencies"]]
+    extras = [name for name in project["optional-dependencies"]["dev"] if _for_tests(name)]
+
+    python = tmp_path / "bin/python"
+    subprocess.run([sys.executable, "-m", "venv", tmp_path], check=True)
+    subprocess.run([python, "-m", "pip", "install", *pins, *extras], check=True)
+    # Old releases use names that the newest releases of their own dependencies have deprecated.
+    lenient = ["-W", "ignore::DeprecationWarning"]
+    subprocess.run([python, "-m", "pytest", *lenient, *QUICK_TESTS], cwd=ROOT, check=True)
+
+
+def _for_tests(requirement):
+    return not requirement.startswith(("mypy", "ruff", "types-"))
