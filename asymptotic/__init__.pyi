@@ -8,12 +8,12 @@ from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .evaluation import Evaluation as Evaluation
 from .evaluation import evaluate as evaluate
-from .files.counts import read_rule as read_rule
-from .files.counts import read_table as read_table
-from .files.counts import read_totals as read_totals
+from .files.table import read_rule as read_rule
+from .files.table import read_table as read_table
+from .data.counts import read_totals as read_totals
 from .files.design import load_design as load_design
 from .files.design import save_design as save_design
-from .files.log import read_outcomes as read_outcomes
+from .data.log import read_outcomes as read_outcomes
 from .files.memory import load_memory_rule as load_memory_rule
 from .files.memory import save_memory_rule as save_memory_rule
 from .files.strategy import load_strategy as load_strategy

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from asymptotic import checks
 from asymptotic.base import Ints
+from asymptotic.data import outcomes as data
 from asymptotic.errors import InputError
 from asymptotic.game.design import Design
 from asymptotic.game.problem import Performance
-from asymptotic.rules import outcomes as data
 from asymptotic.rules.table import StoppingTable
 
 

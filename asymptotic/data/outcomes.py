@@ -5,25 +5,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from asymptotic.base import Floats
 from asymptotic.checks import MAX_COUNT
+from asymptotic.data.words import OUTCOMES, outcome
 from asymptotic.errors import InputError
-
-ALLOWED = "1 or 0, true or false, yes or no"
-_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
-
-
-def outcome(text: str) -> int | None:
-    """1 or 0, or None if the text is neither."""
-    text = text.strip().lower()
-    try:
-        return {0.0: 0, 1.0: 1}.get(float(text.replace(",", ".")))
-    except ValueError:
-        return _WORDS.get(text)
 
 
 def outcomes(values: ArrayLike) -> NDArray[np.int8]:
     """One outcome or a sequence of them. A missing value is an error, never a failure."""
     if np.ma.is_masked(values):
-        raise InputError(f"some outcomes are masked; each must be {ALLOWED}")
+        raise InputError(f"some outcomes are masked; each must be {OUTCOMES}")
     try:
         given = np.atleast_1d(np.asarray(values))
     except ValueError as error:
@@ -36,7 +25,7 @@ def outcomes(values: ArrayLike) -> NDArray[np.int8]:
     wrong = (found != 0) & (found != 1)
     if wrong.any():
         i = int(wrong.argmax())
-        raise InputError(f"outcome {i + 1:,} is '{given[i]}'; it must be {ALLOWED}")
+        raise InputError(f"outcome {i + 1:,} is '{given[i]}'; it must be {OUTCOMES}")
     return found.astype(np.int8, copy=False)
 
 

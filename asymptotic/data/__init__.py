@@ -1,0 +1,1 @@
+"""A file or a data frame in, counts out. Nothing here knows of any rule."""
