@@ -124,7 +124,8 @@ def _is_data(row: list[str], below: Rows) -> bool:
 def _numbered_by_pandas(row: list[str], below: Rows) -> bool:
     """Whether it reads 0, 1, … above an index, or above cells that are not written like it."""
     if row[0] == "":
-        return _could_be_names(row[1:]) and all(cells[0].isdigit() for cells in below)
+        indexed = bool(below) and all(cells[0].isdigit() for cells in below)
+        return indexed and _could_be_names(row[1:])
     if not (row[0] == "0" and _could_be_names(row)):
         return False
     columns = [_column(below, i) for i in range(len(row))]

@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
@@ -140,10 +140,8 @@ def _from_workbook(source: Source, sheet: str | None, out: IO[bytes]) -> IO[byte
             f"{source.name} has the sheets {quoted(book.sheet_names)}; name one that holds data "
             "with `sheet`"
         )
-    rows, merged = filled[0].to_python(skip_empty_area=False), []
-    with suppress(CalamineError):  # an OpenDocument file does not tell
-        merged = filled[0].merged_cell_ranges
-    for (top, left), (bottom, _) in merged:
+    rows = filled[0].to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in filled[0].merged_cell_ranges:
         for row in rows[top + 1 : bottom + 1]:  # a label merged down its rows stands for each
             if left < len(row):
                 row[left] = rows[top][left]
