@@ -62,3 +62,4 @@ from .validation import Validation as Validation
 from .validation import validate as validate
 
 __version__: str
+from .data.rows import Reading as Reading

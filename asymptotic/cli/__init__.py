@@ -4,6 +4,7 @@ The numerical libraries load only once a command runs, so `--help` answers at on
 """
 
 import os
+import re
 from collections.abc import Sequence
 
 import click
@@ -43,6 +44,11 @@ def program() -> None:
     """When to give up on a new option, and how much you can lose at worst."""
 
 
+def _with_options(message: str) -> str:
+    """The library names its arguments in backquotes."""
+    return re.sub(r"`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), message)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit with 0, or 1 for a missed tolerance, 2 for bad input or a lack of disk or memory, and
     130 for Ctrl-C."""
@@ -56,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.ClickException as error:
         message, status = f"Error: {error.format_message()}", 2
     except InputError as error:
-        message, status = f"Error: {error}", 2
+        message, status = f"Error: {_with_options(str(error))}", 2
     except ConvergenceError as error:
         message, status = f"Not converged: {error}", 1
     except MemoryError:

@@ -41,7 +41,8 @@ def opened(table: Tabular, sheet: str | None = None) -> Iterator[Source]:
     """The kind of a file is told by its first bytes, whatever its name."""
     if not (is_frame(table) or isinstance(table, str | os.PathLike)):
         raise InputError(f"give a file's path or a data frame, not a {type(table).__name__}")
-    name = "the data frame" if is_frame(table) else "standard input" if table == "-" else str(table)
+    piped = not is_frame(table) and str(table) == "-"
+    name = "the data frame" if is_frame(table) else "standard input" if piped else str(table)
     with trying_to("read", name), ExitStack() as stack:
 
         def scratch() -> IO[bytes]:
@@ -50,9 +51,9 @@ def opened(table: Tabular, sheet: str | None = None) -> Iterator[Source]:
         if is_frame(table):
             yield _checked(Source(name, _from_frame(table, scratch()), True))
             return
-        file = sys.stdin.buffer if table == "-" else stack.enter_context(open(table, "rb"))
+        file = sys.stdin.buffer if piped else stack.enter_context(open(table, "rb"))
         source = Source(
-            name, _copy(file, scratch()) if table == "-" or not file.seekable() else file
+            name, _copy(file, scratch()) if piped or not file.seekable() else file
         )
         try:
             if _starts(source, _GZIP):
