@@ -25,16 +25,20 @@ def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
 
 
 def path(monitor: Monitor, ax: Axes | None = None) -> Axes:
-    """The counts so far over the boundary, as far ahead as is of interest."""
-    status, rule, (n, k) = monitor.status, monitor.design.rule, monitor.path.T
-    ahead = max(1.5 * status.trials, 1.2 * (status.trials + (status.failures_to_stop or 0)), 10)
-    ax = staircase(rule, min(int(ahead), monitor.design.problem.horizon), ax)
+    """The counts so far over the thresholds applied, as far ahead as is of interest."""
+    status, rule, (n, k) = monitor.status, monitor.applied, monitor.path.T
+    next_stop = status.headroom.look if status.headroom else status.trials
+    ahead = max(1.5 * status.trials, 1.2 * next_stop, 10)
+    ax = staircase(rule, min(int(ahead), monitor.problem.horizon), ax)
     marker = "o" if monitor.by_totals and len(n) < 100 else ""
-    if marker and len(rule):
-        looks = n[n >= rule.trials[0]]
-        edge = rule.needed_at_latest(looks) - 0.5
+    if marker:
+        looks = n[(n < monitor.problem.horizon) & (rule.needed_by(n) > 0)]
+        if monitor.design is None:
+            looks = np.intersect1d(looks, rule.trials)
+        edge = rule.needed_by(looks) - 0.5
         edge = looks - edge if rule.lower_is_better else edge
-        ax.plot(looks, edge, "_", color=RED, markersize=9, label="threshold applied")
+        if len(looks):
+            ax.plot(looks, edge, "_", color=RED, markersize=9, label="threshold applied")
     ax.plot(n, k, color=BLUE, linewidth=1.3, marker=marker, markersize=3, label="so far")
     ax.plot(n[-1], k[-1], "o", color="black", markersize=5, clip_on=False, label=status.decision)
     ax.set_xlim(right=max(ax.get_xlim()[1], n[-1]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,13 +87,16 @@ class StoppingTable:
         needed = self.thresholds[row]
         return np.where(row >= 0, self.trials[row] - needed if self.lower_is_better else needed, 0)
 
-    def needed_at_latest(self, trials: Ints) -> Ints:
-        """The same if that row's threshold is applied to all the trials so far. It differs only in
-        that the events allowed then stay as they were."""
-        if not (self.lower_is_better and len(self)):
-            return self.needed_by(trials)
-        row = np.searchsorted(self.trials, trials, side="right") - 1
-        return np.where(row >= 0, trials - self.thresholds[row], 0)
+    def first_row_asking_more(self, good: int, horizon: int) -> tuple[int, int] | None:
+        """The first row before the horizon that asks for more than so many good outcomes."""
+        row = np.searchsorted(self._most_needed, good, side="right")
+        if row == len(self) or self.trials[row] >= horizon:
+            return None
+        return int(self.trials[row]), int(self.thresholds[row])
+
+    @cached_property
+    def _most_needed(self) -> Ints:
+        return np.maximum.accumulate(self.needed)
 
     @property
     def starts(self) -> bool:
