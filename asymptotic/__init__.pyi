@@ -4,20 +4,21 @@ from .base import Estimate as Estimate
 from .comparison import StrategyEvaluation as StrategyEvaluation
 from .comparison import compare_strategies as compare_strategies
 from .comparison import evaluate_strategy as evaluate_strategy
+from .data.counts import read_totals as read_totals
+from .data.log import read_outcomes as read_outcomes
+from .data.rows import Reading as Reading
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .evaluation import Evaluation as Evaluation
 from .evaluation import evaluate as evaluate
-from .files.table import read_rule as read_rule
-from .files.table import read_table as read_table
-from .data.counts import read_totals as read_totals
 from .files.design import load_design as load_design
 from .files.design import save_design as save_design
-from .data.log import read_outcomes as read_outcomes
 from .files.memory import load_memory_rule as load_memory_rule
 from .files.memory import save_memory_rule as save_memory_rule
 from .files.strategy import load_strategy as load_strategy
 from .files.strategy import save_strategy as save_strategy
+from .files.table import read_rule as read_rule
+from .files.table import read_table as read_table
 from .files.table import save_table as save_table
 from .game.design import Design as Design
 from .game.design import design as design
@@ -49,7 +50,7 @@ from .limit.surface import risk_surface as risk_surface
 from .memory_cost import MemoryPrice as MemoryPrice
 from .memory_cost import memory_price as memory_price
 from .monitoring import Monitor as Monitor
-from .monitoring import monitor as monitor
+from .replay import monitor as monitor
 from .reporting import Report as Report
 from .reporting import report as report
 from .rules.memory import MemoryRule as MemoryRule
@@ -62,4 +63,3 @@ from .validation import Validation as Validation
 from .validation import validate as validate
 
 __version__: str
-from .data.rows import Reading as Reading

@@ -138,7 +138,7 @@ def _problem(
 ) -> Problem:
     if not isinstance(rule, Design):
         if p is None or horizon is None:
-            raise InputError("a table does not say what it is for: give p and horizon as well")
+            raise InputError("a table does not say what it is for: give `p` and `horizon` as well")
         return Problem(p, horizon, plausible or (0, 1), lower_is_better=rule.lower_is_better)
     old = rule.problem
     new = Problem(old.p if p is None else p, old.horizon if horizon is None else horizon)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from asymptotic import checks
 from asymptotic.base import Ints
 from asymptotic.data import outcomes as data
+from asymptotic.data.rows import Reading
 from asymptotic.errors import InputError
 from asymptotic.game.design import Design
 from asymptotic.game.problem import Performance, Problem
@@ -60,6 +61,7 @@ class Monitor:
         self._looks = [np.zeros(1, np.int64)]  # the counts at which we could look, used or not
         self._latest = (0, 0)
         self.by_totals = False
+        self.read: Reading | None = None  # set by `monitor` when the data come from a file
         self.status = self._status(0, 0, not self.rule.starts, 0)
 
     def update(self, outcomes: ArrayLike) -> Status:
@@ -216,32 +218,9 @@ def _rule_and_problem(
         raise InputError(f"{rule} is a file's name; open it with read_rule first")
     if isinstance(rule, Design):
         if p is not None or horizon is not None:
-            raise InputError("a design has its own p and horizon; give them only with a table")
+            raise InputError("a design has its own `p` and `horizon`; give them only with a table")
         return rule.rule, rule.problem
     table = rule if isinstance(rule, StoppingTable) else StoppingTable(rule)
     if p is None or horizon is None:
-        raise InputError("a table does not say what it is for: give p and horizon as well")
+        raise InputError("a table does not say what it is for: give `p` and `horizon` as well")
     return table, Problem(p, horizon, lower_is_better=table.lower_is_better)
-
-
-def monitor(
-    design: Design | StoppingTable | ArrayLike,
-    outcomes: ArrayLike | None = None,
-    *,
-    totals: ArrayLike | None = None,
-    p: float | None = None,
-    horizon: int | None = None,
-) -> Monitor:
-    """Replay `outcomes`, or `totals` as rows of (trials, successes), against a design or against a
-    table with its `p` and `horizon`. The result has `status`."""
-    if outcomes is not None and totals is not None:
-        raise InputError("give either outcomes or totals, not both")
-    follower = Monitor(design, p, horizon)
-    if outcomes is not None:
-        follower.update(outcomes)
-    if totals is not None:
-        rows = checks.array("totals", totals)
-        if rows.size and (rows.ndim != 2 or rows.shape[1] != 2):
-            raise InputError("totals must be rows of (trials, successes)")
-        follower.update_totals(*rows.reshape(-1, 2).T)
-    return follower

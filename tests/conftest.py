@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import signal
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already run on every core
 os.environ.setdefault("MPLBACKEND", "agg")
@@ -9,6 +10,9 @@ import pytest
 
 import asymptotic
 from asymptotic.cli import main
+
+# A shell's background jobs ignore Ctrl-C, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

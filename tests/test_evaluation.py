@@ -107,7 +107,7 @@ def test_degenerate_designs(ask, p, horizon, lower):
 
 def test_bad_input(refused, tmp_path):
     (tmp_path / "t.csv").write_text("trials,min_successes\n10,3\n")
-    assert "give p and horizon" in refused("evaluate t.csv --p 0.4")
+    assert "give --p and --horizon" in refused("evaluate t.csv --p 0.4")
     assert "1.5" in refused("evaluate t.csv --p 0.4 --horizon 50 --at 1.5")
     assert "cannot read" in refused("evaluate missing.csv --p 0.4 --horizon 50")
     with pytest.raises(InputError, match="listed twice"):

@@ -46,7 +46,8 @@ def program() -> None:
 
 def _with_options(message: str) -> str:
     """The library names its arguments in backquotes."""
-    return re.sub(r"`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), message)
+    message = re.sub(r"`(\w+)=False`", r"`no_\1`", message)
+    return re.sub(r"`(\w+)(=True)?`", lambda name: "--" + name[1].replace("_", "-"), message)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

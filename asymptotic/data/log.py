@@ -124,6 +124,8 @@ def _codes(sheet: Sheet, block: Block, place: int, earlier: list[np.ndarray]) ->
         ones = sum(np.count_nonzero(part == 1) for part in [*earlier, codes])
         if words.number(value) == ones and (codes[row + 1 :] == _BLANK).all():
             reason += "; it is the column's sum, so remove that totals row"
+        elif value.isdecimal():
+            reason += "; give a file of counts as `totals` or `per_period`"
         raise sheet.fault(block.lines[row], place, value, reason)
     return codes
 

@@ -18,7 +18,10 @@ def outcomes(values: ArrayLike) -> NDArray[np.int8]:
     except ValueError as error:
         raise InputError(f"outcomes must be a single column: {error}") from None
     if given.size != len(given):
-        raise InputError(f"outcomes must be a single column, not of shape {given.shape}")
+        raise InputError(
+            f"outcomes must be a single column, not of shape {given.shape}; read_outcomes takes "
+            "one from a data frame"
+        )
     given = found = given.ravel()
     if given.dtype.kind not in "biuf":
         found = np.array([outcome(str(value)) for value in given], dtype=float)

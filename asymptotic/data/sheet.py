@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import TextIO
@@ -92,20 +93,30 @@ class Sheet:
 
     def blocks(self, columns: Iterable[int]) -> Iterator[Block]:
         """Those columns. Blank rows are left out, except in a single column: one may be a gap."""
+        blocks = self._blocks(columns)
+        with ThreadPoolExecutor(1) as pool:  # parse the next block while this one is used
+            coming = pool.submit(next, blocks, None)
+            while (block := coming.result()) is not None:
+                coming = pool.submit(next, blocks, None)
+                yield block
+
+    def _blocks(self, columns: Iterable[int]) -> Iterator[Block]:
         every = range(len(self.names))
         parser = Parser(self.name, self.layout.separator, len(every))
         single = sum(bool(self.names[i] or self.values(i)) for i in every) <= 1
         wanted, line = sorted(set(columns)), self.layout.skip + 1
         for text, following in itertools.pairwise(itertools.chain(self._stretches(), [""])):
             block = parser.parse(text, line, wanted)
-            if not following or not _filled(block).all():  # the other columns have a say then
+            filled = _filled(block)
+            if not following or not filled.all():  # the other columns have a say then
                 block = parser.parse(text, line, every)
+                filled = _filled(block)
             line += len(block.lines)
             if line > MAX_ROWS + self.layout.skip + 1:
                 raise InputError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows")
             if not following:
-                self._refuse_totals_row(block.where(_filled(block)))
-            yield block if single else block.where(_filled(block))
+                self._refuse_totals_row(block.where(filled))
+            yield block if single else block.where(filled)
 
     def _refuse_totals_row(self, end: Block) -> None:
         """A totals row has a label that no other row has, or none where all the others have one."""

@@ -52,9 +52,7 @@ def opened(table: Tabular, sheet: str | None = None) -> Iterator[Source]:
             yield _checked(Source(name, _from_frame(table, scratch()), True))
             return
         file = sys.stdin.buffer if piped else stack.enter_context(open(table, "rb"))
-        source = Source(
-            name, _copy(file, scratch()) if piped or not file.seekable() else file
-        )
+        source = Source(name, _copy(file, scratch()) if piped or not file.seekable() else file)
         try:
             if _starts(source, _GZIP):
                 source = Source(name, _copy(gzip.GzipFile(fileobj=source.file), scratch()))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,9 +30,12 @@ class StoppingTable:
         headers = list(getattr(rows, "columns", ()))  # a data frame carries its direction too
         lower_is_better = bool(lower_is_better) or "max_events" in headers
         object.__setattr__(self, "lower_is_better", lower_is_better)
-        cells = checks.array("a stopping table", rows)
+        if "min_successes" in headers and lower_is_better:
+            raise InputError("a table of min_successes cannot be one in which lower is better")
         if set(self.columns) <= set(headers):
-            cells = cells[:, [headers.index(name) for name in self.columns]]
+            frame: Any = rows
+            rows = np.column_stack([frame[name] for name in self.columns])
+        cells = checks.array("a stopping table", rows)
         if cells.size and (cells.ndim != 2 or cells.shape[1] != 2):
             raise InputError(f"a stopping table must be a list of ({', '.join(self.columns)})")
         cells = cells.reshape(-1, 2)
