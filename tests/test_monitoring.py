@@ -238,7 +238,7 @@ def test_a_missed_look_is_named_and_changes_nothing():
 def test_p_and_horizon_go_with_a_table_only(design):
     with pytest.raises(InputError, match="give `p` and `horizon`"):
         Monitor(design.table, p=0.6)
-    with pytest.raises(InputError, match="its own p and horizon"):
+    with pytest.raises(InputError, match="its own `p` and `horizon`"):
         Monitor(design, horizon=100)
 
 
