@@ -10,11 +10,13 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # Between them these use every dependency.
 QUICK_TESTS = [
-    "tests/files",
+    "tests/data",
+    "tests/core/test_output.py",
+    "tests/test_released_files.py",
     "tests/cli",
-    "tests/test_compiled.py",
-    "tests/test_free_memory.py",
-    "tests/test_monitoring.py",
+    "tests/core/test_compiled.py",
+    "tests/core/test_free_memory.py",
+    "tests/one_armed/test_monitoring.py",
 ]
 
 

@@ -1,4 +1,4 @@
-"""Imports point one way."""
+"""Imports point one way. docs/code-map.md says what each part is for."""
 
 import ast
 from pathlib import Path
@@ -8,38 +8,54 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "asymptotic"
 # A part may import only from the layers before its own.
 LAYERS = [
-    {"errors", "base", "compiled", "free_memory"},
-    {"checks", "text"},
-    {"rules", "data"},
-    {"limit", "lattice"},
-    {"game"},
-    {"validation", "accuracy_map", "evaluation", "monitoring", "comparison", "memory_cost"},
-    {"files", "replay"},
+    {"core"},
+    {"minimax", "data"},
+    {"limit"},
+    {"one_armed", "two_armed", "finite_memory"},
+    {"studies"},
     {"plots"},
-    {"reporting"},
+    {"answers"},
+    {"main_job"},
     {"cli"},
-    {"__main__", "__init__"},
 ]
 LEVEL = {part: level for level, layer in enumerate(LAYERS) for part in layer}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+def imported_by(pattern):
+    """The dotted names that the files matching a pattern import."""
+    files = list(PACKAGE.glob(pattern))
+    assert files, pattern
+    names = set()
+    for node in (node for file in files for node in ast.walk(ast.parse(file.read_text("utf-8")))):
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, "imports are absolute"
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            continue
-        yield from (name.split(".")[1] for name in names if name.startswith("asymptotic."))
+            names |= {f"{node.module}.{alias.name}" for alias in node.names}
+    return names
 
 
-@pytest.mark.parametrize(
-    "part", sorted(p.stem for p in PACKAGE.glob("[a-z]*") if p.suffix != ".typed")
-)
+def parts_of_ours(names):
+    return {name.split(".")[1] for name in names if name.startswith("asymptotic.")}
+
+
+def test_every_part_has_a_layer():
+    assert {p.stem for p in PACKAGE.glob("[a-z]*") if p.suffix != ".typed"} == set(LEVEL)
+
+
+@pytest.mark.parametrize("part", sorted(LEVEL))
 def test_part_imports_only_lower_layers(part):
-    files = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/*.py")]
-    used = {other for file in files for other in imported_parts(file)} - {part, "__version__"}
-    used -= {"files"} if part == "data" else set()  # for files.output, which imports no rule
+    pattern = f"{part}/**/*.py" if (PACKAGE / part).is_dir() else f"{part}.py"
+    used = parts_of_ours(imported_by(pattern)) - {part, "__version__"}
     assert {other for other in used if LEVEL[other] >= LEVEL[part]} == set()
+
+
+@pytest.mark.parametrize("pattern", ["one_armed/recursions/*.py", "two_armed/*.py"])
+def test_exact_recursions_do_not_import_the_limit(pattern):
+    """That is what makes their agreement evidence."""
+    assert "limit" not in parts_of_ours(imported_by(pattern))
+
+
+def test_answers_know_no_front_end():
+    libraries = {name.split(".")[0] for name in imported_by("answers/**/*.py")}
+    assert not libraries & {"click", "shiny", "tqdm"}

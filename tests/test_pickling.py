@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import asymptotic
-from asymptotic.game.loop import GapError
+from asymptotic.minimax.loop import GapError
 
 
 def test_a_missed_tolerance():

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import asymptotic
-from asymptotic.text import rounded_down, rounded_up, table
+from asymptotic.core.text import rounded_down, rounded_up, table
 
 HORIZONS = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 70, 100, 150, 200)
 COMPARED = (10, 20, 50, 100, 200)

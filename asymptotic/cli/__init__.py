@@ -11,7 +11,7 @@ import click
 
 import asymptotic
 from asymptotic.cli import bayes, data, design, limit, memory, streams, two_arm
-from asymptotic.errors import ConvergenceError, InputError
+from asymptotic.core.errors import ConvergenceError, InputError
 
 
 class _InOrder(click.Group):

@@ -7,7 +7,7 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import print_json, progress_bar
-from asymptotic.files.output import check_distinct
+from asymptotic.core.output import check_distinct
 
 
 @click.command()
@@ -34,7 +34,7 @@ def bayes(
     table = list(zip(at, result.min_successes(at).tolist(), strict=True)) if at else []
     if as_json:
         return print_json("backward induction", risk=result.risk, error=result.error, table=table)
-    from asymptotic import text
+    from asymptotic.core import text
 
     risk = text.plus_minus(asymptotic.Estimate(result.risk, result.error))
     click.echo(f"Bayes risk: {risk} expected successes lost")
@@ -79,6 +79,6 @@ def validate(
         asymptotic.plots.save(plot, partial(asymptotic.plots.convergence, result))
     if as_json:
         return print_json("backward induction", **vars(result))
-    from asymptotic.files.validation import tables
+    from asymptotic.answers.convergence import tables
 
     click.echo(f"The exact Bayes risk at the limit's least favourable prior:\n\n{tables(result)}")

@@ -12,7 +12,7 @@ import click
 import asymptotic
 from asymptotic.cli import options, wording
 from asymptotic.cli.screen import print_json, progress_bar
-from asymptotic.files.output import check_distinct
+from asymptotic.core.output import check_distinct
 
 
 @click.command()
@@ -42,7 +42,7 @@ def evaluate(file: str, plot: str | None, as_json: bool, **given: Any) -> None:
 
 
 def _evaluation(result: asymptotic.Evaluation) -> list[str]:
-    from asymptotic.text import rounded_up, table
+    from asymptotic.core.text import rounded_up, table
 
     problem = result.problem
     rate = partial(wording.rate, p=problem.p)
@@ -160,7 +160,7 @@ def monitor(
 
     lines = [*_decision(result), _read(read), wording.guarantee(result.problem, guarantee)]
     if abs(guarantee - result.planned_guarantee) > 1e-6 * guarantee:
-        from asymptotic.text import rounded_up
+        from asymptotic.core.text import rounded_up
 
         every_trial = len(result.problem.look_times) == result.problem.horizon
         ahead = f"every {result.spacing:,} trials" if every_trial else "as planned"

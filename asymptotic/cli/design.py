@@ -10,8 +10,8 @@ import click
 import asymptotic
 from asymptotic.cli import options, wording
 from asymptotic.cli.screen import print_json, progress_bar
-from asymptotic.files import kinds
-from asymptotic.files.output import check_distinct
+from asymptotic.core import file_kinds
+from asymptotic.core.output import check_distinct
 
 _WORTH_RANDOMISING = 1.01
 _table_file = click.option(
@@ -19,7 +19,7 @@ _table_file = click.option(
     "table_file",
     metavar="FILE",
     multiple=True,
-    callback=options.target(".csv", ".md", kind=kinds.TABLE),
+    callback=options.target(".csv", ".md", kind=file_kinds.TABLE),
     help="Export the whole table, as .csv or .md.",
 )
 
@@ -39,7 +39,7 @@ _table_file = click.option(
 @click.option(
     "--out",
     metavar="FILE",
-    callback=options.target(".json", kind=kinds.DESIGN),
+    callback=options.target(".json", kind=file_kinds.DESIGN),
     help="Save it as .json.",
 )
 @_table_file
@@ -69,7 +69,7 @@ def design(
             partial(asymptotic.plots.regret_by_rate, result, rates, result.regret(rates)),
         )
     if as_json:
-        from asymptotic.files.design import to_record
+        from asymptotic.one_armed.design_file import to_record
 
         record = to_record(result)
         return print_json(record["method"], **record, rule=result.rule, guarantee=result.guarantee)
@@ -78,7 +78,7 @@ def design(
 
 
 def _guarantee(design: asymptotic.Design) -> list[str]:
-    from asymptotic.text import rounded_down, rounded_up
+    from asymptotic.core.text import rounded_down, rounded_up
 
     problem = design.problem
     lines = [wording.guarantee(problem, design.guarantee)]

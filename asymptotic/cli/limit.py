@@ -20,14 +20,14 @@ _METHOD_NAMES = {"fd": "finite differences", "integral": "integral equation"}
 
 
 def _constant_line(worst: asymptotic.MinimaxConstant) -> str:
-    from asymptotic import text
+    from asymptotic.core import text
 
     value = text.plus_minus(asymptotic.Estimate(worst.constant, worst.error))
     return f"{value}  ({_METHOD_NAMES[worst.method]})"
 
 
 def _prior_lines(worst: asymptotic.MinimaxConstant) -> str:
-    from asymptotic import text
+    from asymptotic.core import text
 
     lam, alpha, beta = (
         text.digits(x, worst.parameter_error) for x in (worst.lam, worst.alpha, worst.beta)
@@ -57,8 +57,8 @@ def report(out: str, format: str, as_json: bool) -> None:
             fits=validation.fits,
             files=result.files,
         )
-    from asymptotic import text
-    from asymptotic.files.validation import tables
+    from asymptotic.answers.convergence import tables
+    from asymptotic.core import text
 
     peaks = " and ".join(
         f"{text.digits(peak.regret, regret.error)} at {peak.drift:.4f}" for peak in regret.peaks
@@ -104,7 +104,7 @@ def risk(
     found = asymptotic.limit_risk(t, lam, alpha, beta, method=method, tol=tol)
     if as_json:
         return print_json(method, risk=found.value, error=found.error)
-    from asymptotic import text
+    from asymptotic.core import text
 
     click.echo(f"r = {text.plus_minus(found)}  ({_METHOD_NAMES[method]})")
 
@@ -139,7 +139,7 @@ def boundary(
     if as_json:
         stakes = {"alpha": solution.alpha, "beta": solution.beta}
         return print_json(method, t=curve.t, lam_hat=curve.lam_hat, error=curve.error, **stakes)
-    from asymptotic import text
+    from asymptotic.core import text
 
     rows = [(f"{t:g}", text.digits(x, curve.error)) for t, x in zip(at, curve.lam_hat, strict=True)]
     click.echo(

@@ -10,8 +10,8 @@ import click
 import asymptotic
 from asymptotic.cli import options, wording
 from asymptotic.cli.screen import print_json, progress_bar
-from asymptotic.files import kinds
-from asymptotic.files.output import check_distinct
+from asymptotic.core import file_kinds
+from asymptotic.core.output import check_distinct
 
 
 @click.command("memory-rule")
@@ -23,7 +23,7 @@ from asymptotic.files.output import check_distinct
 @click.option(
     "--out",
     metavar="FILE",
-    callback=options.target(".json", kind=kinds.MEMORY_RULE),
+    callback=options.target(".json", kind=file_kinds.MEMORY_RULE),
     help="Save it as .json.",
 )
 @options.as_json
@@ -40,7 +40,7 @@ def memory_rule(
 
     RULE is one-round, action-memory, two-round, robbins:R or a JSON file.
     """
-    from asymptotic.rules.named import NAMES
+    from asymptotic.finite_memory.named import NAMES
 
     check_distinct([out], [rule])
     if best:
@@ -70,7 +70,7 @@ def memory_rule(
 
 
 def _verdict(result: asymptotic.MemoryEvaluation, searched: bool) -> list[str]:
-    from asymptotic.text import digits
+    from asymptotic.core.text import digits
 
     lines = []
     if result.guarantee and result.worst_rates:
@@ -93,7 +93,7 @@ def _verdict(result: asymptotic.MemoryEvaluation, searched: bool) -> list[str]:
 
 
 def _stays(rule: asymptotic.MemoryRule) -> str:
-    from asymptotic.text import table
+    from asymptotic.core.text import table
 
     stays = rule.moves[:, rule.plays == 0] @ (rule.plays == 0)
     rows = [
@@ -115,7 +115,7 @@ def memory_price(discount: list[float] | None, plot: str | None, as_json: bool) 
         asymptotic.plots.save(plot, partial(asymptotic.plots.memory_price, result))
     if as_json:
         return print_json("exact games and search", thresholds=result.thresholds, rows=result.rows)
-    from asymptotic.text import digits, rounded_down, rounded_up, table
+    from asymptotic.core.text import digits, rounded_down, rounded_up, table
 
     found = result.thresholds
     limits = [(f"the {name} rule is minimax", x) for name, x in found.rules.items()]

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 import asymptotic
-from asymptotic.errors import InputError
-from asymptotic.files.output import PLOT_SUFFIXES, check_target
+from asymptotic.core.errors import InputError
+from asymptotic.core.output import PLOT_SUFFIXES, check_target
 
 # Lists of counts in which a comma may as well be a thousands separator.
 _ZERO_PADDED_GROUP = re.compile(r",\s*0\d\d\b")  # 1,000 or 10,050

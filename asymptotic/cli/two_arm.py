@@ -11,8 +11,8 @@ import click
 import asymptotic
 from asymptotic.cli import options, wording
 from asymptotic.cli.screen import print_json, progress_bar
-from asymptotic.files import kinds
-from asymptotic.files.output import check_distinct
+from asymptotic.core import file_kinds
+from asymptotic.core.output import check_distinct
 
 _POINTS_SHOWN = 6
 
@@ -50,7 +50,7 @@ def _counts(required: bool) -> Any:
 @click.option(
     "--out",
     metavar="FILE",
-    callback=options.target(".npz", kind=kinds.STRATEGY),
+    callback=options.target(".npz", kind=file_kinds.STRATEGY),
     help="Save it as .npz.",
 )
 @options.plot
@@ -60,7 +60,7 @@ def two_arm(
 ) -> None:
     """The minimax or Bayes strategy for two unknown arms."""
     if counts:
-        from asymptotic.rules.counts import check_before, checked
+        from asymptotic.two_armed.states import check_before, checked
 
         check_before(horizon or math.inf, checked(*counts))
     if horizon is None and (prior is not None or given["compare"]):
@@ -88,8 +88,8 @@ def _minimax(
     out: str | None,
     plot: str | None,
 ) -> None:
-    from asymptotic import checks
-    from asymptotic.game.loop import reporting_bounds
+    from asymptotic.core import checks
+    from asymptotic.minimax.loop import reporting_bounds
 
     check_distinct([out, plot])
     if at:
@@ -117,7 +117,7 @@ def _minimax(
     regret = design.regret(*at) if at else None
     chances = design.strategy.probabilities(*counts) if counts else None
     if as_json:
-        from asymptotic.game.two_arm_design import METHOD
+        from asymptotic.two_armed.design import METHOD
 
         found = {name: getattr(design, name) for name in ("lower", "upper", "guarantee", "prior")}
         return print_json(METHOD, **found, regret=regret, probabilities=chances, comparison=rivals)
@@ -138,10 +138,10 @@ def _minimax(
 
 def _check_room_to_compare(horizon: int) -> None:
     """The comparison comes last, while the minimax strategy is still held."""
-    from asymptotic import checks
-    from asymptotic.comparison import comparison_bytes
-    from asymptotic.game.two_arm_design import MAX_ROUNDS
-    from asymptotic.rules.counts import States
+    from asymptotic.core import checks
+    from asymptotic.two_armed.design import MAX_ROUNDS
+    from asymptotic.two_armed.rivals import comparison_bytes
+    from asymptotic.two_armed.states import States
 
     def needs(rounds: int) -> float:
         return checks.with_overhead(8 * States(rounds).size) + comparison_bytes(rounds)
@@ -151,8 +151,8 @@ def _check_room_to_compare(horizon: int) -> None:
 
 def _check_room_to_choose(horizon: int, prior: Any) -> None:
     """The Bayes strategy is tabulated only after the risk has been found."""
-    from asymptotic import checks
-    from asymptotic.lattice.two_arm_bayes import MAX_HORIZON, risk_bytes, strategy_bytes
+    from asymptotic.core import checks
+    from asymptotic.two_armed.bayes import MAX_HORIZON, risk_bytes, strategy_bytes
 
     points = len(prior) if isinstance(prior, list) else 2
 
@@ -170,7 +170,7 @@ def _guarantee(design: asymptotic.TwoArmDesign) -> str:
 
 
 def _hardest(design: asymptotic.TwoArmDesign) -> str:
-    from asymptotic.text import table
+    from asymptotic.core.text import table
 
     folded = design.region.symmetric
     points = sorted((x for x in design.prior if x[0] > x[1] or not folded), key=lambda x: -x[2])
@@ -186,7 +186,7 @@ def _hardest(design: asymptotic.TwoArmDesign) -> str:
 def _rivals(
     design: asymptotic.TwoArmDesign, rivals: dict[str, asymptotic.StrategyEvaluation]
 ) -> str:
-    from asymptotic.text import rounded_up, table
+    from asymptotic.core.text import rounded_up, table
 
     rows = [("minimax", rounded_up(design.upper), "")] + [
         (name, rounded_up(rule.worst_regret), "{:.3f}, {:.3f}".format(*rule.worst_rates))
@@ -202,7 +202,7 @@ def _choice(chances: Any) -> str:
 
 
 def _bayes(horizon: int, prior: Any, counts: list[int] | None, as_json: bool) -> None:
-    from asymptotic.text import digits
+    from asymptotic.core.text import digits
 
     if counts:
         _check_room_to_choose(horizon, prior)

@@ -41,7 +41,7 @@ def payoff(payoffs: tuple[float, float], discounted: bool) -> str:
 
 
 def promise(rates: str, regret: float, unit: str, significant: int = 5) -> str:
-    from asymptotic.text import rounded_up
+    from asymptotic.core.text import rounded_up
 
     return (
         f"Guarantee: at {rates}, this costs at most {rounded_up(regret, significant)} {unit} "
@@ -54,7 +54,7 @@ def guarantee(problem: asymptotic.Problem, regret: float) -> str:
 
 
 def minimax(design: asymptotic.Design | asymptotic.TwoArmDesign) -> str:
-    from asymptotic.text import rounded_down, rounded_up
+    from asymptotic.core.text import rounded_down, rounded_up
 
     digits = max(7, 1 - round(math.log10(design.tol)))
     if design.upper == 0:
@@ -73,7 +73,7 @@ def rule(table: asymptotic.StoppingTable, p: float) -> str:
     """The rule in a sentence, and its first rows."""
     import numpy as np
 
-    from asymptotic import text
+    from asymptotic.core import text
 
     if not table.starts:
         return "Do not try the new option: stay with the known one."

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
-from asymptotic.base import Ints
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Ints
 from asymptotic.data.words import quoted
-from asymptotic.errors import InputError
 
 
 class Block(NamedTuple):

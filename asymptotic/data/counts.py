@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from asymptotic.base import Ints
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Ints
 from asymptotic.data import words
 from asymptotic.data.blocks import Block
 from asymptotic.data.outcomes import fault_in_totals
 from asymptotic.data.rows import ReadArray, Rows, filled_stretch
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.sources import Tabular, opened
-from asymptotic.errors import InputError
 
 MAX_ROWS = 2 * 10**6
 NO_COUNT = np.iinfo(np.int64).min  # stands for a blank cell

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from asymptotic.core.errors import InputError
 from asymptotic.data import words
 from asymptotic.data.blocks import Block, by_value
 from asymptotic.data.rows import ReadArray, Rows, filled_stretch
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.sources import Tabular, opened
-from asymptotic.errors import InputError
 
 _BLANK, _WRONG = -1, -2
 

@@ -13,12 +13,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from asymptotic.base import Ints
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Ints
 from asymptotic.data import times, words
 from asymptotic.data.blocks import Block, is_blank
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.times import FIELD_ORDERS, NotATime, Times
-from asymptotic.errors import InputError
 
 _TIME = r"(timestamp|time_stamp|datetime|date_time|date|day|time|ts|epoch|at)(_utc|_[mun]?s)?"
 _TIME_NAME = re.compile(rf"(.*_)?{_TIME}")

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from asymptotic.base import Floats
-from asymptotic.checks import MAX_COUNT
+from asymptotic.core.checks import MAX_COUNT
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats
 from asymptotic.data.words import OUTCOMES, outcome
-from asymptotic.errors import InputError
 
 
 def outcomes(values: ArrayLike) -> NDArray[np.int8]:

@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from asymptotic import checks
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
 from asymptotic.data import words
 from asymptotic.data.blocks import Block, by_value
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.words import quoted
-from asymptotic.errors import InputError
 
 _MOST_LABELS = 50  # a column with more distinct values is no list of options
 _FEW_ROWS = 12  # of counts; up to this many may each be another option's

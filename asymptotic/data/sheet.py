@@ -14,12 +14,12 @@ import chardet
 import numpy as np
 from pyarrow import compute
 
+from asymptotic.core.errors import InputError
 from asymptotic.data import words
 from asymptotic.data.blocks import Block, Parser, by_value, is_blank
 from asymptotic.data.layout import IsName, find_layout
 from asymptotic.data.sources import Source
 from asymptotic.data.words import key, quoted
-from asymptotic.errors import InputError
 
 MAX_ROWS = 10**8
 _SAMPLE_CHARACTERS, _BLOCK_CHARACTERS, _LINES_IN_A_CELL = 2**17, 2**21, 1000

@@ -15,9 +15,9 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from asymptotic.core.errors import InputError
+from asymptotic.core.output import PathLike, trying_to
 from asymptotic.data.words import quoted
-from asymptotic.errors import InputError
-from asymptotic.files.output import PathLike, trying_to
 
 MAX_BYTES, MAX_WORKBOOK_BYTES = 10**10, 10**9  # both once unpacked
 _PIECE = 2**21

@@ -13,7 +13,7 @@ import pyarrow as pa
 from dateutil import parser
 from pyarrow import compute
 
-from asymptotic.base import Ints
+from asymptotic.core.types import Ints
 
 FieldOrder = Literal["year first", "day first", "month first"]
 FIELD_ORDERS: tuple[FieldOrder, ...] = get_args(FieldOrder)

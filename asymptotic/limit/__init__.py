@@ -1,1 +1,1 @@
-"""The diffusion limit. It never imports `lattice`, so their agreement is evidence."""
+"""The diffusion limit. It imports no exact recursion, so their agreement is evidence."""

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from asymptotic import checks
-from asymptotic.base import Floats
-from asymptotic.errors import ConvergenceError, InputError
+from asymptotic.core import checks
+from asymptotic.core.errors import ConvergenceError, InputError
+from asymptotic.core.types import Floats
 from asymptotic.limit import methods
 from asymptotic.limit.reduced import Reduced, saving_at
 from asymptotic.limit.solution import LimitSolution, solve_limit

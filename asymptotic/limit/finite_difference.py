@@ -22,8 +22,8 @@ from scipy.interpolate import BSpline, make_interp_spline
 from scipy.linalg import lapack
 from scipy.special import exprel
 
-from asymptotic.base import Floats
-from asymptotic.errors import ConvergenceError
+from asymptotic.core.errors import ConvergenceError
+from asymptotic.core.types import Floats
 from asymptotic.limit.reduced import (
     NEWTON_STEPS,
     NEWTON_TOLERANCE,

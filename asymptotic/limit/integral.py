@@ -18,8 +18,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy.special import exprel, ndtr, roots_legendre
 
-from asymptotic.base import Floats
-from asymptotic.errors import ConvergenceError
+from asymptotic.core.errors import ConvergenceError
+from asymptotic.core.types import Floats
 from asymptotic.limit.reduced import (
     NEWTON_STEPS,
     NEWTON_TOLERANCE,

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from asymptotic import checks
-from asymptotic.errors import ConvergenceError
+from asymptotic.core import checks
+from asymptotic.core.errors import ConvergenceError
 from asymptotic.limit.reduced import Front, Reduced, front_guess
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy.special import exprel
 
-from asymptotic.base import Floats
+from asymptotic.core.types import Floats
 
 NEWTON_STEPS = 20
 NEWTON_TOLERANCE = 1e-8  # on the last step; Newton's method leaves about its square

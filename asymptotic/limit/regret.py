@@ -17,9 +17,9 @@ from numpy.polynomial import Chebyshev, chebyshev
 from numpy.typing import ArrayLike
 from scipy.special import logit, roots_legendre
 
-from asymptotic import checks
-from asymptotic.base import Floats
-from asymptotic.errors import ConvergenceError
+from asymptotic.core import checks
+from asymptotic.core.errors import ConvergenceError
+from asymptotic.core.types import Floats
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.limit.solution import solve_limit
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from asymptotic import checks
-from asymptotic.base import Estimate, Floats
+from asymptotic.core import checks
+from asymptotic.core.types import Estimate, Floats
 from asymptotic.limit import methods
 from asymptotic.limit.reduced import Reduced, depth, saving_at
 

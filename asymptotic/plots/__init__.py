@@ -4,8 +4,7 @@ None of them solves anything or shows a window.
 """
 
 from asymptotic.plots.canvas import save
-from asymptotic.plots.data import comparison, path
-from asymptotic.plots.design import limit_accuracy, regret_by_rate, staircase
+from asymptotic.plots.finite_memory import memory_price
 from asymptotic.plots.limit import (
     convergence,
     regret_by_drift,
@@ -13,8 +12,9 @@ from asymptotic.plots.limit import (
     risk_surface,
     switching_curve,
 )
-from asymptotic.plots.memory import memory_price
-from asymptotic.plots.two_arm import regret_growth, regret_surface
+from asymptotic.plots.one_armed import limit_accuracy, regret_by_rate, staircase
+from asymptotic.plots.one_armed_at_work import comparison, path
+from asymptotic.plots.two_armed import regret_growth, regret_surface
 
 __all__ = [
     "comparison",

@@ -7,7 +7,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from asymptotic.files.output import PLOT_SUFFIXES, PathLike, check_target, replacing
+from asymptotic.core.output import PLOT_SUFFIXES, PathLike, check_target, replacing
 
 # Okabe and Ito's colours, which stay distinct for colour-blind readers.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = (

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 
 from asymptotic.limit.constant import MinimaxConstant
 from asymptotic.limit.regret import LimitRegret
+from asymptotic.limit.risk_surface import RiskSurface
 from asymptotic.limit.solution import LimitSolution
-from asymptotic.limit.surface import RiskSurface
 from asymptotic.plots.canvas import BLUE, GREY, ORANGE, RED, axes, legend
-from asymptotic.validation import ExactBoundary, Validation
+from asymptotic.studies.convergence import ExactBoundary, Validation
 
 
 def switching_curve(

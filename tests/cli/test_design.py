@@ -5,7 +5,7 @@ import pytest
 
 import asymptotic
 
-SAVED = Path(__file__).parents[1] / "data/design-format-1.json"
+SAVED = Path(__file__).parents[1] / "saved/design-format-1.json"
 
 
 def test_everything_that_is_written_agrees(ask):

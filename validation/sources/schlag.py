@@ -9,11 +9,11 @@ import numpy as np
 from scipy.special import xlogy
 
 import asymptotic
-from asymptotic.game.thresholds import corner_slopes, lock_in_rule
-from asymptotic.lattice import two_arm
-from asymptotic.lattice.two_arm_bayes import regrets
-from asymptotic.rules.counts import States
-from asymptotic.rules.named import Move, symmetric
+from asymptotic.finite_memory.named import Move, symmetric
+from asymptotic.finite_memory.thresholds import corner_slopes, lock_in_rule
+from asymptotic.two_armed import passes
+from asymptotic.two_armed.bayes import regrets
+from asymptotic.two_armed.states import States
 from sources import Row, claim, figure
 
 TITLE = "Schlag (2003)"
@@ -30,7 +30,7 @@ def formula(name: str, printed: Callable[..., float], ours: Callable[..., float]
 def bayes(d: float, a: float, b: float, leanings: np.ndarray | None = None) -> float:
     """Against half on (a, b) and half on (b, a), cut off after 60 rounds."""
     losses = regrets(np.array([[a, b], [b, a]]), np.full(2, 0.5), 60)
-    return two_arm.backward((1 - d) * d ** np.arange(60), losses, leanings)
+    return passes.backward((1 - d) * d ** np.arange(60), losses, leanings)
 
 
 def regret(rule: asymptotic.MemoryRule | str, d: float, a: float, b: float) -> float:

@@ -1,0 +1,71 @@
+"""numba's compiler with the settings that every kernel uses.
+
+numba has no public setting for a faulty cache or for Ctrl-C, so `kernel` replaces two parts of its
+dispatcher. Its tests fail if a release of numba stops using them.
+"""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+import numba
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call.
+
+    A kernel may call only kernels of its own file, as numba's cache does not notice a change in
+    another. It must not return an array to Python: Ctrl-C during that becomes a SystemError.
+    """
+    # Fused multiply-add is the one liberty taken; infinities and the order of sums are kept.
+    dispatcher = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    if numba.config.DISABLE_JIT:
+        return function
+    with suppress(RuntimeError):  # neither the package folder nor the home folder can hold a cache
+        dispatcher._cache = _OptionalCache(function)
+    dispatcher.compile = _ctrl_c_postponed()(dispatcher.compile)
+    return dispatcher
+
+
+class _OptionalCache(FunctionCache):
+    """A cache that costs only time when it is damaged or cannot be written."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise almost anything
+            self._start_afresh()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except Exception:  # the index is written first, so it may now point at stale code
+            self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        with suppress(OSError):
+            self.flush()
+
+
+@contextmanager
+def _ctrl_c_postponed() -> Iterator[None]:
+    """Hold Ctrl-C until the block ends. LLVM calls back into Python, and an interrupt there is
+    printed, lost and followed by another error."""
+    usual = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield  # no interrupt can be raised here
+        return
+    pressed = []
+    signal.signal(signal.SIGINT, lambda *arguments: pressed.append(arguments))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if pressed:
+            usual(*pressed[0])

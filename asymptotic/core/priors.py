@@ -1,0 +1,37 @@
+"""Priors on an unknown rate or effect."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scipy.special import betainc
+
+from asymptotic.core import checks
+from asymptotic.core.types import Floats
+
+
+class Prior(NamedTuple):
+    """A prior on finitely many points."""
+
+    points: Floats  # one row a point
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Beta:
+    """The prior with density proportional to θ^(a − 1)·(1 − θ)^(b − 1). The default is uniform."""
+
+    a: float = 1.0
+    b: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name in ("a", "b"):
+            value = checks.number(f"a Beta prior's {name}", getattr(self, name), 1e-9, 1e9)
+            object.__setattr__(self, name, value)
+
+    @property
+    def mean(self) -> float:
+        return self.a / (self.a + self.b)
+
+    def shortfall(self, p: float) -> float:
+        """E[(p − θ)⁺]."""
+        return float(p * betainc(self.a, self.b, p) - self.mean * betainc(self.a + 1, self.b, p))

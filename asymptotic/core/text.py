@@ -1,0 +1,53 @@
+"""Numbers and tables as text, with no more digits than their errors support."""
+
+import math
+from collections.abc import Iterable, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+
+from tabulate import tabulate
+
+from asymptotic.core.types import Estimate
+
+_MOST_DIGITS = 14
+
+
+def digits(value: float, error: float) -> str:
+    """The value, to the last decimal place that is no smaller than the error."""
+    if value == 0:
+        return "0"
+    error = max(error, abs(value) * 10.0**-_MOST_DIGITS)
+    places = max(math.floor(-math.log10(error)), 0)
+    if places > 20:
+        return f"{value:.{max(math.floor(math.log10(abs(value) / error)), 0)}e}"
+    return f"{value:.{places}f}"
+
+
+def plus_minus(estimate: Estimate | None) -> str:
+    """The value down to the first digit of its error, and an error that covers that rounding."""
+    if estimate is None:
+        return ""
+    value, error = estimate
+    if error == 0:
+        return digits(value, 0)
+    shown = digits(value, error / 10)
+    return f"{shown} ± {float(rounded_up(error + abs(float(shown) - value), 1)):.0e}"
+
+
+def rounded_up(value: float, significant: int = 5) -> str:
+    """An upper bound that stays one when printed."""
+    return _rounded(value, significant, ROUND_CEILING)
+
+
+def rounded_down(value: float, significant: int = 5) -> str:
+    return _rounded(value, significant, ROUND_FLOOR)
+
+
+def _rounded(value: float, significant: int, direction: str) -> str:
+    exact = Decimal(repr(float(value)))
+    unit = Decimal(1).scaleb(min(exact.adjusted() + 1 - significant, 0))
+    return f"{exact.quantize(unit, direction):g}" if value else "0"
+
+
+def table(rows: Iterable[Sequence[object]], headers: Sequence[str], style: str = "simple") -> str:
+    """Cells as they are given: tabulate would otherwise round the digits again."""
+    return tabulate(list(rows), headers, style, disable_numparse=True, stralign="right")

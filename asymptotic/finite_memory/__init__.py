@@ -1,0 +1,1 @@
+"""Discounted rules with a few states, after Schlag (2003)."""

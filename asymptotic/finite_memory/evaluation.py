@@ -1,0 +1,112 @@
+"""What a finite-memory rule earns and can lose under discounting. Both are per round: the
+discounted sum times 1 − δ."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.player import Player
+from asymptotic.core.types import Floats, Progress, silent
+from asymptotic.finite_memory import chain
+from asymptotic.finite_memory.named import named_rule
+from asymptotic.finite_memory.rule import MemoryRule
+from asymptotic.minimax import bernstein
+from asymptotic.minimax.loop import WorstCase
+
+MAX_DISCOUNT = 1 - 1e-9
+SQUARE = np.array([[0.0, 1.0], [0.0, 1.0]])
+_SLACK = 1e-12
+
+
+@dataclass(frozen=True)
+class MemoryEvaluation:
+    """With two arms, `worst_regret` bounds the regret over the whole square, and is at most `error`
+    above that at `worst_rates`; with more, both are None. `payoff` and `regret` are at the rates
+    asked for, and also within `error`.
+
+    All are for payoffs from 0 to 1; `guarantee` is `worst_regret` in the units of `payoffs`.
+    """
+
+    rule: MemoryRule = field(repr=False)
+    discount: float
+    payoffs: tuple[float, float]
+    worst_regret: float | None
+    worst_rates: tuple[float, ...] | None
+    payoff: float | Floats | None
+    regret: float | Floats | None
+    error: float
+
+    @property
+    def guarantee(self) -> float | None:
+        return self.worst_regret and self.worst_regret * (self.payoffs[1] - self.payoffs[0])
+
+    @property
+    def meets_lower_bound(self) -> bool:
+        """No rule can promise less than (1 − δ)/2, the cost of a blind first round. If this one
+        promises that to within 1e-11, it is minimax to within as much."""
+        return self.worst_regret is not None and self.worst_regret < (1 - self.discount) / 2 + 1e-11
+
+    def player(self, seed: int | None = None) -> Player:
+        return Player(self.rule, self.payoffs, seed)
+
+
+def memory_rule(
+    rule: MemoryRule | str,
+    discount: float,
+    *,
+    at: ArrayLike | None = None,
+    payoffs: tuple[float, float] = (0.0, 1.0),
+    progress: Progress = silent,
+) -> MemoryEvaluation:
+    """Evaluate a rule, or a named one, at a discount factor.
+
+    `at` holds one true rate for each arm, along its last axis. A named rule takes its number of
+    arms from it.
+    """
+    discount, payoffs = (
+        checks.number("discount", discount, 0, MAX_DISCOUNT),
+        checks.payoffs(payoffs),
+    )
+    rates = None if at is None else np.atleast_1d(checks.probabilities("at", at))
+    if not isinstance(rule, MemoryRule):
+        rule = named_rule(rule, 2 if rates is None else max(rates.shape[-1], 2))
+    payoff = regret = None
+    if rates is not None:
+        if rates.shape[-1] != rule.arms:
+            raise InputError(f"at needs a rate for each of {rule.arms} arms, not {rates.shape[-1]}")
+        shares = chain.shares(rule, discount, rates)
+        payoff = np.vecdot(shares, rates)
+        regret = np.vecdot(shares, rates.max(axis=-1, keepdims=True) - rates)
+    elif rule.arms > 2:
+        raise InputError(
+            f"the worst case is only for two arms; for {rule.arms}, give rates to evaluate it at"
+        )
+    bound, point, error = None, None, chain.rounding(rule)
+    if rule.arms == 2:
+        reached, point, bound = worst_case(rule, discount, progress)
+        error = max(error, bound - reached)
+    return MemoryEvaluation(rule, discount, payoffs, bound, point, payoff, regret, error)
+
+
+def regret_quotients(
+    rule: MemoryRule, discount: float, progress: Progress = silent
+) -> list[Floats]:
+    """The regret where the first arm leads, and where the second does, each as a numerator and a
+    denominator. On the other side it is negative."""
+    first, second, whole = chain.share_polynomials(rule, discount, progress)
+    leads = SQUARE[0][:, None] - SQUARE[1]
+    below = bernstein.times_linear(whole, np.ones((2, 2)))
+    return [
+        np.array([bernstein.times_linear(wrong, lead), below])
+        for lead, wrong in ((leads, second), (-leads, first))
+    ]
+
+
+def worst_case(rule: MemoryRule, discount: float, progress: Progress = silent) -> WorstCase:
+    found = WorstCase(0.0, (0.0, 0.0), 0.0)
+    for patch in regret_quotients(rule, discount, progress):
+        found = bernstein.maximise(patch, SQUARE, _SLACK, found)
+    return found._replace(bound=found.bound + 2 * bernstein.rounding(len(rule.names)))

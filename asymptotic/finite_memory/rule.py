@@ -1,0 +1,107 @@
+"""Rules with a finite memory, for two or more arms."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats, Ints
+
+MAX_ARMS, MAX_STATES_AN_ARM = 32, 16
+OUTCOMES = ("failure", "success")
+
+Next = str | Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class MemoryRule:
+    """In each state the rule plays one arm, and the outcome leads to the next state.
+
+    `states` maps a name to {"arm": …, "failure": …, "success": …}, with arms numbered from 0. Where
+    a state is wanted, there and in `start`, give its name or a mapping from names to chances.
+    """
+
+    arms: int
+    names: tuple[str, ...]
+    plays: Ints = field(repr=False)  # the arm of each state
+    start: Floats = field(repr=False)
+    moves: Floats = field(repr=False)  # by outcome, state and next state
+
+    def __init__(self, start: Next, states: Mapping[str, Mapping[str, Any]], arms: int = 2) -> None:
+        arms = checks.count("arms", arms, 2, MAX_ARMS)
+        if not isinstance(states, Mapping) or not states:
+            raise InputError("states must map one or more names to their arm, failure and success")
+        plays = np.array([_arm(name, state, arms) for name, state in states.items()])
+        if (most := np.bincount(plays)).max() > MAX_STATES_AN_ARM:
+            raise InputError(
+                f"arm {most.argmax()} has {most.max():,} states; the limit is "
+                f"{MAX_STATES_AN_ARM} for each arm"
+            )
+        names = tuple(states)
+        moves = [
+            [_chances(f"state {name!r} after a {x}", states[name][x], names) for name in names]
+            for x in OUTCOMES
+        ]
+        arrays = {
+            "plays": plays,
+            "start": _chances("start", start, names),
+            "moves": np.array(moves),
+        }
+        for array in arrays.values():
+            array.flags.writeable = False
+        for key, value in (arrays | {"arms": arms, "names": names}).items():
+            object.__setattr__(self, key, value)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The arguments that build this rule."""
+
+        def spelled(chances: Floats) -> Next:
+            found = {self.names[i]: float(chances[i]) for i in np.flatnonzero(chances)}
+            return found if len(found) > 1 else next(iter(found))
+
+        states = {
+            name: {"arm": int(arm), "failure": spelled(failure), "success": spelled(success)}
+            for name, arm, failure, success in zip(self.names, self.plays, *self.moves, strict=True)
+        }
+        return {"arms": self.arms, "start": spelled(self.start), "states": states}
+
+    def trimmed(self) -> "MemoryRule":
+        """Without the states that it can never reach."""
+        reached = self.start > 0
+        for _ in self.names:
+            reached |= reached @ self.moves.any(axis=0)
+        full = self.to_dict()
+        states = {name: full["states"][name] for name in itertools.compress(self.names, reached)}
+        return MemoryRule(full["start"], states, self.arms)
+
+    # What `Player` needs. It carries the chances of the states, and so draws only the arms.
+    def chances(self, state: Floats) -> Floats:
+        return state @ np.eye(self.arms)[self.plays]
+
+    def after(self, state: Floats, arm: int, success: bool) -> Floats:
+        later = (state * (self.plays == arm)) @ self.moves[int(success)]
+        return later / later.sum()
+
+
+def _arm(name: str, state: Any, arms: int) -> int:
+    keys = {"arm", *OUTCOMES}
+    if not (isinstance(name, str) and isinstance(state, Mapping)):
+        raise InputError(f"state {name!r} must be a name with an arm, a failure and a success")
+    for key in sorted(keys ^ set(state), key=lambda key: (key in keys, str(key))):
+        fault = "lacks" if key in keys else "has the unknown key"
+        raise InputError(f"state {name!r} {fault} {key!r}; it needs arm, failure and success")
+    return checks.count(f"the arm of state {name!r}, of {arms} arms,", state["arm"], 0, arms - 1)
+
+
+def _chances(place: str, given: Any, names: tuple[str, ...]) -> Floats:
+    given = {given: 1} if isinstance(given, str) else given
+    if not isinstance(given, Mapping):
+        raise InputError(f"{place} must give a state's name, or names with chances, not {given!r}")
+    for name in given.keys() - set(names):
+        raise InputError(f"{place} leads to {name!r}, but there is no such state")
+    chances = [checks.probability(f"{place}: the chance of {x!r}", given.get(x, 0)) for x in names]
+    return checks.weights(f"{place}: the chances", chances)

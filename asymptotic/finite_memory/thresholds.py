@@ -1,0 +1,104 @@
+"""The discount factors up to which simple rules, and the simplest prior, solve the game.
+
+Half on (1, 0) and half on (0, 1) has Bayes risk (1 − δ)/2, so a rule is minimax while its regret is
+nowhere higher than that. The excess over it stays 0 up to the threshold and may then grow as slowly
+as a square. Divided by the distance from the corner along an edge, it changes sign cleanly: at the
+corner that quotient is the derivative, and inside the edge it vanishes at a tangency.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+
+from asymptotic.core.errors import ConvergenceError
+from asymptotic.core.types import Floats
+from asymptotic.finite_memory.evaluation import memory_rule, regret_quotients
+from asymptotic.finite_memory.named import NAMES, Move, named_rule, symmetric
+from asymptotic.finite_memory.rule import MemoryRule
+from asymptotic.minimax import bernstein
+from asymptotic.minimax.loop import WorstCase
+
+_ERROR = 1e-11
+_EDGE = np.array([[0.0, 1.0], [0.0, 0.0]])
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The largest δ at which each named rule is minimax, and that at which the prior on (0, 1) and
+    (1, 0) is least favourable."""
+
+    rules: dict[str, float]
+    prior: float
+    error: float
+
+
+def lock_in_rule() -> MemoryRule:
+    """Alternate until a success, and keep that arm for good: Bayes if the worse rate is 0."""
+    keep = Move(1, "sure")
+    return symmetric({"searching": (Move(0, taken="searching"), keep), "sure": (keep, keep)})
+
+
+def corner_rule() -> MemoryRule:
+    """The two-round rule on the first arm tried, and the lock-in rule after leaving that arm."""
+    keep, search, trust = Move(1, "sure"), Move(0, taken="searching"), Move(1, "trusting")
+    return symmetric(
+        {
+            "doubting": (search, trust),
+            "trusting": (Move(1, "doubting"), trust),
+            "searching": (search, keep),
+            "sure": (keep, keep),
+        }
+    )
+
+
+def edge_quotients(rule: MemoryRule, discount: float) -> list[Floats]:
+    """The regret's excess over that at (1, 0), divided by the distance from there: along p₂ = 0 and
+    along p₁ = 1. Each is a numerator and a denominator, with the corner's coefficient first."""
+    square = regret_quotients(rule, discount)[0]
+    quotients = []
+    for above, below in (square[:, ::-1, 0], square[:, -1, :]):
+        excess, degree = above - below * above[0] / below[0], len(above) - 1
+        divided = excess[1:] * degree / np.arange(1, degree + 1)
+        raised = bernstein.times_linear(divided[:, None], np.ones((2, 2)))[:, :1]
+        quotients.append(np.array([raised, below[:, None]]))
+    return quotients
+
+
+def corner_slopes(rule: MemoryRule, discount: float) -> list[float]:
+    """How fast the regret rises on leaving (1, 0), along each edge."""
+    return [float(above[0, 0] / below[0, 0]) for above, below in edge_quotients(rule, discount)]
+
+
+def _steepest_rise(rule: MemoryRule, discount: float) -> float:
+    found = WorstCase(-np.inf, (), -np.inf)
+    for patch in edge_quotients(rule, discount):
+        found = bernstein.maximise(patch, _EDGE, 1e-14, found)
+    return found.regret
+
+
+def _sign_change(function: Callable[[float], float]) -> float:
+    root = brentq(function, 0.1, 0.9, xtol=_ERROR / 100)
+    if not function(root - _ERROR) < 0 < function(root + _ERROR):
+        raise ConvergenceError(f"the threshold near {root:.9f} is not known to {_ERROR:g}")
+    return root
+
+
+def minimax_up_to(rule: MemoryRule) -> float:
+    """For a symmetric rule that is Bayes against the corners. The edges give the threshold, and the
+    whole square is then checked."""
+    root = _sign_change(lambda discount: _steepest_rise(rule, discount))
+    if not memory_rule(rule, root - _ERROR).meets_lower_bound:
+        raise ConvergenceError(f"the rule fails before δ = {root:.9f}, away from the edges")
+    return root
+
+
+def thresholds() -> Thresholds:
+    """The prior's threshold is found from both sides. Up to it some rule is minimax against it, and
+    beyond it the Bayes risk rises when the prior moves along an edge."""
+    at_least = minimax_up_to(corner_rule())
+    at_most = _sign_change(lambda discount: corner_slopes(lock_in_rule(), discount)[0])
+    if abs(at_most - at_least) > _ERROR:
+        raise ConvergenceError(f"the prior's threshold is from {at_least:.9f} to {at_most:.9f}")
+    return Thresholds({name: minimax_up_to(named_rule(name)) for name in NAMES}, at_most, _ERROR)

@@ -1,0 +1,65 @@
+"""The main job from end to end: the constant, the figures and the validation table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from asymptotic import plots
+from asymptotic.answers import convergence as validation_files
+from asymptotic.core import checks, output
+from asymptotic.core.types import Progress, silent, stretch
+from asymptotic.limit.constant import MinimaxConstant, minimax_constant
+from asymptotic.limit.regret import LimitRegret, limit_regret
+from asymptotic.limit.risk_surface import risk_surface
+from asymptotic.limit.solution import solve_limit
+from asymptotic.one_armed.recursions.bayes import bayes_risk
+from asymptotic.studies.convergence import Validation, exact_boundary, validate
+
+_DRAWN_P, _DRAWN_HORIZONS = 0.5, (100, 1000, 10**4)
+_FIGURES = ("switching-curve", "risk-by-weight", "risk-surface", "regret-by-drift", "convergence")
+
+
+@dataclass(frozen=True)
+class Report:
+    worst: MinimaxConstant  # by finite differences
+    check: MinimaxConstant  # by the integral equation
+    regret: LimitRegret
+    validation: Validation
+    files: tuple[Path, ...]
+
+
+def report(out: output.PathLike, *, format: str = "png", progress: Progress = silent) -> Report:
+    """Compute the limit, validate it, and write the figures and tables into the folder `out`."""
+    checks.choice("format", format, [suffix[1:] for suffix in output.PLOT_SUFFIXES])
+    folder = output.make_folder(out)
+    images = {name: folder / f"{name}.{format}" for name in _FIGURES}
+    csv, markdown = folder / "validation.csv", folder / "validation.md"
+    files = tuple(output.check_target(path) for path in (*images.values(), csv, markdown))
+
+    progress(0, "solving the limit")
+    validation = validate(progress=stretch(progress, 0.1, 0.5, ""))
+    validation_files.save_csv(validation, csv)
+    output.write_text(markdown, validation_files.tables(validation, "pipe") + "\n")
+    worst, check = validation.worst, minimax_constant(method="integral")
+    solution, regret = solve_limit(worst.alpha, worst.beta), limit_regret(check)
+    surface = risk_surface(np.linspace(0.3, 7, 68), np.linspace(0.3, 4.5, 43))
+    exact = [
+        exact_boundary(worst, bayes_risk(_DRAWN_P, n, worst.prior(_DRAWN_P, n)))
+        for n in _DRAWN_HORIZONS
+    ]
+
+    figures: dict[str, Callable[..., object]] = {
+        "switching-curve": partial(plots.switching_curve, solution, exact),
+        "risk-by-weight": lambda ax: plots.risk_by_weight(solution, ax=ax),
+        "risk-surface": partial(plots.risk_surface, surface, worst),
+        "regret-by-drift": partial(plots.regret_by_drift, regret),
+        "convergence": partial(plots.convergence, validation),
+    }
+    for done, (name, path) in enumerate(images.items()):
+        progress(0.5 + 0.5 * done / len(images), path.name)
+        plots.save(path, figures[name])
+    progress(1, "done")
+    return Report(worst, check, regret, validation, files)

@@ -1,0 +1,1 @@
+"""One unknown rate against a known one, solved exactly."""

@@ -1,0 +1,149 @@
+"""Exact minimax designs for one unknown option."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats, Progress, silent
+from asymptotic.minimax import loop
+from asymptotic.one_armed.game import OneArmGame
+from asymptotic.one_armed.problem import Mixture, Performance, Problem
+from asymptotic.one_armed.regret_curve import Curve
+from asymptotic.one_armed.table import StoppingTable
+from asymptotic.one_armed.table_search import best_table
+
+METHOD = "exact game: backward induction against a bounded worst case"
+
+
+class Draw(NamedTuple):
+    seed: int
+    choice: int  # which of the mixture's tables
+
+
+@dataclass(frozen=True)
+class Design:
+    """A rule to follow and what it can lose, in expected successes (or extra events).
+
+    The minimax regret lies between `lower`, the Bayes risk of `prior`, and `upper`, the worst case
+    of drawing one table of `mixture` at the start. The plain `table` loses at most `table_regret`,
+    which it does at `worst_rate`; no plain table can promise less than `table_lower`.
+    """
+
+    problem: Problem
+    lower: float
+    upper: float
+    prior: tuple[tuple[float, float], ...]
+    table: StoppingTable = field(repr=False)
+    table_regret: float
+    table_lower: float
+    worst_rate: float
+    mixture: Mixture = field(repr=False)
+    draw: Draw | None
+    tol: float
+
+    @property
+    def rule(self) -> StoppingTable:
+        """The table to follow: the plain one, or the one drawn."""
+        return self.mixture[self.draw.choice][0] if self.draw else self.table
+
+    @property
+    def guarantee(self) -> float:
+        """The worst expected loss of the rule to follow, over the draw as well if there is one."""
+        return self.upper if self.draw else self.table_regret
+
+    @property
+    def followed(self) -> Mixture:
+        """The tables and chances that the guarantee is about."""
+        return self.mixture if self.draw else [(self.table, 1.0)]
+
+    def regret(self, rates: ArrayLike) -> Floats:
+        """The expected loss at each true rate."""
+        rates = checks.probabilities("rates", rates)
+        found = Performance.of(self.problem, self.followed).regret(rates.ravel())
+        return found.reshape(rates.shape)[()]
+
+
+def default_tolerance(horizon: int) -> float:
+    return 1e-6 if horizon <= 10**4 else 1e-4
+
+
+def minimax(problem: Problem, tol: float) -> loop.Solution[Curve]:
+    """The game's bounds alone, without the search for a plain table."""
+    game = OneArmGame(problem.pieces, problem.look_times)
+    return loop.solve(game, game.start(), tol)
+
+
+def design(
+    p: float,
+    horizon: int,
+    *,
+    within: tuple[float, float] = (0.0, 1.0),
+    batch: int | None = None,
+    looks: Sequence[int] | None = None,
+    lower_is_better: bool = False,
+    randomised: bool = False,
+    seed: int | None = None,
+    tol: float | None = None,
+    progress: Progress = silent,
+) -> Design:
+    """The minimax rule for known rate p and `horizon` trials in all, with bounds on its regret.
+
+    The unknown rate lies `within` a range. The rule may stop after every trial, every `batch`
+    trials, or at the listed `looks`, and always before the first trial. If `lower_is_better`, all
+    rates are rates of the bad event. `randomised` draws the table to follow, from `seed` or from a
+    fresh one. `tol` is the relative gap: 1e-6 by default, and 1e-4 beyond 10,000 trials.
+    """
+    listed = None if looks is None else tuple(checks.several("looks", looks))
+    problem = Problem(p, horizon, within, batch, listed, lower_is_better)
+    tol = default_tolerance(problem.horizon) if tol is None else checks.tolerance(tol)
+    if seed is not None and not randomised:
+        raise InputError("a seed is only for the randomised rule; ask for that too")
+    return solve_design(problem, tol, checks.seed_or_fresh(seed) if randomised else None, progress)
+
+
+def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progress) -> Design:
+    """`design` on checked arguments. A seed asks for the randomised rule."""
+    pieces, times = problem.pieces, problem.look_times
+
+    def in_user_units(table: StoppingTable) -> StoppingTable:
+        return StoppingTable.from_needed(times, table.needed_by(times), problem.lower_is_better)
+
+    if len(pieces.sides) == 1:  # the range lies on one side of p, so there is nothing to learn
+        worse = pieces.sides[0][1] <= pieces.p
+        table = in_user_units(StoppingTable([[0, 1]] if worse else []))
+        rate = float(np.clip(problem.p, *problem.within))
+        draw = None if seed is None else Draw(seed, 0)
+        return Design(
+            problem, 0.0, 0.0, ((rate, 1.0),), table, 0.0, 0.0, rate, ((table, 1.0),), draw, tol
+        )
+
+    game = OneArmGame(pieces, times)
+    solution = loop.solve(game, game.start(), tol, progress)
+    plain = best_table(game, solution, progress)
+    upper, curves, weights = solution.upper, solution.rules, solution.weights
+    if plain.worst.bound <= upper:
+        upper, curves, weights = plain.worst.bound, [plain.curve], np.ones(1)
+    rates = problem.to_user(solution.prior.points[:, 0]).tolist()
+    choice = int(np.random.default_rng(seed).choice(len(weights), p=weights))
+    error = problem.mirror_error(upper, problem.horizon)
+    return Design(
+        problem=problem,
+        lower=max(solution.lower - error, 0.0),
+        upper=upper + error,
+        prior=tuple(sorted(zip(rates, solution.prior.weights.tolist(), strict=True))),
+        table=in_user_units(plain.curve.table),
+        table_regret=plain.worst.bound + error,
+        table_lower=max(plain.lower - error, 0.0),
+        worst_rate=problem.to_user(np.array(plain.worst.point)).item(),
+        mixture=tuple(
+            (in_user_units(curve.table), float(weight))
+            for curve, weight in zip(curves, weights, strict=True)
+        ),
+        draw=None if seed is None else Draw(seed, choice),
+        tol=tol,
+    )

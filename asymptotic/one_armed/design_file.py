@@ -1,0 +1,88 @@
+"""Designs as JSON. docs/designs.md describes the format."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from typing import Any
+
+from asymptotic import __version__
+from asymptotic.core import checks, file_kinds
+from asymptotic.core.errors import InputError
+from asymptotic.core.output import PathLike, write_text
+from asymptotic.core.records import damage_reported, parse_record, read_bytes
+from asymptotic.one_armed.design import METHOD, Design, Draw
+from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.table import StoppingTable
+
+FORMAT, FORMAT_VERSION = "asymptotic-design", 1
+_FIGURES = ("lower", "upper", "table_regret", "table_lower", "worst_rate")
+
+
+def _content(design: Design) -> dict[str, Any]:
+    return {
+        "inputs": asdict(design.problem) | {"tol": design.tol},
+        **{name: getattr(design, name) for name in _FIGURES},
+        "prior": design.prior,
+        "draw": design.draw and design.draw._asdict(),
+        "columns": design.table.columns,
+        "table": design.table.tolist(),
+        "mixture": [{"weight": w, "table": table.tolist()} for table, w in design.mixture],
+    }
+
+
+def _checksum(record: dict[str, Any]) -> str:
+    """Of the content as it is stored, so it does not depend on which inputs `Problem` has.
+
+    Other programs write 1.0 as 1 when they copy JSON, so the real numbers are made floats again.
+    """
+    inputs = record["inputs"]
+    content = {
+        "inputs": inputs | {"p": float(inputs["p"]), "within": list(map(float, inputs["within"]))},
+        **{name: float(record[name]) for name in _FIGURES},
+        **{name: record[name] for name in ("draw", "columns", "table")},
+        "prior": [(float(rate), float(weight)) for rate, weight in record["prior"]],
+        "mixture": [part | {"weight": float(part["weight"])} for part in record["mixture"]],
+    }
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def to_record(design: Design) -> dict[str, Any]:
+    content = _content(design)
+    head = {"format": FORMAT, "format_version": FORMAT_VERSION, "version": __version__}
+    return head | {"method": METHOD, "checksum": _checksum(content)} | content
+
+
+def save_design(design: Design, path: PathLike) -> None:
+    """Write a design as self-contained JSON, one key a line."""
+    lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in to_record(design).items()]
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n", file_kinds.DESIGN)
+
+
+def load_design(path: PathLike) -> Design:
+    """Read a design that `save_design`, `design --out` or `design --json` wrote."""
+    return parse_design(read_bytes(path), str(path))
+
+
+def parse_design(data: bytes, name: str) -> Design:
+    record = parse_record(data, name, "design", FORMAT_VERSION)
+    with damage_reported(name, "design"):
+        inputs = dict(record["inputs"])
+        tol, problem = inputs.pop("tol"), Problem(**inputs)
+
+        def table(rows: Any) -> StoppingTable:
+            return StoppingTable(rows, problem.lower_is_better)
+
+        design = Design(
+            problem=problem,
+            prior=tuple((float(rate), float(weight)) for rate, weight in record["prior"]),
+            table=table(record["table"]),
+            mixture=tuple(
+                (table(part["table"]), float(part["weight"])) for part in record["mixture"]
+            ),
+            draw=record["draw"] and Draw(**record["draw"]),
+            tol=tol,
+            **{key: checks.number(key, record[key]) for key in _FIGURES},
+        )
+        if _checksum(record) != record["checksum"]:
+            raise InputError("it was changed after it was saved, so its guarantee may not hold")
+    return design

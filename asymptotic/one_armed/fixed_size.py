@@ -1,0 +1,57 @@
+"""The best test-then-commit rule: one look, after a number of trials fixed in advance."""
+
+import numpy as np
+from scipy.special import bdtr
+
+from asymptotic.core.types import Floats, Ints
+from asymptotic.one_armed.regret_curve import Curve, Pieces, find_peaks
+from asymptotic.one_armed.table import StoppingTable
+
+_TOLERANCE = 1e-6
+
+
+def best_fixed_size(pieces: Pieces, looks: Ints) -> StoppingTable:
+    """The one-row table, with its row among the `looks`, that has the least worst case.
+
+    The regret at a few rates bounds every size from below. Evaluate the most promising size
+    exactly, add its worst rates to those few, and drop the sizes that can no longer win.
+    """
+    rates = np.array(pieces.sides).ravel()
+    best, least = StoppingTable([]), np.inf
+    for sizes in (looks[np.geomspace(1, len(looks), 30).astype(int) - 1], looks):
+        sizes = np.unique(sizes[(pieces.p - rates[0]) * sizes < least])
+        while len(sizes):
+            bounds, needed = _screen(pieces, sizes, rates)
+            i = int(bounds.argmin())
+            table = StoppingTable([[sizes[i], needed[i]]])
+            peaks = find_peaks([Curve(table, pieces)], np.ones(1), level=0)
+            if peaks.regrets[0] < least:
+                best, least = table, peaks.regrets[0]
+            screened, rates = rates, np.union1d(rates, peaks.rates[:2])
+            # If its worst rate was among those screened, only rounding can keep the two apart.
+            if peaks.regrets[0] <= bounds[i] * (1 + _TOLERANCE) or peaks.rates[0] in screened:
+                break
+            sizes = sizes[bounds < least * (1 - _TOLERANCE)]
+    return best
+
+
+def _screen(pieces: Pieces, sizes: Ints, rates: Floats) -> tuple[Floats, Ints]:
+    """For each size, the least over thresholds of the largest regret at the rates."""
+    p, n, left = pieces.p, sizes[:, None], pieces.horizon - sizes[:, None]
+    bad, good = rates[rates < p], rates[rates > p]
+
+    def sides(needed: Ints) -> tuple[Floats, Floats]:
+        def stop(at: Floats) -> Floats:
+            return bdtr(np.maximum(needed[:, None] - 1, 0), n, at) * (needed[:, None] > 0)
+
+        too_slow = (p - bad) * (n + left * (1 - stop(bad)))
+        return too_slow.max(1, initial=0), ((good - p) * left * stop(good)).max(1, initial=0)
+
+    # A higher threshold lowers the regret at bad rates and raises it at good ones.
+    low, high = np.zeros_like(sizes), sizes + 1
+    while (high - low > 1).any():
+        middle = (low + high) // 2
+        raise_it = np.greater(*sides(middle))
+        low, high = np.where(raise_it, middle, low), np.where(raise_it, high, middle)
+    at_low, at_high = np.maximum(*sides(low)), np.maximum(*sides(high))
+    return np.minimum(at_low, at_high), np.where(at_low <= at_high, low, high)

@@ -1,0 +1,88 @@
+"""The exact Bayes risk and stopping boundary of the one-armed Bernoulli problem."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.priors import Beta
+from asymptotic.core.types import EPS, Estimate, Floats, Ints, Progress, silent
+from asymptotic.one_armed.recursions import beta, blocked
+
+MAX_HORIZON = 10**9  # for a prior on two rates
+MAX_HORIZON_MANY_RATES = 10**7
+MAX_HORIZON_BETA = 10**6
+MAX_RATES = 10**4
+
+
+@dataclass(frozen=True)
+class BayesResult:
+    """The least expected regret under a prior, in successes, and an estimate of its error."""
+
+    p: float
+    horizon: int
+    risk: float
+    error: float
+    _boundary: Callable[[Ints], Ints] = field(repr=False)
+
+    def min_successes(self, trials: ArrayLike | None = None) -> Ints:
+        """After that many trials (by default 0, …, N − 1) the Bayes rule goes on only with at
+        least this many successes. One more than the trials means that it always stops."""
+        if trials is None:
+            return self._boundary(np.arange(self.horizon))
+        n = checks.array("trials", trials)
+        wrong = (n < 0) | (n >= self.horizon) | (n % 1 != 0)
+        if wrong.any():
+            raise InputError(
+                f"trials must be whole numbers from 0 to {self.horizon - 1:,}, not {n[wrong][0]:g}"
+            )
+        return self._boundary(n.astype(np.int64))
+
+
+def bayes_risk(
+    p: float,
+    horizon: int,
+    prior: Beta | Sequence[tuple[float, float]] | Floats,
+    *,
+    progress: Progress = silent,
+) -> BayesResult:
+    """Solve the problem with known rate p for a `Beta` prior or a list of (rate, weight)."""
+    p = checks.probability("p", p)
+    if isinstance(prior, Beta):
+        horizon = checks.count("horizon, with a Beta prior,", horizon, 1, MAX_HORIZON_BETA)
+        risk, lows = beta.solve(p, prior, horizon, progress)
+        return BayesResult(p, horizon, *risk, lows.__getitem__)
+
+    points, weights = checks.finite_prior(prior, arms=1)
+    checks.count("the number of rates in a prior", len(weights), 1, MAX_RATES)
+    rates, weights = informative(p, points[:, 0], weights)
+    if len(rates) <= 2:
+        horizon = checks.count("horizon", horizon, 1, MAX_HORIZON)
+    else:
+        most = min(MAX_HORIZON_MANY_RATES, MAX_HORIZON // len(rates))
+        horizon = checks.count(f"horizon, with {len(rates)} rates,", horizon, 1, most)
+
+    if not (rates < p).any():
+        return BayesResult(p, horizon, 0.0, 0.0, np.zeros_like)
+    if (rates > p).any():
+        risk, boundary = blocked.solve(blocked.Odds.of(p, rates, weights), horizon, progress)
+        if boundary is not None:
+            return BayesResult(p, horizon, *risk, boundary.at)
+    at_once = horizon * float(weights @ np.maximum(rates - p, 0))
+    risk = Estimate(at_once, 4 * EPS * at_once)
+    return BayesResult(p, horizon, *risk, _always_stop)
+
+
+def _always_stop(trials: Ints) -> Ints:
+    return trials + 1
+
+
+def informative(p: float, rates: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The distinct rates in rising order, less those at which no rule can have regret."""
+    distinct, which = np.unique(rates, return_inverse=True)
+    merged = np.bincount(which, weights).astype(float)
+    keep = merged * (distinct - p) != 0
+    return distinct[keep], merged[keep]

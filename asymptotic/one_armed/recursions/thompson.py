@@ -1,0 +1,70 @@
+"""Thompson sampling against a known option, from a uniform prior.
+
+After k successes in n trials it takes the new option with the posterior chance that this is the
+better one, which is P(Binomial(n + 1, p) ≤ k).
+"""
+
+import math
+
+import numpy as np
+from scipy.special import bdtr
+
+from asymptotic.core.compiled import kernel
+from asymptotic.core.types import Estimate, Floats
+from asymptotic.one_armed.recursions.bridge import Stops
+
+_NEGLIGIBLE = 1e-22
+
+
+def final_counts(p: float, horizon: int) -> Stops:
+    """Exactly where it ends up, as if it had stopped there. Time is O(N³) and memory O(N²)."""
+    n, k = np.tril_indices(horizon + 1)
+    pull, share = np.zeros((2, horizon + 1, horizon + 2))
+    pull[n, k] = bdtr(k, n + 1, p)
+    share[0, 0] = 1
+    _spread(share, pull)
+    n, k = np.nonzero(share > _NEGLIGIBLE)
+    return Stops.of(n, k, share[n, k])
+
+
+@kernel
+def _spread(share: Floats, pull: Floats) -> None:
+    """Round by round, the chance of standing at (n, k) over the binomial chance of k in n."""
+    moving = np.zeros(len(share) + 2)
+    for time in range(len(share) - 1):
+        for n in range(time, -1, -1):
+            here, chance, there, part = share[n], pull[n], share[n + 1], 1 / (n + 1)
+            moving[n + 2] = 0
+            for k in range(n + 1):
+                moving[k + 1] = here[k] * chance[k]
+                left = here[k] - moving[k + 1]
+                here[k] = left if left > 1e-40 else 0.0  # subnormal numbers are slow
+            for k in range(n + 2):
+                there[k] += (k * moving[k] + (n + 1 - k) * moving[k + 1]) * part
+
+
+def simulated_trials(
+    p: float, horizon: int, rate: float, runs: int, rng: np.random.Generator
+) -> Estimate:
+    """The mean number of trials on the new option, and its standard error, for 0 < p < 1."""
+    trials = [_play(p, horizon, rate, rng) for _ in range(runs)]
+    return Estimate(float(np.mean(trials)), float(np.std(trials, ddof=1)) / math.sqrt(runs))
+
+
+@kernel
+def _play(p: float, horizon: int, rate: float, rng: np.random.Generator) -> int:
+    n = k = 0
+    chance = mass = 1 - p  # P(Binomial(n + 1, p) ≤ k) and P(… = k), updated a trial at a time
+    for time in range(horizon):
+        if rng.random() < chance:
+            n += 1
+            if rng.random() < rate:
+                k += 1
+                chance += mass * p * (n + 1 - k) / k
+                mass *= p * (n + 1) / k
+            else:
+                chance -= mass * p
+                mass *= (1 - p) * (n + 1) / (n + 1 - k)
+            if mass < 1e-100 and chance > 0.5:  # too sure ever to leave again
+                return n + horizon - 1 - time
+    return n

@@ -1,0 +1,67 @@
+"""Stopping tables as files: read from a sheet, and written as CSV or Markdown."""
+
+import io
+from pathlib import Path
+
+from asymptotic.core import file_kinds
+from asymptotic.core.errors import InputError
+from asymptotic.core.output import PathLike, write_csv, write_text
+from asymptotic.core.records import check_size
+from asymptotic.data import counts, words
+from asymptotic.data.sheet import Sheet
+from asymptotic.data.sources import Source, Tabular, opened
+from asymptotic.one_armed.design import Design
+from asymptotic.one_armed.design_file import parse_design
+from asymptotic.one_armed.table import StoppingTable
+
+_THRESHOLDS = ("min_successes", "max_events")
+
+
+def read_table(path: Tabular) -> StoppingTable:
+    """A sheet with the columns trials and min_successes, or trials and max_events."""
+    with opened(path) as source:
+        return _table(source)
+
+
+def read_rule(path: Tabular) -> Design | StoppingTable:
+    """A saved design or a table, whichever the file holds."""
+    with opened(path) as source:
+        start = source.file.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")
+        is_json = start.startswith(b"{") or source.name.lower().endswith(".json")
+        if is_json:
+            check_size(source.name, source.file.seek(0, io.SEEK_END))
+        source.file.seek(0)
+        return parse_design(source.file.read(), source.name) if is_json else _table(source)
+
+
+def _table(source: Source) -> StoppingTable:
+    sheet = Sheet(source, lambda name: words.key(name) in ("trials", *_THRESHOLDS))
+    thresholds = [key for key in sheet.keys if key in _THRESHOLDS]
+    if sheet.keys.count("trials") != 1 or len(thresholds) != 1:
+        has = f"the columns {sheet.labels()}" if sheet.layout.has_header else "no header"
+        raise InputError(
+            f"{sheet.name} has {has}, so it is neither a design nor a table that says which way is "
+            "better; name its columns trials and min_successes, or trials and max_events"
+        )
+    places = [sheet.keys.index("trials"), sheet.keys.index(thresholds[0])]
+    rows, lines = counts.whole_numbers(sheet, sheet.blocks(places), places)
+    filled = (rows != counts.NO_COUNT).any(axis=1)  # other rows hold only notes
+    counts.refuse_blanks(sheet, rows[filled], lines[filled], places)
+    try:
+        return StoppingTable(rows[filled], thresholds == ["max_events"])
+    except InputError as error:
+        raise InputError(f"{sheet.name}: {error}") from None
+
+
+def save_table(table: StoppingTable, path: PathLike) -> None:
+    """Write the whole table: as Markdown if the name ends in .md, and otherwise as CSV."""
+    if Path(path).suffix.lower() != ".md":
+        return write_csv(path, table.columns, table, file_kinds.TABLE)
+    limit = "at most that many events" if table.lower_is_better else "at least that many successes"
+    lines = [
+        f"After exactly that many trials, go on only with {limit}. "
+        "Trial counts that are not listed cannot stop.\n",
+        "| {} | {} |\n|---:|---:|".format(*table.columns),
+        *(f"| {trials} | {threshold} |" for trials, threshold in table),
+    ]
+    write_text(path, "\n".join(lines) + "\n", file_kinds.TABLE)

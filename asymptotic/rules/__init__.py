@@ -1,1 +1,0 @@
-"""Rules as plain values that can act. Nothing here optimises."""

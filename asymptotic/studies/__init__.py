@@ -1,0 +1,1 @@
+"""Where problems meet: limits against exact recursions, and the price of memory."""

@@ -1,0 +1,54 @@
+"""Where in (N, p) the diffusion limit can stand in for the exact game."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats, Progress, silent
+from asymptotic.one_armed.design import minimax
+from asymptotic.one_armed.game import limit_prior
+from asymptotic.one_armed.problem import Problem
+from asymptotic.studies.limit_table import limit_table
+
+_P = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.99)
+_HORIZONS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10**4, 20000)
+_TOLERANCE = 1e-4
+
+
+class AccuracyMap(NamedTuple):
+    """Relative excess over the exact minimax regret at [p, horizon]; NaN where there is no rule."""
+
+    p: tuple[float, ...]
+    horizons: tuple[int, ...]
+    value: Floats  # of C·√(pqN)
+    rule: Floats  # of the worst case of the limit's table
+    corrected_rule: Floats
+    error: float
+
+
+def limit_accuracy(
+    p: Sequence[float] = _P, horizons: Sequence[int] = _HORIZONS, *, progress: Progress = silent
+) -> AccuracyMap:
+    """Compare the limit's value and its tables with the exact game, on a grid."""
+    p, horizons = checks.several("p", p), checks.several("horizons", horizons)
+    problems = [Problem(*pair) for pair in itertools.product(p, horizons)]
+    if {0, 1} & set(p):
+        raise InputError("the map needs rates strictly between 0 and 1")
+    excess = np.full((3, len(problems)), np.nan)
+    for i, problem in enumerate(problems):
+        rate, horizon = problem.p, problem.horizon
+        progress(i / len(problems), f"map: p = {rate:g}, N = {horizon:,}")
+        exact = minimax(problem, _TOLERANCE).upper
+        excess[0, i] = limit_prior().constant * math.sqrt(rate * (1 - rate) * horizon)
+        if not limit_prior().why_no_prior(rate, horizon):
+            excess[1:, i] = [
+                limit_table(rate, horizon, corrected=c).table_regret for c in (False, True)
+            ]
+        excess[:, i] = excess[:, i] / exact - 1
+    value, rule, corrected = excess.reshape(3, len(p), len(horizons))
+    return AccuracyMap(tuple(p), tuple(horizons), value, rule, corrected, _TOLERANCE)

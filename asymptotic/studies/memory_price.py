@@ -1,0 +1,73 @@
+"""What a limited memory costs, by discount factor."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks
+from asymptotic.core.types import Floats, Progress, silent, stretch
+from asymptotic.finite_memory.evaluation import worst_case
+from asymptotic.finite_memory.named import NAMES, named_rule
+from asymptotic.finite_memory.search import best_memory_rule
+from asymptotic.finite_memory.thresholds import Thresholds, thresholds
+from asymptotic.two_armed.design import MAX_DISCOUNT, default_tolerance, discounted_rounds, two_arm
+from asymptotic.two_armed.region import Region
+
+DISCOUNTS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
+_MAX_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Row:
+    """Bounds on the unrestricted minimax regret, and upper bounds on the worst cases of the named
+    rules and of the best found with the same memory."""
+
+    discount: float
+    lower: float
+    upper: float
+    named: dict[str, float]
+    best_found: dict[str, float]
+
+
+@dataclass(frozen=True)
+class MemoryPrice:
+    thresholds: Thresholds
+    rows: tuple[Row, ...]
+    curves: dict[str, tuple[Floats, Floats]] = field(repr=False)  # the named rules, for drawing
+
+
+def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silent) -> MemoryPrice:
+    """Compare the named rules and the best found of their kinds with the unrestricted game."""
+    listed = checks.several("discounts", discounts)
+    checks.count("the number of discounts", len(listed), 1, _MAX_ROWS)
+    factors = sorted({checks.number("discount", value, 0, MAX_DISCOUNT) for value in listed})
+    factors.sort(key=_rounds, reverse=True)  # so that a lack of memory shows at once
+    work = np.r_[0, np.cumsum([1 + (8 * (1 - x)) ** -4 for x in factors])]
+    rows = []
+    for i, discount in enumerate(factors):
+        part = stretch(progress, work[i] / work[-1], work[i + 1] / work[-1], "")
+        try:
+            rows.append(_row(discount, part))
+        except KeyboardInterrupt as stop:
+            raise KeyboardInterrupt(f"It was at δ = {discount:g}. {stop}") from None
+
+    drawn = np.linspace(min(*factors, 0.3), max(*factors, 0.7), 50)
+    curves: dict[str, tuple[Floats, Floats]] = {
+        name: (drawn, np.array([worst_case(named_rule(name), x).bound for x in drawn]))
+        for name in NAMES
+    }
+    return MemoryPrice(thresholds(), tuple(sorted(rows, key=lambda row: row.discount)), curves)
+
+
+def _rounds(discount: float) -> int:
+    return discounted_rounds(discount, default_tolerance(discount), Region.of())
+
+
+def _row(discount: float, progress: Progress) -> Row:
+    game = two_arm(discount=discount, progress=progress)
+    named = {name: worst_case(named_rule(name), discount).bound for name in NAMES}
+    best = {
+        name: worst_case(best_memory_rule(name, discount).rule, discount).bound for name in NAMES
+    }
+    return Row(discount, game.lower, game.upper, named, best)

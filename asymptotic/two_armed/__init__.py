@@ -1,0 +1,1 @@
+"""Two unknown rates, solved exactly."""

@@ -1,0 +1,165 @@
+"""Minimax strategies for two unknown arms."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.player import Player
+from asymptotic.core.types import Floats, Interval, Progress, silent, stretch
+from asymptotic.minimax import loop
+from asymptotic.two_armed.bayes import WeightedPoints
+from asymptotic.two_armed.game import TwoArmGame
+from asymptotic.two_armed.passes import forward, rounding
+from asymptotic.two_armed.region import Boxes, Points, Region
+from asymptotic.two_armed.regret_surface import Surface
+from asymptotic.two_armed.states import States
+from asymptotic.two_armed.strategy import Strategy
+
+METHOD = "exact game: backward induction against a Bernstein enclosure"
+MAX_ROUNDS, MAX_DISCOUNT = 400, 0.97
+_BYTES_A_STATE = 19
+
+_Found = tuple[float, float, loop.Prior, Floats, Surface]  # the bounds, then what proves them
+
+
+@dataclass(frozen=True)
+class TwoArmDesign:
+    """The minimax regret lies between `lower`, the Bayes risk of `prior`, and `upper`, which bounds
+    the regret of `strategy` over the whole `region`. `regret(p1, p2)` is that regret.
+
+    All three are for payoffs from 0 to 1; `guarantee` is `upper` in the units of `payoffs`. With a
+    discount they are per round, and count all rounds after the strategy's table as wholly lost for
+    `upper` and `regret`, and as free for `lower`.
+    """
+
+    horizon: int | None
+    discount: float | None
+    region: Region
+    payoffs: tuple[float, float]
+    tol: float
+    lower: float
+    upper: float
+    prior: WeightedPoints
+    strategy: Strategy = field(repr=False)
+    regret: Surface = field(repr=False)
+
+    @property
+    def guarantee(self) -> float:
+        return self.upper * (self.payoffs[1] - self.payoffs[0])
+
+    def player(self, seed: int | None = None) -> Player:
+        return Player(self.strategy, self.payoffs, seed)
+
+
+def two_arm(
+    horizon: int | None = None,
+    *,
+    discount: float | None = None,
+    within: Interval | None = None,
+    boxes: Boxes = None,
+    points: Points = None,
+    payoffs: tuple[float, float] = (0.0, 1.0),
+    tol: float | None = None,
+    progress: Progress = silent,
+) -> TwoArmDesign:
+    """The minimax strategy for two unknown arms: for `horizon` trials, or for ever with round n
+    weighted (1 − δ)δⁿ. The relative gap `tol` is 1e-5 by default, and 1e-3 above δ = 0.9.
+
+    Both rates lie `within` a range, by default any; or else in the union of a list of `boxes`, such
+    as [((0, 0.5), (0.2, 0.4)), ((0, 1), 0.6)], and a list of `points`. For `payoffs` in another
+    interval than 0 to 1, a rate is a mean's place in that interval.
+    """
+    allowed, payoffs = Region.of(within, boxes, points), checks.payoffs(payoffs)
+    tol = None if tol is None else checks.tolerance(tol)
+    if (horizon is None) == (discount is None):
+        raise InputError("give either a horizon or a discount")
+    weights: Floats
+    if discount is None:
+        horizon, tol = checks.size("horizon", horizon, MAX_ROUNDS, _bytes), tol or 1e-5
+        weights, tail = _round_weights(None, horizon)
+    else:
+        discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
+        tol = tol or default_tolerance(discount)
+        rounds = discounted_rounds(discount, tol, allowed)
+        checks.size(
+            f"the rounds for δ = {discount:g} and tol = {tol:g}", rounds, MAX_ROUNDS, _bytes
+        )
+        weights, tail = _round_weights(discount, rounds)
+
+    learns = allowed.leads.all()
+    game = TwoArmGame(allowed, weights, tail if learns else 0.0)
+    lower, upper, prior, leanings, surface = _solve(game, tol, progress) if learns else _stay(game)
+    rows = sorted(map(tuple, np.c_[prior.points, prior.weights].tolist()))
+    strategy = Strategy(
+        len(weights), leanings, None if horizon else "thompson" if learns else "as at first"
+    )
+    return TwoArmDesign(
+        horizon, discount, allowed, payoffs, tol, lower, upper, tuple(rows), strategy, surface
+    )
+
+
+def keeps_its_guarantee(design: TwoArmDesign) -> bool:
+    """Whether the strategy, played out afresh, has the regret that the design states, and a search
+    finds no rates at which that is above `upper`."""
+    strategy, stated, states = design.strategy, design.regret, States(design.strategy.rounds)
+    if design.horizon != (states.rounds if design.discount is None else None):
+        return False
+    weights, tail = _round_weights(design.discount, states.rounds)
+    second = forward(weights, lambda n1: states.layer(strategy.leanings, n1))
+    found = Surface(second, math.fsum(weights), tail if design.region.leads.all() else 0.0)
+    differences = np.r_[
+        (found.second - stated.second).ravel(), found.total - stated.total, found.tail - stated.tail
+    ]
+    error = 10 * found.total * rounding(states.rounds)
+    _, heights = found.peaks(design.region, level=0)
+    return bool(np.abs(differences).max() <= error and heights.max() <= design.upper + error)
+
+
+def _bytes(rounds: int) -> int:
+    return _BYTES_A_STATE * States(rounds).size
+
+
+def default_tolerance(discount: float) -> float:
+    return 1e-5 if discount <= 0.9 else 1e-3
+
+
+def discounted_rounds(discount: float, tol: float, region: Region) -> int:
+    """How many rounds matter at this tolerance.
+
+    The rest widens the gap by its weight times the prior's mean |p₁ − p₂|, and it gets a quarter
+    of the tolerance. On the square that mean is about 6 times the value. Anywhere, it is at most
+    the larger of the arms' leads a and b, and the first round alone costs (1 − δ)·ab/(a + b).
+    """
+    balance = region.leads.min() / region.leads.sum() if region.leads.all() else 1
+    tail = tol / 25 if region.is_square else tol * (1 - discount) * balance / 4
+    return math.ceil(math.log(tail) / math.log(discount)) if discount else 1
+
+
+def _round_weights(discount: float | None, rounds: int) -> tuple[Floats, float]:
+    """The weights of so many rounds, and the weight of all the rest."""
+    if discount is None:
+        return np.ones(rounds), 0.0
+    return (1 - discount) * discount ** np.arange(rounds), discount**rounds
+
+
+def _stay(game: TwoArmGame) -> _Found:
+    """With nothing to learn, keep to the arm that is never worse."""
+    lean = float(np.sign(game.region.leads @ [1, -1]))
+    leanings, prior = np.full(game.states.size, lean), game.region.ends[:1, :, 0]
+    return 0.0, 0.0, loop.Prior(prior, np.ones(1)), leanings, game.surface(leanings)
+
+
+def _solve(game: TwoArmGame, tol: float, progress: Progress) -> _Found:
+    solution = loop.solve(game, game.start(), tol, stretch(progress, 0, 0.8, ""))
+    with loop.reporting_bounds(solution):
+        leanings = game.combine(solution.rules, solution.weights, stretch(progress, 0.8, 1, ""))
+        surface = game.surface(leanings)
+    # The bound was proved for the mixture. Carry it over to the strategy that is handed out.
+    drift = np.abs(surface.second - game.mixed(solution.rules, solution.weights).second).max()
+    upper = solution.upper + float(drift)
+    if solution.lower < upper * (1 - tol):
+        raise loop.GapError(solution.lower, upper, tol)
+    return solution.lower, upper, game.unfold(solution.prior), leanings, surface

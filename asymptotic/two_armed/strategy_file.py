@@ -1,0 +1,90 @@
+"""Two-armed designs as .npz archives. docs/two-arms.md describes the format."""
+
+import json
+import zipfile
+import zlib
+
+import numpy as np
+
+from asymptotic import __version__
+from asymptotic.core import checks, file_kinds
+from asymptotic.core.errors import InputError
+from asymptotic.core.output import PathLike, replacing, trying_to
+from asymptotic.core.records import damage_reported, parse_record
+from asymptotic.two_armed.design import MAX_ROUNDS, METHOD, TwoArmDesign, keeps_its_guarantee
+from asymptotic.two_armed.region import Region
+from asymptotic.two_armed.regret_surface import Surface
+from asymptotic.two_armed.states import States
+from asymptotic.two_armed.strategy import Strategy
+
+FORMAT, FORMAT_VERSION = "asymptotic-strategy", 1
+
+
+def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
+    """Write what `two_arm` returned: the strategy, with its inputs, bounds and prior."""
+    if not isinstance(design, TwoArmDesign):
+        raise InputError(f"save the whole result of two_arm, not a {type(design).__name__}")
+    record = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "method": METHOD,
+        "inputs": {
+            "horizon": design.horizon,
+            "discount": design.discount,
+            "boxes": design.region.boxes,
+            "payoffs": design.payoffs,
+            "tol": design.tol,
+        },
+        "lower": design.lower,
+        "upper": design.upper,
+        "prior": design.prior,
+        "rounds": design.strategy.rounds,
+        "afterwards": design.strategy.afterwards,
+        "total": design.regret.total,
+        "tail": design.regret.tail,
+    }
+    leanings, second = design.strategy.leanings, design.regret.second
+    with replacing(path, file_kinds.STRATEGY) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, record=json.dumps(record), leanings=leanings, second=second)
+
+
+def load_strategy(path: PathLike) -> TwoArmDesign:
+    """Read what `save_strategy` or `two-arm --out` wrote, and check its guarantee."""
+    with trying_to("read", path), open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as listing:
+                checks.fits(str(path), sum(part.file_size for part in listing.infolist()))
+            with np.lib.npyio.NpzFile(file) as archive:
+                return _design(archive, str(path))
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+            raise InputError(f"{path} is damaged or is not a strategy: {error}") from None
+
+
+def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
+    with damage_reported(name, "strategy"):
+        text = str(archive["record"])
+    record = parse_record(text, name, "strategy", FORMAT_VERSION)
+    with damage_reported(name, "strategy"):
+        inputs, rounds = record["inputs"], checks.count("rounds", record["rounds"], 1, MAX_ROUNDS)
+        leanings = archive["leanings"].astype(float, casting="safe", copy=False)
+        second = archive["second"]
+        if (leanings.shape, second.shape) != ((States(rounds).size,), (rounds, rounds)):
+            raise ValueError(f"its arrays are not those of {rounds} rounds")
+        if not -1 <= leanings.min() <= leanings.max() <= 1:
+            raise ValueError("its chances are not all from 0 to 1")
+        design = TwoArmDesign(
+            horizon=inputs["horizon"],
+            discount=inputs["discount"],
+            region=Region.of(boxes=inputs["boxes"]),
+            payoffs=checks.payoffs(inputs["payoffs"]),
+            tol=inputs["tol"],
+            lower=checks.number("lower", record["lower"]),
+            upper=checks.number("upper", record["upper"]),
+            prior=tuple(map(tuple, record["prior"])),
+            strategy=Strategy(rounds, leanings, record["afterwards"]),
+            regret=Surface(second, record["total"], record["tail"]),
+        )
+        if not keeps_its_guarantee(design):
+            raise InputError("it was changed after it was saved, so its guarantee may not hold")
+    return design

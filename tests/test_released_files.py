@@ -1,0 +1,88 @@
+"""Files that release 0.1.0 wrote open whole. The files in tests/saved are never rewritten."""
+
+import dataclasses
+import json
+from pathlib import Path
+
+import numpy as np
+import plain
+import pytest
+from pytest import approx
+
+import asymptotic
+from asymptotic import Problem
+
+DATA = Path(__file__).parent / "saved"
+PROBLEMS = {
+    "design-batch-format-1.json": Problem(0.3, 60, batch=10),
+    "design-randomised-format-1.json": Problem(0.6, 12),
+    "design-lower-is-better-format-1.json": Problem(0.2, 20, (0, 0.5), lower_is_better=True),
+    "design-printed-format-1.json": Problem(0.3, 20, batch=5),
+}
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_design_opens_whole(name):
+    design, record = asymptotic.load_design(DATA / name), json.loads((DATA / name).read_text())
+    assert (design.problem, design.tol) == (PROBLEMS[name], 1e-6)
+    for figure in ("lower", "upper", "table_regret", "table_lower", "worst_rate"):
+        assert getattr(design, figure) == record[figure]
+    assert list(map(list, design.prior)) == record["prior"]
+    assert (list(design.table.columns), design.table.tolist()) == (
+        record["columns"],
+        record["table"],
+    )
+    assert [{"weight": w, "table": t.tolist()} for t, w in design.mixture] == record["mixture"]
+    assert design.draw == ((4, 0) if "randomised" in name else None)
+    problem = design.problem
+    worst = plain.regret(design.table, problem.p, problem.horizon, design.worst_rate)
+    assert worst == approx(design.table_regret)
+
+
+def test_a_discounted_strategy_opens_whole():
+    path = DATA / "strategy-discounted-format-1.npz"
+    design = asymptotic.load_strategy(path)
+    with np.load(path) as archive:
+        record = json.loads(str(archive["record"]))
+        assert np.array_equal(design.strategy.leanings, archive["leanings"])
+        assert np.array_equal(design.regret.second, archive["second"])
+    assert (design.horizon, design.discount, design.tol) == (None, 0.3, 1e-5)
+    assert design.region.is_square and design.strategy.afterwards == "thompson"
+    assert (design.lower, design.upper) == (record["lower"], record["upper"])
+    assert (design.regret.total, design.regret.tail) == (record["total"], record["tail"])
+    assert list(map(list, design.prior)) == record["prior"]
+    assert design.guarantee == approx(5 * 0.35, rel=1e-5)
+
+
+def test_a_memory_rule_opens_whole():
+    path = DATA / "memory-rule-format-1.json"
+    head = {"format": "asymptotic-rule", "format_version": 1}
+    assert head | asymptotic.load_memory_rule(path).to_dict() == json.loads(path.read_text())
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_design_opens_after_problems_gain_an_input(name, monkeypatch, tmp_path):
+    @dataclasses.dataclass(frozen=True)
+    class Later(Problem):
+        another_input: int = 0
+
+    monkeypatch.setattr("asymptotic.one_armed.design_file.Problem", Later)
+    design = asymptotic.load_design(DATA / name)
+    assert design.problem.another_input == 0
+
+    saved = tmp_path / "d.json"
+    asymptotic.save_design(design, saved)
+    assert asymptotic.load_design(saved) == design
+    saved.write_text(saved.read_text().replace('"another_input": 0', '"another_input": 1'))
+    with pytest.raises(asymptotic.InputError, match="changed after it was saved"):
+        asymptotic.load_design(saved)
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_design_opens_with_its_whole_numbers_respelled(name, tmp_path):
+    def as_javascript(text):
+        return int(float(text)) if float(text).is_integer() else float(text)
+
+    record = json.loads((DATA / name).read_text(), parse_float=as_javascript)
+    (tmp_path / name).write_text(json.dumps(record))
+    assert asymptotic.load_design(tmp_path / name) == asymptotic.load_design(DATA / name)
