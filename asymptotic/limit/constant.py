@@ -16,7 +16,8 @@ from asymptotic.limit.reduced import Reduced, saving_at
 from asymptotic.limit.solution import LimitSolution, solve_limit
 
 _STEP = 2e-3  # of the difference quotients in (logit λ, log α, log β)
-_MAX_MOVE = 0.5
+_MAX_MOVE = 0.5  # of one Newton step; longer ones overshoot far from the maximum
+_RISK_PER_MOVE = 1e-3  # the error in the risk that a moved maximum is taken to show
 _MAX_ITERATIONS = 40
 _FIRST_REACH = 4.5  # doubled if the search wants a larger α + β
 
@@ -64,6 +65,11 @@ class SwitchingCurve(NamedTuple):
     solution: LimitSolution
 
 
+class _Maximum(NamedTuple):
+    point: Floats  # (logit λ, log α, log β)
+    value: float
+
+
 class _OutOfReach(Exception):
     """The search wants a larger α + β than the solution covers."""
 
@@ -86,12 +92,13 @@ def minimax_constant(*, method: str = "fd", tol: float | None = None) -> Minimax
 def _maximise(method: methods.Method, reach: float) -> MinimaxConstant:
     before = None
     for coarse, fine in method.refinements(reach):
-        before = before or _climb(coarse, np.zeros(3), reach)
-        after = _climb(fine, before[0], reach)
+        if before is None:
+            before = _climb(coarse, np.zeros(3), reach)
+        after = _climb(fine, before.point, reach)
         point, value = after
         # The values alone could agree by accident, so the moved maximum counts as well.
-        moved = float(np.abs(_parameters(point) - _parameters(before[0])).max())
-        error = max(abs(value - before[1]), moved / 1000) + method.rounding
+        moved = float(np.abs(_parameters(point) - _parameters(before.point)).max())
+        error = max(abs(value - before.value), _RISK_PER_MOVE * moved) + method.rounding
         parameter_error = moved + 20 * _STEP**4 + 100 * method.rounding
         if error <= method.tol and parameter_error <= max(1e-6, 100 * method.tol):
             lam, alpha, beta = _parameters(point).tolist()
@@ -111,7 +118,7 @@ def risk_at_start(reduced: Reduced, points: Floats) -> Floats:
     return np.where(go_on, (1 - lam) * alpha * (1 - v), lam * beta)
 
 
-def _climb(reduced: Reduced, point: Floats, reach: float) -> tuple[Floats, float]:
+def _climb(reduced: Reduced, point: Floats, reach: float) -> _Maximum:
     """Newton's method with a bounded step, on derivatives from one batch of evaluations."""
     for _ in range(_MAX_ITERATIONS):
         if _parameters(point)[1:].sum() * (1 + 3 * _STEP) > reach:
@@ -126,7 +133,7 @@ def _climb(reduced: Reduced, point: Floats, reach: float) -> tuple[Floats, float
         move = directions @ (gradient @ directions / np.abs(curvatures))
         size = np.abs(move).max()
         if size < 1e-7 and curvatures.max() < 0:
-            return point + move, float(centre + gradient @ move / 2)
+            return _Maximum(point + move, float(centre + gradient @ move / 2))
         point = point + move * min(1, _MAX_MOVE / size)
     raise ConvergenceError(f"the search for the maximum still moved by {size:.1e}")
 
@@ -146,7 +153,7 @@ def switching_curve(
         worst = minimax_constant(method=method, tol=tol)
         alpha, beta, inherited = worst.alpha, worst.beta, worst.parameter_error
     if alpha is None or beta is None:
-        raise InputError("give both alpha and beta, or neither for the least favourable pair")
+        raise InputError("give both `alpha` and `beta`, or neither for the least favourable pair")
     solution = solve_limit(alpha, beta, method=method, tol=tol)
     error = solution.curve_error + inherited / 2  # |∂λ̂/∂α| + |∂λ̂/∂β| < ½ there
     return SwitchingCurve(t, solution.switching_curve(t), error, solution)

@@ -35,7 +35,8 @@ class Method:
 
 
 def choose(name: str, tol: float | None) -> Method:
-    """Check a method's name and tolerance. Only that method is imported: findiff is slow to."""
+    """Check a method's name and tolerance. The other method is not imported, since importing
+    findiff takes half a second."""
     checks.choice("method", name, ("fd", "integral"))
     if tol is not None:
         tol = checks.positive("tol", tol)

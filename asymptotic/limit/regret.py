@@ -45,6 +45,17 @@ class _Barrier:
     def slope(self, z: Floats) -> Floats:
         return -self._by_z(z) / (2 * z)
 
+    def range_of_chords(self) -> tuple[float, float]:
+        """The least and the greatest slope of a line from the barrier's start to a later point."""
+        start = self.height(1.0)
+        # That slope is (a − start)/t with t = (1 − z)(1 + z), which is −rise/over.
+        rise = (self.height - start) // Chebyshev.fromroots([1], domain=[0, 1])
+        over = Chebyshev.fromroots([-1], domain=[0, 1])
+        turns = (rise.deriv() * over - rise * over.deriv()).roots()
+        z = np.r_[0, 1, np.clip(turns.real, 0, 1)]
+        slopes = -rise(z) / over(z)
+        return float(slopes.min()), float(slopes.max())
+
 
 class _Passage:
     """The law of τ. With t = 1 − c⁴, z·R is smooth enough in c for Chebyshev collocation."""
@@ -140,11 +151,7 @@ def limit_regret(worst: MinimaxConstant | None = None) -> LimitRegret:
     # a lies between the lines start + least·t and start + most·t. Hitting the farther one takes
     # start/(|μ| − most) on average, and the nearer is hit with chance exp(−2·start·(μ + least)).
     start = float(barrier.height(1.0))
-    rise = (barrier.height - start) // Chebyshev.fromroots([1], domain=[0, 1])
-    over = Chebyshev.fromroots([-1], domain=[0, 1])  # (a − start)/t = −rise/over
-    turns = (rise.deriv() * over - rise * over.deriv()).roots()
-    z = np.r_[0, 1, np.clip(turns.real, 0, 1)]
-    least, most = (-rise(z) / over(z)).min(), (-rise(z) / over(z)).max()
+    least, most = barrier.range_of_chords()
     left_bound = float(start * _TAIL / (_TAIL - most))
     right_bound = float(_TAIL * np.exp(-2 * start * (_TAIL + least)))
     error += 1 / _FLAT + worst.parameter_error

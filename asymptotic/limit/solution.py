@@ -55,7 +55,7 @@ class LimitSolution:
 
     def _locate(self, t: ArrayLike, lam: ArrayLike) -> tuple[np.ndarray, ...]:
         t, lam = checks.probabilities("t", t), checks.probabilities("lam", lam)
-        t, lam = checks.broadcast("t and lam", t, lam)
+        t, lam = checks.broadcast("`t` and `lam`", t, lam)
         x = (self.alpha + self.beta) * np.sqrt(t.ravel())
         found = saving_at(self.reduced, x, logit(lam.ravel()) + self._log_stakes)
         return t, lam, *(values.reshape(t.shape) for values in found)
@@ -70,7 +70,7 @@ def solve_limit(
     The error is at most `tol` in the risk and 100·`tol` in the switching curve.
     """
     alpha, beta = checks.positive("alpha", alpha), checks.positive("beta", beta)
-    sigma = checks.number("alpha + beta", alpha + beta, 0, MAX_SIGMA)
+    sigma = checks.number("`alpha` + `beta`", alpha + beta, 0, MAX_SIGMA)
     chosen = methods.choose(method, tol)
 
     # Probe the whole domain: at any one point two grids may agree by accident.

@@ -106,3 +106,20 @@ def test_results_outlive_a_plot_that_fails(line, saved, refused, monkeypatch):
     monkeypatch.setattr(asymptotic.plots, "save", fail)
     assert "no room" in refused(line)
     assert set(os.listdir()) == saved
+
+
+@posix
+def test_a_write_that_fails_half_way_leaves_the_old_file(tmp_path):
+    import resource
+
+    path = tmp_path / "table.csv"
+    asymptotic.save_table(asymptotic.StoppingTable([[3, 1]]), path)
+    before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    long_table = asymptotic.StoppingTable([[n, n // 2] for n in range(300_000)])  # 4 MB
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2 * 10**6, limits[1]))
+    try:
+        with pytest.raises(InputError, match="too large"):
+            asymptotic.save_table(long_table, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]

@@ -5,6 +5,7 @@ from pytest import approx
 from asymptotic import limit_regret, minimax_constant, risk_surface, switching_curve
 from asymptotic.limit import constant
 
+# The reference values in this file come from a separate solver, written outside this package.
 CONSTANT, PRIOR = 0.3735203350408, (0.39700405, 2.51909954, 1.65853968)
 
 

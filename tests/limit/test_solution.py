@@ -6,6 +6,7 @@ from asymptotic import ConvergenceError, InputError, limit_risk, solve_limit
 from asymptotic.limit import finite_difference as fd
 from asymptotic.limit import integral
 
+# The reference values in this file come from a separate solver, written outside this package.
 METHODS = [("fd", 1e-9), ("integral", 2e-12)]
 STAKES = [(2.5, 1.7), (0.01, 0.02), (19.9, 0.1), (0.1, 19.9), (10, 10), (22, 8)]
 
@@ -119,11 +120,11 @@ def test_degenerate_arguments(method):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((1, 0.5, 0, 1), "alpha must be a finite number above 0, not 0"),
-        ((1, 0.5, 1, np.nan), "beta .* not nan"),
-        ((1.1, 0.5, 1, 1), "t must be a number from 0 to 1, not 1.1"),
-        ((1, "0.5", 1, 1), "lam .* not '0.5'"),
-        ((1, 0.5, 20, 11), r"alpha \+ beta must be a number from 0 to 30, not 31"),
+        ((1, 0.5, 0, 1), "`alpha` must be a finite number above 0, not 0"),
+        ((1, 0.5, 1, np.nan), "`beta` .* not nan"),
+        ((1.1, 0.5, 1, 1), "`t` must be a number from 0 to 1, not 1.1"),
+        ((1, "0.5", 1, 1), "`lam` .* not '0.5'"),
+        ((1, 0.5, 20, 11), r"`alpha` \+ `beta` must be a number from 0 to 30, not 31"),
     ],
 )
 def test_bad_input(arguments, message):
