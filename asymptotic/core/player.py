@@ -14,12 +14,14 @@ class Playable(Protocol):
     """A rule that knows only successes and failures."""
 
     @property
-    def start(self) -> Any: ...
+    def start(self) -> Any:
+        """The state before the first round."""
 
     def chances(self, state: Any) -> Floats:
-        """Of each arm."""
+        """The chance of playing each arm in this state."""
 
-    def after(self, state: Any, arm: int, success: bool) -> Any: ...
+    def after(self, state: Any, arm: int, success: bool) -> Any:
+        """The state that follows this outcome on this arm."""
 
 
 class Player:
@@ -34,7 +36,7 @@ class Player:
         self, rule: Playable, payoffs: tuple[float, float] = (0.0, 1.0), seed: int | None = None
     ) -> None:
         if not isinstance(rule, Playable):
-            raise InputError(f"a player needs a Strategy or a MemoryRule, not {rule!r:.40}")
+            raise InputError(f"`rule` must be a Strategy or a MemoryRule, not {rule!r:.40}")
         self.rule, self.state = rule, rule.start
         self.payoffs, self.seed = checks.payoffs(payoffs), checks.seed_or_fresh(seed)
         self._rng = np.random.default_rng(self.seed)
@@ -53,7 +55,7 @@ class Player:
             raise InputError("choose an arm before observing its payoff")
         low, high = self.payoffs
         given = float(payoff) if isinstance(payoff, bool | np.bool_) else payoff
-        share = (checks.number("the payoff", given, low, high) - low) / (high - low)
+        share = (checks.number("payoff", given, low, high) - low) / (high - low)
         success = self._rng.random() < share
         self.state, self._arm = self.rule.after(self.state, self._arm, success), None
         return success

@@ -13,12 +13,14 @@ from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.finite_memory import chain
 from asymptotic.finite_memory.named import named_rule
 from asymptotic.finite_memory.rule import MemoryRule
+from asymptotic.finite_memory.share_polynomials import share_polynomials
 from asymptotic.minimax import bernstein
 from asymptotic.minimax.loop import WorstCase
 
 MAX_DISCOUNT = 1 - 1e-9
 SQUARE = np.array([[0.0, 1.0], [0.0, 1.0]])
-_SLACK = 1e-12
+_SLACK = 1e-12  # how far a bound may lie above the worst regret; less takes more halvings
+TIE = 1e-11  # worst cases closer than this count as equal; it must exceed the slack and rounding
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,15 @@ class MemoryEvaluation:
 
     @property
     def guarantee(self) -> float | None:
-        return self.worst_regret and self.worst_regret * (self.payoffs[1] - self.payoffs[0])
+        if self.worst_regret is None:
+            return None
+        return self.worst_regret * (self.payoffs[1] - self.payoffs[0])
 
     @property
     def meets_lower_bound(self) -> bool:
         """No rule can promise less than (1 − δ)/2, the cost of a blind first round. If this one
         promises that to within 1e-11, it is minimax to within as much."""
-        return self.worst_regret is not None and self.worst_regret < (1 - self.discount) / 2 + 1e-11
+        return self.worst_regret is not None and self.worst_regret < (1 - self.discount) / 2 + TIE
 
     def player(self, seed: int | None = None) -> Player:
         return Player(self.rule, self.payoffs, seed)
@@ -66,23 +70,23 @@ def memory_rule(
     `at` holds one true rate for each arm, along its last axis. A named rule takes its number of
     arms from it.
     """
-    discount, payoffs = (
-        checks.number("discount", discount, 0, MAX_DISCOUNT),
-        checks.payoffs(payoffs),
-    )
+    discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
+    payoffs = checks.payoffs(payoffs)
     rates = None if at is None else np.atleast_1d(checks.probabilities("at", at))
     if not isinstance(rule, MemoryRule):
         rule = named_rule(rule, 2 if rates is None else max(rates.shape[-1], 2))
     payoff = regret = None
     if rates is not None:
         if rates.shape[-1] != rule.arms:
-            raise InputError(f"at needs a rate for each of {rule.arms} arms, not {rates.shape[-1]}")
+            raise InputError(
+                f"`at` needs a rate for each of {rule.arms} arms, not {rates.shape[-1]}"
+            )
         shares = chain.shares(rule, discount, rates)
         payoff = np.vecdot(shares, rates)
         regret = np.vecdot(shares, rates.max(axis=-1, keepdims=True) - rates)
     elif rule.arms > 2:
         raise InputError(
-            f"the worst case is only for two arms; for {rule.arms}, give rates to evaluate it at"
+            f"the worst case is only for two arms; for {rule.arms}, give their rates in `at`"
         )
     bound, point, error = None, None, chain.rounding(rule)
     if rule.arms == 2:
@@ -96,16 +100,18 @@ def regret_quotients(
 ) -> list[Floats]:
     """The regret where the first arm leads, and where the second does, each as a numerator and a
     denominator. On the other side it is negative."""
-    first, second, whole = chain.share_polynomials(rule, discount, progress)
+    first, second, whole = share_polynomials(rule, discount, progress)
     leads = SQUARE[0][:, None] - SQUARE[1]
-    below = bernstein.times_linear(whole, np.ones((2, 2)))
+    # Multiplying by 1 raises the denominator's degree to that of the numerators.
+    denominator = bernstein.times_linear(whole, np.ones((2, 2)))
     return [
-        np.array([bernstein.times_linear(wrong, lead), below])
-        for lead, wrong in ((leads, second), (-leads, first))
+        np.array([bernstein.times_linear(on_worse_arm, lead), denominator])
+        for lead, on_worse_arm in ((leads, second), (-leads, first))
     ]
 
 
 def worst_case(rule: MemoryRule, discount: float, progress: Progress = silent) -> WorstCase:
+    """The worst regret of a rule for two arms, over all pairs of rates."""
     found = WorstCase(0.0, (0.0, 0.0), 0.0)
     for patch in regret_quotients(rule, discount, progress):
         found = bernstein.maximise(patch, SQUARE, _SLACK, found)

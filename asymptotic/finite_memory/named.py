@@ -7,59 +7,84 @@ import numpy as np
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
-from asymptotic.finite_memory.rule import MAX_ARMS, MAX_STATES_AN_ARM, OUTCOMES, MemoryRule
+from asymptotic.finite_memory.rule import MAX_ARMS, MAX_STATES_AN_ARM, MemoryRule
 
 NAMES = ("one-round", "action-memory", "two-round")
+_MOST_DIGITS = 20  # that are read of a memory, since int() refuses a very long number
 
 
 class Move(NamedTuple):
-    """With chance `stay` go to the mood `kept` on the same arm, or else to `taken` on another."""
+    """With chance `stay`, keep the arm and go to the memory state `if_staying`. Otherwise switch to
+    another arm and go to `if_switching`."""
 
     stay: float
-    kept: str = ""
-    taken: str = ""
+    if_staying: str = ""
+    if_switching: str = ""
 
 
-def symmetric(moods: Mapping[str, tuple[Move, Move]], arms: int = 2) -> MemoryRule:
-    """Give each arm the same moods, with their moves after a failure and a success. The rule starts
-    in the first mood, and whenever it takes up an arm, all the candidates are equally likely."""
+def stay(state: str) -> Move:
+    return Move(1, if_staying=state)
+
+
+def switch(state: str) -> Move:
+    return Move(0, if_switching=state)
+
+
+def symmetric(memory_states: Mapping[str, tuple[Move, Move]], arms: int = 2) -> MemoryRule:
+    """Give each arm the same memory states, with their moves after a failure and a success. The
+    rule starts in the first of them, and whenever it takes up an arm, all candidates are equally
+    likely."""
     arms = checks.count("arms", arms, 2, MAX_ARMS)
 
     def following(arm: int, move: Move) -> dict[str, float]:
-        chances = {
-            f"{i} {move.taken}": (1 - move.stay) / (arms - 1) for i in range(arms) if i != arm
-        }
-        return {x: c for x, c in (chances | {f"{arm} {move.kept}": move.stay}).items() if c}
+        others = [other for other in range(arms) if other != arm]
+        chances = {f"{i} {move.if_switching}": (1 - move.stay) / len(others) for i in others}
+        chances[f"{arm} {move.if_staying}"] = move.stay
+        return {state: chance for state, chance in chances.items() if chance != 0}
 
     states = {
-        f"{arm} {mood}": {"arm": arm}
-        | {outcome: following(arm, move) for outcome, move in zip(OUTCOMES, moves, strict=True)}
+        f"{arm} {name}": {
+            "arm": arm,
+            "failure": following(arm, after_failure),
+            "success": following(arm, after_success),
+        }
         for arm in range(arms)
-        for mood, moves in moods.items()
+        for name, (after_failure, after_success) in memory_states.items()
     }
-    return MemoryRule({f"{arm} {next(iter(moods))}": 1 / arms for arm in range(arms)}, states, arms)
+    first = next(iter(memory_states))
+    return MemoryRule({f"{arm} {first}": 1 / arms for arm in range(arms)}, states, arms)
 
 
 def robbins(memory: int, arms: int = 2) -> MemoryRule:
     """Leave a new arm at once if it fails, and otherwise only after `memory` failures in a row."""
-    spare = [f"spare {i}" for i in range(checks.count("memory", memory, 1, MAX_STATES_AN_ARM))]
-    failures = [Move(0, taken=spare[0]), *(Move(1, mood) for mood in spare[:-1])]
-    return symmetric(
-        {x: (f, Move(1, spare[-1])) for x, f in zip(spare, failures, strict=True)}, arms
-    )
+    memory = checks.count("memory", memory, 1, MAX_STATES_AN_ARM)
+    # In the state "spare i" the arm is forgiven i more failures. A success restores them all.
+    restore = stay(f"spare {memory - 1}")
+    memory_states = {"spare 0": (switch("spare 0"), restore)}
+    for i in range(1, memory):
+        memory_states[f"spare {i}"] = (stay(f"spare {i - 1}"), restore)
+    return symmetric(memory_states, arms)
+
+
+def _action_memory(arms: int) -> MemoryRule:
+    """Schlag's proposition 10: leave a new arm at once if it fails, and forgive a later failure
+    with chance (1 − δ₀)/δ₀, where δ₀³ + δ₀² + δ₀ = 1."""
+    forgiving = 1 / np.roots([1, 1, 1, -1]).real.max() - 1
+    memory_states = {
+        "new": (switch("new"), stay("again")),
+        "again": (Move(forgiving, if_staying="again", if_switching="new"), stay("again")),
+    }
+    return symmetric(memory_states, arms)
 
 
 def named_rule(name: str, arms: int = 2) -> MemoryRule:
     """One of one-round, action-memory, two-round, and robbins:R for Robbins's with memory R."""
     kind, _, memory = str(name).lower().partition(":")
     if kind == "robbins" and memory.isdecimal():
-        return robbins(int(memory[:20]), arms)
+        given = int(memory[:_MOST_DIGITS])
+        return robbins(checks.count("the R of robbins:R", given, 1, MAX_STATES_AN_ARM), arms)
     if kind not in NAMES or memory:
         raise InputError(f"a rule's name is {', '.join(NAMES)} or robbins:R, not {name!r}")
-    if kind != "action-memory":
-        return robbins(1 if kind == "one-round" else 2, arms)
-    # Proposition 10 forgives a failure with chance (1 − δ₀)/δ₀, where δ₀³ + δ₀² + δ₀ = 1.
-    stay = 1 / np.roots([1, 1, 1, -1]).real.max() - 1
-    won = Move(1, "again")
-    moods = {"new": (Move(0, taken="new"), won), "again": (Move(stay, "again", "new"), won)}
-    return symmetric(moods, arms)
+    if kind == "action-memory":
+        return _action_memory(arms)
+    return robbins(1 if kind == "one-round" else 2, arms)

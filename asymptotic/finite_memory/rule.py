@@ -34,11 +34,12 @@ class MemoryRule:
     def __init__(self, start: Next, states: Mapping[str, Mapping[str, Any]], arms: int = 2) -> None:
         arms = checks.count("arms", arms, 2, MAX_ARMS)
         if not isinstance(states, Mapping) or not states:
-            raise InputError("states must map one or more names to their arm, failure and success")
+            raise InputError("`states` must map one or more names to an arm, failure and success")
         plays = np.array([_arm(name, state, arms) for name, state in states.items()])
-        if (most := np.bincount(plays)).max() > MAX_STATES_AN_ARM:
+        states_by_arm = np.bincount(plays)
+        if states_by_arm.max() > MAX_STATES_AN_ARM:
             raise InputError(
-                f"arm {most.argmax()} has {most.max():,} states; the limit is "
+                f"arm {states_by_arm.argmax()} has {states_by_arm.max():,} states; the limit is "
                 f"{MAX_STATES_AN_ARM} for each arm"
             )
         names = tuple(states)
@@ -48,13 +49,13 @@ class MemoryRule:
         ]
         arrays = {
             "plays": plays,
-            "start": _chances("start", start, names),
+            "start": _chances("`start`", start, names),
             "moves": np.array(moves),
         }
         for array in arrays.values():
             array.flags.writeable = False
         for key, value in (arrays | {"arms": arms, "names": names}).items():
-            object.__setattr__(self, key, value)
+            object.__setattr__(self, key, value)  # the way to fill in a frozen dataclass
 
     def to_dict(self) -> dict[str, Any]:
         """The arguments that build this rule."""
@@ -72,13 +73,14 @@ class MemoryRule:
     def trimmed(self) -> "MemoryRule":
         """Without the states that it can never reach."""
         reached = self.start > 0
-        for _ in self.names:
+        for _ in self.names:  # no state is further away than there are states
             reached |= reached @ self.moves.any(axis=0)
         full = self.to_dict()
         states = {name: full["states"][name] for name in itertools.compress(self.names, reached)}
         return MemoryRule(full["start"], states, self.arms)
 
-    # What `Player` needs. It carries the chances of the states, and so draws only the arms.
+    # What `Player` needs. Its state is the chance of each of the rule's states, given the arms
+    # and outcomes so far, so the only thing that it draws at random is the arm.
     def chances(self, state: Floats) -> Floats:
         return state @ np.eye(self.arms)[self.plays]
 
@@ -91,9 +93,11 @@ def _arm(name: str, state: Any, arms: int) -> int:
     keys = {"arm", *OUTCOMES}
     if not (isinstance(name, str) and isinstance(state, Mapping)):
         raise InputError(f"state {name!r} must be a name with an arm, a failure and a success")
-    for key in sorted(keys ^ set(state), key=lambda key: (key in keys, str(key))):
-        fault = "lacks" if key in keys else "has the unknown key"
-        raise InputError(f"state {name!r} {fault} {key!r}; it needs arm, failure and success")
+    needs = "it needs arm, failure and success"
+    if unknown := set(state) - keys:
+        raise InputError(f"state {name!r} has the unknown key {min(unknown, key=str)!r}; {needs}")
+    if missing := keys - set(state):
+        raise InputError(f"state {name!r} lacks {min(missing)!r}; {needs}")
     return checks.count(f"the arm of state {name!r}, of {arms} arms,", state["arm"], 0, arms - 1)
 
 
@@ -101,7 +105,7 @@ def _chances(place: str, given: Any, names: tuple[str, ...]) -> Floats:
     given = {given: 1} if isinstance(given, str) else given
     if not isinstance(given, Mapping):
         raise InputError(f"{place} must give a state's name, or names with chances, not {given!r}")
-    for name in given.keys() - set(names):
-        raise InputError(f"{place} leads to {name!r}, but there is no such state")
+    if unknown := given.keys() - set(names):
+        raise InputError(f"{place} leads to {min(unknown, key=str)!r}, but there is no such state")
     chances = [checks.probability(f"{place}: the chance of {x!r}", given.get(x, 0)) for x in names]
     return checks.weights(f"{place}: the chances", chances)

@@ -1,6 +1,7 @@
 """Finite-memory rules as JSON. docs/discounting.md describes the format."""
 
 import json
+import re
 
 from asymptotic.core import file_kinds
 from asymptotic.core.errors import InputError
@@ -21,10 +22,12 @@ def save_memory_rule(rule: MemoryRule, path: PathLike) -> None:
 def load_memory_rule(path: PathLike) -> MemoryRule:
     record = parse_record(read_bytes(path), str(path), "rule", FORMAT_VERSION, _HEAD)
     try:
-        for key in sorted(record.keys() - {*_HEAD, "arms", "start", "states"}):
-            raise InputError(f"{key!r} is not one of arms, start and states")
-        for key in sorted({"start", "states"} - record.keys()):
-            raise InputError(f"{key!r} is missing")
+        if unknown := record.keys() - {*_HEAD, "arms", "start", "states"}:
+            raise InputError(f"{min(unknown)!r} is not one of arms, start and states")
+        if missing := {"start", "states"} - record.keys():
+            raise InputError(f"{min(missing)!r} is missing")
         return MemoryRule(record["start"], record["states"], record.get("arms", 2))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        # What `MemoryRule` calls an argument is here a key of the file.
+        message = re.sub(r"^`(\w+)`", r"'\1'", str(error))
+        raise InputError(f"{path}: {message}") from None

@@ -1,65 +1,101 @@
 """Searching for the best symmetric rule with a given memory, for two arms."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
 from asymptotic.core import checks
 from asymptotic.core.types import Floats
-from asymptotic.finite_memory.evaluation import MemoryEvaluation, memory_rule, worst_case
+from asymptotic.finite_memory.evaluation import TIE, MemoryEvaluation, memory_rule, worst_case
 from asymptotic.finite_memory.named import NAMES, Move, named_rule, symmetric
 from asymptotic.finite_memory.rule import MemoryRule
 
 MAX_DISCOUNT = 1 - 1e-6
-_STARTS, _FINALISTS, _EXCHANGES = 12, 2, 40
 
-# What a rule can recall of the round before the present one, and where each outcome then leads if
-# it stays and if it leaves. The first round has nothing before it.
+# More of each of these makes the search slower, and less likely to miss a better rule.
+_STARTS = 12  # random rules from which to descend
+_GRID_SIDE = 10  # rates on each arm at which those descents measure the regret
+_FINALISTS = 2  # rules that are then polished against all rates
+_EXCHANGES = 40  # worst points that polishing may add
+_DESCENT = {"ftol": 1e-13, "maxiter": 200}
+
+_POLISHED = 1e-12  # polishing ends when no rates are worse than the points by more than this
+_DECIMALS = 12  # of a chance, so that one within rounding of 0 or 1 becomes exactly that
+
+
+class _Memory(NamedTuple):
+    """What a rule can recall of the round before. The first state is that of the first round. Each
+    outcome leads to one state if the rule stays, and to another if it switches."""
+
+    states: tuple[str, ...]
+    after_failure: tuple[str, str]
+    after_success: tuple[str, str]
+
+
 _MEMORIES = {
-    "one-round": (["any"], [("any", "any")] * 2),
-    "action-memory": (["first", "same", "other"], [("same", "other")] * 2),
-    "two-round": (
-        ["first", "same lost", "same won", "other lost", "other won"],
-        [("same lost", "other lost"), ("same won", "other won")],
+    "one-round": _Memory(("any",), ("any", "any"), ("any", "any")),
+    "action-memory": _Memory(("first", "same", "other"), ("same", "other"), ("same", "other")),
+    "two-round": _Memory(
+        states=("first", "same lost", "same won", "other lost", "other won"),
+        after_failure=("same lost", "other lost"),
+        after_success=("same won", "other won"),
     ),
 }
 
 
-class _Family:
-    """The rules with one memory. Their parameters are the chances of staying, by mood and outcome,
-    and the chain's moves are affine in them."""
+class _Candidate(NamedTuple):
+    """A rule's chances of staying, and its largest regret at the points tried."""
 
-    def __init__(self, memory: str, discount: float) -> None:
-        self.moods, self._leads = _MEMORIES[memory]
-        self.size, self.discount = 2 * len(self.moods), discount
+    regret: float
+    stays: Floats
+
+
+class _Family:
+    """The rules with one memory. Their parameters are the chances of staying, by memory state and
+    outcome, and the chain's moves are affine in them."""
+
+    def __init__(self, memory: _Memory, discount: float) -> None:
+        self.memory, self.discount = memory, discount
+        self.size = 2 * len(memory.states)
         self._base = self.rule(np.zeros(self.size))
         self._slopes = np.array([self.rule(x).moves for x in np.eye(self.size)]) - self._base.moves
 
     def rule(self, stays: Floats) -> MemoryRule:
-        lost, won = self._leads
-        pairs = zip(self.moods, stays.reshape(-1, 2).tolist(), strict=True)
-        return symmetric({mood: (Move(a, *lost), Move(b, *won)) for mood, (a, b) in pairs})
+        states, after_failure, after_success = self.memory
+        return symmetric(
+            {
+                state: (Move(if_lost, *after_failure), Move(if_won, *after_success))
+                for state, (if_lost, if_won) in zip(states, stays.reshape(-1, 2), strict=True)
+            }
+        )
 
     def regrets(self, stays: Floats, points: Floats) -> tuple[Floats, Floats]:
-        """At points with p₁ ≥ p₂, with gradients."""
+        """The regret at points with p₁ ≥ p₂, and its gradient in the chances of staying.
+
+        With A = (I − δP)⁻¹ the regret is startᵀ·A·cost, and its change is δ·startᵀ·A·dP·A·cost.
+        """
         base, rate = self._base, points[:, self._base.plays]
         outcomes = np.stack([1 - rate, rate], axis=1)
-        moves = np.einsum(
-            "nos,ost->nst", outcomes, base.moves + np.tensordot(stays, self._slopes, 1)
-        )
+        by_outcome = base.moves + np.tensordot(stays, self._slopes, 1)
+        moves = np.einsum("nos,ost->nst", outcomes, by_outcome)  # point, outcome, state, next
         inverse = np.linalg.inv(np.eye(len(base.names)) - self.discount * moves)
         cost = (1 - self.discount) * (points[:, :1] - points[:, 1:]) * base.plays
         visits, later = base.start @ inverse, np.vecdot(inverse, cost[:, None])
         flows = (outcomes * visits[:, None])[..., None] * later[:, None, None]
-        return later @ base.start, self.discount * np.tensordot(
-            flows, self._slopes, ([1, 2, 3],) * 2
-        )
+        gradients = self.discount * np.tensordot(flows, self._slopes, ([1, 2, 3], [1, 2, 3]))
+        return later @ base.start, gradients
 
-    def descend(self, stays: Floats, points: Floats) -> tuple[float, Floats]:
-        """A local minimum of the largest regret at the points."""
+    def largest_regret(self, stays: Floats, points: Floats) -> float:
+        return float(self.regrets(stays, points)[0].max())
+
+    def descend(self, stays: Floats, points: Floats) -> _Candidate:
+        """A local minimum of the largest regret at the points. The unknowns x are the chances of
+        staying and, last, a ceiling on the regrets, which is what is minimised."""
         found = minimize(
             lambda x: (x[-1], np.eye(len(x))[-1]),
-            np.r_[stays, self.regrets(stays, points)[0].max()],
+            np.r_[stays, self.largest_regret(stays, points)],
             jac=True,
             method="SLSQP",
             bounds=[(0, 1)] * (self.size + 1),
@@ -68,10 +104,10 @@ class _Family:
                 "fun": lambda x: x[-1] - self.regrets(x[:-1], points)[0],
                 "jac": lambda x: np.c_[-self.regrets(x[:-1], points)[1], np.ones(len(points))],
             },
-            options={"ftol": 1e-13, "maxiter": 200},
+            options=_DESCENT,
         )
-        stays = np.clip(found.x[:-1], 0, 1).round(12)
-        return float(self.regrets(stays, points)[0].max()), stays
+        stays = np.clip(found.x[:-1], 0, 1).round(_DECIMALS)
+        return _Candidate(self.largest_regret(stays, points), stays)
 
 
 def best_memory_rule(
@@ -87,19 +123,20 @@ def best_memory_rule(
     with this memory is better is known only if the result `meets_lower_bound`.
     """
     memory = checks.choice("the kind of rule to search", memory, NAMES)
-    family = _Family(memory, discount := checks.number("discount", discount, 0, MAX_DISCOUNT))
+    discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
     best = memory_rule(named_rule(memory), discount, at=at, payoffs=payoffs)
     if best.meets_lower_bound:
         return best
 
-    side = np.sin(np.linspace(0, np.pi / 2, 10)) ** 2
+    family = _Family(_MEMORIES[memory], discount)
+    side = np.sin(np.linspace(0, np.pi / 2, _GRID_SIDE)) ** 2
     grid = np.array([(a, b) for a in side for b in side if a > b])
     starts = np.random.default_rng(0).random((_STARTS, family.size))
-    starts[::2, 1::2] = 1  # half of them stay with a winner
-    rough = sorted((family.descend(x, grid) for x in starts), key=lambda found: found[0])
-    rules = [best.rule] + [_polish(family, stays, grid) for _, stays in rough[:_FINALISTS]]
+    starts[::2, 1::2] = 1  # every other start always stays after a success
+    rough = sorted((family.descend(x, grid) for x in starts), key=lambda found: found.regret)
+    rules = [best.rule] + [_polish(family, found.stays, grid) for found in rough[:_FINALISTS]]
     bounds = np.array([worst_case(rule, discount).bound for rule in rules])
-    winner = rules[np.argmax(bounds < bounds.min() + 1e-11)]  # a tie goes to the named rule
+    winner = rules[np.argmax(bounds < bounds.min() + TIE)]  # a tie goes to the named rule
     return memory_rule(winner, discount, at=at, payoffs=payoffs)
 
 
@@ -107,8 +144,8 @@ def _polish(family: _Family, stays: Floats, points: Floats) -> MemoryRule:
     """Add the true worst point until it is no worse than those already there."""
     for _ in range(_EXCHANGES):
         worst = worst_case(family.rule(stays), family.discount)
-        if worst.regret < family.regrets(stays, points)[0].max() + 1e-12:
+        if worst.regret < family.largest_regret(stays, points) + _POLISHED:
             break
         points = np.r_[points, [sorted(worst.point, reverse=True)]]
-        stays = family.descend(stays, points)[1]
+        stays = family.descend(stays, points).stays
     return family.rule(stays).trimmed()

@@ -15,13 +15,15 @@ from scipy.optimize import brentq
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.types import Floats
 from asymptotic.finite_memory.evaluation import memory_rule, regret_quotients
-from asymptotic.finite_memory.named import NAMES, Move, named_rule, symmetric
+from asymptotic.finite_memory.named import NAMES, named_rule, stay, switch, symmetric
 from asymptotic.finite_memory.rule import MemoryRule
 from asymptotic.minimax import bernstein
 from asymptotic.minimax.loop import WorstCase
 
-_ERROR = 1e-11
-_EDGE = np.array([[0.0, 1.0], [0.0, 0.0]])
+_ERROR = 1e-11  # of a threshold; much less, and rounding would hide the change of sign
+_SLACK = 1e-14  # of the steepest rise, which must be known well within `_ERROR`
+_BRACKET = (0.1, 0.9)  # discount factors between which a threshold is sought
+_EDGE = np.array([[0.0, 1.0], [0.0, 0.0]])  # a box in which only the first rate varies
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,22 @@ class Thresholds:
 
 def lock_in_rule() -> MemoryRule:
     """Alternate until a success, and keep that arm for good: Bayes if the worse rate is 0."""
-    keep = Move(1, "sure")
-    return symmetric({"searching": (Move(0, taken="searching"), keep), "sure": (keep, keep)})
+    return symmetric(
+        {
+            "searching": (switch("searching"), stay("sure")),
+            "sure": (stay("sure"), stay("sure")),
+        }
+    )
 
 
 def corner_rule() -> MemoryRule:
     """The two-round rule on the first arm tried, and the lock-in rule after leaving that arm."""
-    keep, search, trust = Move(1, "sure"), Move(0, taken="searching"), Move(1, "trusting")
     return symmetric(
         {
-            "doubting": (search, trust),
-            "trusting": (Move(1, "doubting"), trust),
-            "searching": (search, keep),
-            "sure": (keep, keep),
+            "doubting": (switch("searching"), stay("trusting")),
+            "trusting": (stay("doubting"), stay("trusting")),
+            "searching": (switch("searching"), stay("sure")),
+            "sure": (stay("sure"), stay("sure")),
         }
     )
 
@@ -58,28 +63,33 @@ def edge_quotients(rule: MemoryRule, discount: float) -> list[Floats]:
     along p₁ = 1. Each is a numerator and a denominator, with the corner's coefficient first."""
     square = regret_quotients(rule, discount)[0]
     quotients = []
-    for above, below in (square[:, ::-1, 0], square[:, -1, :]):
-        excess, degree = above - below * above[0] / below[0], len(above) - 1
+    for numerator, denominator in (square[:, ::-1, 0], square[:, -1, :]):
+        excess, degree = numerator - denominator * numerator[0] / denominator[0], len(numerator) - 1
+        # The excess is 0 at the corner, so dividing by the distance drops its first coefficient.
         divided = excess[1:] * degree / np.arange(1, degree + 1)
+        # Multiplying by 1 restores the degree, which must match the denominator's.
         raised = bernstein.times_linear(divided[:, None], np.ones((2, 2)))[:, :1]
-        quotients.append(np.array([raised, below[:, None]]))
+        quotients.append(np.array([raised, denominator[:, None]]))
     return quotients
 
 
 def corner_slopes(rule: MemoryRule, discount: float) -> list[float]:
     """How fast the regret rises on leaving (1, 0), along each edge."""
-    return [float(above[0, 0] / below[0, 0]) for above, below in edge_quotients(rule, discount)]
+    return [
+        float(numerator[0, 0] / denominator[0, 0])
+        for numerator, denominator in edge_quotients(rule, discount)
+    ]
 
 
 def _steepest_rise(rule: MemoryRule, discount: float) -> float:
     found = WorstCase(-np.inf, (), -np.inf)
     for patch in edge_quotients(rule, discount):
-        found = bernstein.maximise(patch, _EDGE, 1e-14, found)
+        found = bernstein.maximise(patch, _EDGE, _SLACK, found)
     return found.regret
 
 
 def _sign_change(function: Callable[[float], float]) -> float:
-    root = brentq(function, 0.1, 0.9, xtol=_ERROR / 100)
+    root = brentq(function, *_BRACKET, xtol=_ERROR / 100)
     if not function(root - _ERROR) < 0 < function(root + _ERROR):
         raise ConvergenceError(f"the threshold near {root:.9f} is not known to {_ERROR:g}")
     return root

@@ -1,11 +1,12 @@
 """Polynomials in two rates, in the Bernstein basis, and bounds on their maxima.
 
 On its box a polynomial is an average of its coefficients, so the largest one bounds it. Halving the
-box brings the coefficients to the values at the square of its width. Likewise a quotient of two is
+box quarters the distance between the coefficients and the values. Likewise a quotient of two is
 an average of the quotients of their coefficients, if the denominator's are all positive.
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -15,15 +16,19 @@ from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.types import EPS, Floats
 from asymptotic.minimax.loop import WorstCase
 
-_BATCH = 2**19  # coefficients split at a time
-_NARROWEST = 2.0**-45
+_BATCH = 2**19  # coefficients split at a time; more take fewer calls and more memory
+_NARROWEST = 2.0**-45  # in a narrower box, rounding would outweigh what halving gains
+_TINY = 1e-300  # stands in for a rate of 0, whose logarithm is infinite
+_LEAST_LOG = -200  # smaller chances count as 0, since their products would be slow subnormals
 
 
 def basis(rates: Floats, size: int) -> Floats:
     """The binomial chances of 0 to size − 1 successes at each rate, along a new last axis."""
-    logs = np.log(np.maximum(np.stack([rates, 1 - rates, np.ones_like(rates) * np.e], -1), 1e-300))
+    # The logarithm of C(n, k)·pᵏ·qⁿ⁻ᵏ is (log p, log q, 1) times (k, n − k, log C(n, k)).
+    factors = np.stack([rates, 1 - rates, np.full(np.shape(rates), np.e)], axis=-1)
+    logs = np.log(np.maximum(factors, _TINY))
     exponents = logs @ _exponents(size)
-    return np.exp(exponents, out=np.zeros_like(exponents), where=exponents > -200)
+    return np.exp(exponents, out=np.zeros_like(exponents), where=exponents > _LEAST_LOG)
 
 
 @lru_cache(8)
@@ -63,10 +68,36 @@ def times_linear(coefficients: Floats, corners: Floats) -> Floats:
     rows, columns = coefficients.shape
     down, across = np.arange(1, rows + 1) / rows, np.arange(1, columns + 1) / columns
     product = np.zeros((rows + 1, columns + 1))
+    row_shares, column_shares = (down[::-1], down), (across[::-1], across)  # low end, high end
     for (i, j), corner in np.ndenumerate(corners):
-        shares = np.outer(down if i else down[::-1], across if j else across[::-1])
+        shares = np.outer(row_shares[i], column_shares[j])
         product[i : i + rows, j : j + columns] += corner * shares * coefficients
     return product
+
+
+class _Boxes(NamedTuple):
+    """Boxes of one size, each with its coefficients and its lowest corner."""
+
+    patches: Floats
+    origins: Floats
+    widths: Floats
+
+    def select(self, which: np.ndarray | slice) -> "_Boxes":
+        return _Boxes(self.patches[which], self.origins[which], self.widths)
+
+    def halved(self) -> "_Boxes":
+        """Cut every box across its longer side."""
+        axis = int(self.widths.argmax())
+        size = self.patches.shape[2 + axis]
+        halves = _restriction(0.0, 0.5, size), _restriction(0.5, 1.0, size)
+        if axis == 0:
+            patches = [half @ self.patches for half in halves]
+        else:
+            patches = [self.patches @ half.T for half in halves]
+        step = np.zeros(2)
+        step[axis] = self.widths[axis] / 2
+        origins = np.concatenate([self.origins, self.origins + step])
+        return _Boxes(np.concatenate(patches), origins, self.widths - step)
 
 
 def maximise(patch: Floats, box: Floats, slack: float, known: WorstCase) -> WorstCase:
@@ -76,31 +107,28 @@ def maximise(patch: Floats, box: Floats, slack: float, known: WorstCase) -> Wors
     along its first axis. The bound leaves rounding to the caller: see `rounding`.
     """
     best, point, bound = known
-    stack = [(patch[None], box[None, :, 0], box[:, 1] - box[:, 0])]
+    is_quotient, batch = len(patch) == 2, max(_BATCH // patch.size, 1)
+    stack = [_Boxes(patch[None], box[None, :, 0], box[:, 1] - box[:, 0])]
     while stack:
-        patches, corners, widths = stack.pop()
-        heights = patches[:, 0] / patches[:, 1] if len(patch) == 2 else patches[:, 0]
-        exact = heights[:, [0, -1]][:, :, [0, -1]]  # a corner's coefficient is its value
-        if exact.max() > best:
-            which, *far = np.unravel_index(exact.argmax(), exact.shape)
-            place = np.clip(corners[which] + widths * far, box[:, 0], box[:, 1])
-            best, point = float(exact.max()), tuple(place.tolist())
+        boxes = stack.pop()
+        heights = boxes.patches[:, 0]
+        if is_quotient:
+            heights = heights / boxes.patches[:, 1]
+        at_corners = heights[:, [0, -1]][:, :, [0, -1]]  # a corner's coefficient is its value
+        if at_corners.max() > best:
+            which, *corner = np.unravel_index(at_corners.argmax(), at_corners.shape)
+            place = np.clip(boxes.origins[which] + boxes.widths * corner, box[:, 0], box[:, 1])
+            best, point = float(at_corners.max()), tuple(place.tolist())
         tops = heights.max(axis=(1, 2))
-        open_still = tops > best + slack
-        bound = max(bound, float(tops.max(initial=best, where=~open_still)))
-        if not open_still.any():
+        unsettled = tops > best + slack
+        bound = max(bound, float(tops.max(initial=best, where=~unsettled)))
+        if not unsettled.any():
             continue
-        if widths.max() < _NARROWEST:
+        if boxes.widths.max() < _NARROWEST:
             raise ConvergenceError(f"the worst case is between {best:.12g} and {tops.max():.12g}")
-
-        axis = int(widths.argmax())
-        halves = [_restriction(x, x + 0.5, patch.shape[1 + axis]) for x in (0.0, 0.5)]
-        patches, corners = patches[open_still], corners[open_still]
-        patches = np.concatenate([patches @ m.T if axis else m @ patches for m in halves])
-        step = widths * (np.arange(2) == axis) / 2
-        corners, count = np.r_[corners, corners + step], max(_BATCH // patch.size, 1)
-        for i in range(0, len(patches), count):
-            stack.append((patches[i : i + count], corners[i : i + count], widths - step))
+        halves = boxes.select(unsettled).halved()
+        for i in range(0, len(halves.patches), batch):
+            stack.append(halves.select(slice(i, i + batch)))
     return WorstCase(best, point, bound)
 
 

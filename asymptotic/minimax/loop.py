@@ -1,7 +1,7 @@
-"""The one minimax loop: two best responses around a small linear programme.
+"""The one minimax loop: two best responses around a small matrix game.
 
 The Bayes rule against a prior gives a lower bound on the minimax regret, and the worst case of a
-mixture of rules gives an upper bound. The programme only proposes the next prior and mixture from
+mixture of rules gives an upper bound. The matrix game only proposes the next prior and mixture from
 the rules and points met so far. No bound depends on its accuracy.
 """
 
@@ -12,20 +12,46 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from scipy.optimize import linprog
-from scipy.spatial import KDTree
 
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.priors import Prior
 from asymptotic.core.text import rounded_down, rounded_up
 from asymptotic.core.types import Floats, Progress, silent
+from asymptotic.minimax.matrix_game import MatrixGame
+from asymptotic.minimax.merging import merge
 
 Rule = TypeVar("Rule")
 
-_PATIENCE = 150  # rounds in which the gap must shrink by a hundredth
-_IDLE_ROUNDS = 25  # after which an unused rule or point leaves the programme
-_POINT_ROUNDS = 4  # times that nature may answer within one round
-_MARGIN = 0.8  # the share of the tolerance that we aim for; the rest pays for a tidier prior
+# These constants trade speed, tidiness and patience. The bounds hold whatever their values.
+
+# When to stop. Shares of the tolerance that the loop leaves unused pay for a tidier prior.
+_LOOP_SHARE, _TIDY_SHARE = 0.8, 0.99
+# The loop gives up if the gap does not shrink by this factor within so many rounds, or if too many
+# Bayes rules in a row add nothing. More patience delays the news of a failure.
+_SHRINKAGE, _PATIENCE, _MOST_MISSES = 0.99, 150, 8
+_LEAST_GAIN = 1e-11  # a rule that gains a smaller share of the value gains only rounding error
+
+# The step from the best prior towards the proposed one. Short steps are steady but slow, so the
+# step grows while the Bayes risk is still rising at its end, and shrinks when it overshoots.
+_FIRST_STEP, _SHORTEST_STEP, _LONGEST_STEP = 0.3, 0.05, 0.9
+_STEP_GROWTH, _STEP_DECAY = 1.3, 0.85
+_MISSES_BEFORE_FULL_STEP = 2  # a full step is erratic, but it finds a useful rule if there is one
+
+# Merging points makes a Bayes rule cheaper, and loses risk as the square of the radius. So the
+# radius is a multiple of the square root of the gap, with a cap for the first rounds.
+_MERGE_RADIUS, _MERGE_GAP_CAP, _NEGLIGIBLE_WEIGHT = 0.3, 0.1, 1e-14
+
+# A search for points is cheaper than a Bayes rule. It is repeated, up to a limit, until the points
+# that the matrix game lacks account for no more than one part in so many of the gap.
+_MOST_SEARCHES, _SEARCH_PARTS = 4, 3
+
+# Proving an upper bound can cost more than a round. It waits until the gap would fall by this
+# factor, or to this share of the target. A smaller slack gives a tighter but slower proof.
+_PROOF_GAIN, _PROOF_SHARE, _SLACK_PARTS = 3, 0.8, 6
+
+# The (radius, lightest weight kept) with which to merge the final prior, boldest first. Each try
+# costs one Bayes rule.
+_TIDYINGS = ((1, 1e-3), (1, 0), (0.3, 1e-4), (0.1, 1e-5), (0.03, 1e-6), (0.01, 0))
 
 
 class WorstCase(NamedTuple):
@@ -37,6 +63,8 @@ class WorstCase(NamedTuple):
 
 
 class Game(Protocol[Rule]):
+    """We choose a rule, nature chooses a point, and we pay the rule's regret at that point."""
+
     def respond(self, prior: Prior) -> tuple[Rule, float]:
         """A Bayes rule, and a lower bound on the Bayes risk."""
 
@@ -112,19 +140,20 @@ def solve(
     loop = _Loop(game, start)
     best_gap, best_round = math.inf, 0
     with reporting_bounds(loop):
-        while loop.gap > _MARGIN * tol and loop.lower < cutoff:
-            loop.advance(_MARGIN * tol)
-            if loop.gap < 0.99 * best_gap:
+        while loop.gap > _LOOP_SHARE * tol and loop.lower < cutoff:
+            loop.advance(_LOOP_SHARE * tol)
+            if loop.gap < _SHRINKAGE * best_gap:
                 best_gap, best_round = loop.gap, loop.rounds
             elif loop.rounds > best_round + _PATIENCE or loop.stuck:
                 if loop.gap <= tol:
                     break
                 raise GapError(loop.lower, loop.upper, tol)
+            # The gap falls about geometrically, so its logarithm measures the progress.
             done = math.log(max(min(loop.gap, 1), tol)) / math.log(tol)
             progress(done, f"gap {loop.gap:.1e} after {loop.rounds} steps")
         if loop.lower < cutoff:
-            loop.tidy(0.99 * tol)
-    return Solution(loop.lower, loop.upper, loop.prior, *loop.mixture)
+            loop.tidy(_TIDY_SHARE * tol)
+    return Solution(loop.lower, loop.upper, loop.prior, loop.rules, loop.weights)
 
 
 class _Loop(Generic[Rule]):
@@ -134,11 +163,12 @@ class _Loop(Generic[Rule]):
         self.game, self.rounds = game, 0
         self.lower, self.prior = 0.0, start
         self.upper = math.inf
-        self.mixture: tuple[list[Rule], Floats] = [], np.zeros(0)
-        self._matrix = _Matrix(game, start.points)
-        self._proposal, self._value = start, math.inf  # the programme's prior and its value
-        self._reach = 0.3  # how far to go from the best prior towards the proposal
-        self._misses = 0  # rules in a row that did nothing against the proposal
+        self.rules: list[Rule] = []
+        self.weights: Floats = np.zeros(0)
+        self._matrix = MatrixGame(game.regret, start.points)
+        self._proposal, self._value = start, math.inf  # the matrix game's prior and its value
+        self._step = _FIRST_STEP
+        self._misses = 0  # rules in a row that gained nothing against the proposal
 
     @property
     def gap(self) -> float:
@@ -146,128 +176,72 @@ class _Loop(Generic[Rule]):
 
     @property
     def stuck(self) -> bool:
-        return self._misses > 8
+        return self._misses > _MOST_MISSES
 
     def advance(self, tol: float) -> None:
+        """Play one round, in which each side answers the other."""
         self.rounds += 1
         self._add_rule()
-        for _ in range(_POINT_ROUNDS):
-            rules, weights, self._proposal, self._value = self._matrix.solve(self.rounds)
-            points, regrets = self.game.peaks(rules, weights, self._value)
-            seen = max(float(regrets.max()), self._value)
-            self._matrix.add_points(points[regrets > self._value], self.rounds)
-            if seen - self._value <= (seen - self.lower) / 3:
-                break
-
-        # A proven bound can cost more than a round, so ask only when it would be real news.
-        room = seen - self.lower
-        if room <= max((self.upper - self.lower) / 3, 0.8 * tol * seen):
-            worst = self.game.worst(rules, weights, max(room, tol * seen) / 6)
-            if worst.regret > seen:
+        rules, weights, highest = self._add_points()
+        hoped_gap = highest - self.lower
+        if hoped_gap <= max((self.upper - self.lower) / _PROOF_GAIN, _PROOF_SHARE * tol * highest):
+            worst = self.game.worst(rules, weights, max(hoped_gap, tol * highest) / _SLACK_PARTS)
+            if worst.regret > highest:
                 self._matrix.add_points(np.array([worst.point]), self.rounds)
             if worst.bound < self.upper:
-                self.upper, self.mixture = worst.bound, (rules, weights)
+                self.upper, self.rules, self.weights = worst.bound, rules, weights
 
     def _add_rule(self) -> None:
-        """The proposal swings wildly, so ask about a prior between it and the best one."""
-        query = self._proposal
-        if self._misses < 2:
-            weights = np.r_[(1 - self._reach) * self.prior.weights, self._reach * query.weights]
-            query = Prior(np.vstack([self.prior.points, query.points]), weights)
-            query = merge(self.game, query, 0.3 * math.sqrt(min(self.gap, 0.1)), 1e-14)
-        rule, risk = self.game.respond(query)
+        """Answer a prior with its Bayes rule, which may raise the lower bound."""
+        prior = self._next_prior()
+        rule, risk = self.game.respond(prior)
         if risk > self.lower:
-            self.lower, self.prior = risk, query
+            self.lower, self.prior = risk, prior
         self._matrix.add_rule(rule, self.rounds)
 
-        ahead = self.game.regret(rule, self._proposal.points) @ self._proposal.weights
-        uphill = ahead > self.game.regret(rule, query.points) @ query.weights
-        self._reach = min(1.3 * self._reach, 0.9) if uphill else max(0.85 * self._reach, 0.05)
-        self._misses = 0 if ahead < self._value * (1 - 1e-11) else self._misses + 1
+        against_proposal = self._mean_regret(rule, self._proposal)
+        if against_proposal > self._mean_regret(rule, prior):
+            self._step = min(_STEP_GROWTH * self._step, _LONGEST_STEP)
+        else:
+            self._step = max(_STEP_DECAY * self._step, _SHORTEST_STEP)
+        if against_proposal < self._value * (1 - _LEAST_GAIN):
+            self._misses = 0
+        else:
+            self._misses += 1
+
+    def _next_prior(self) -> Prior:
+        """The proposal swings wildly, so take a prior between it and the best one so far."""
+        best, proposal = self.prior, self._proposal
+        if self._misses >= _MISSES_BEFORE_FULL_STEP:
+            return proposal
+        blend = Prior(
+            np.vstack([best.points, proposal.points]),
+            np.concatenate([(1 - self._step) * best.weights, self._step * proposal.weights]),
+        )
+        radius = _MERGE_RADIUS * math.sqrt(min(self.gap, _MERGE_GAP_CAP))
+        return merge(blend, self.game.locate, radius, _NEGLIGIBLE_WEIGHT)
+
+    def _mean_regret(self, rule: Rule, prior: Prior) -> float:
+        return float(self.game.regret(rule, prior.points) @ prior.weights)
+
+    def _add_points(self) -> tuple[list[Rule], Floats, float]:
+        """Answer the best mixture with the points where it does worst. Return the last mixture's
+        rules and weights, and the highest regret found for it."""
+        for _ in range(_MOST_SEARCHES):
+            best = self._matrix.solve(self.rounds)
+            self._proposal, self._value = best.prior, best.value
+            points, regrets = self.game.peaks(best.rules, best.weights, best.value)
+            highest = max(float(regrets.max()), best.value)
+            self._matrix.add_points(points[regrets > best.value], self.rounds)
+            if highest - best.value <= (highest - self.lower) / _SEARCH_PARTS:
+                break
+        return best.rules, best.weights, highest
 
     def tidy(self, tol: float) -> None:
         """Merge near-duplicate points and drop light ones, as far as the tolerance allows."""
-        for radius, lightest in (
-            (1, 1e-3),
-            (1, 0),
-            (0.3, 1e-4),
-            (0.1, 1e-5),
-            (0.03, 1e-6),
-            (0.01, 0),
-        ):
-            prior = merge(self.game, self.prior, radius, lightest)
-            risk = self.game.respond(prior)[1]
+        for radius, lightest in _TIDYINGS:
+            prior = merge(self.prior, self.game.locate, radius, lightest)
+            _, risk = self.game.respond(prior)
             if risk >= self.upper * (1 - tol):
                 self.lower, self.prior = risk, prior
                 return
-
-
-def merge(game: Game[Rule], prior: Prior, radius: float, lightest: float) -> Prior:
-    """Heaviest first, move each point and those within `radius` of it to their centre of mass."""
-    order = np.argsort(-prior.weights, kind="stable")[: np.count_nonzero(prior.weights)]
-    points, weights = prior.points[order], prior.weights[order]
-    places, leaders = game.locate(points), [-1] * len(points)
-    for i, near in enumerate(KDTree(places).query_ball_point(places, radius, p=np.inf)):
-        if leaders[i] < 0:
-            for j in near:
-                leaders[j] = i if leaders[j] < 0 else leaders[j]
-    # As a shift from the leader, a rate that all members share stays exactly what it is.
-    mass, shift = np.bincount(leaders, weights, len(points)), np.zeros_like(points)
-    np.add.at(shift, leaders, (weights / mass[leaders])[:, None] * (points - points[leaders]))
-    kept = np.flatnonzero((mass > 0) & (mass >= lightest))
-    kept = kept[np.lexsort(points[kept].T[::-1])]
-    return Prior((points + shift)[kept], mass[kept] / mass[kept].sum())
-
-
-class _Matrix(Generic[Rule]):
-    """The game between the rules and the points that were of use lately."""
-
-    def __init__(self, game: Game[Rule], points: Floats) -> None:
-        self._game, self._points = game, points
-        self._rules: list[Rule] = []
-        self._regrets: Floats = np.zeros((len(points), 0))
-        self._point_used, self._rule_used = np.zeros(len(points)), np.zeros(0)
-
-    def add_rule(self, rule: Rule, now: int) -> None:
-        points = self._point_used > now - _IDLE_ROUNDS
-        rules = self._rule_used > now - _IDLE_ROUNDS - len(self._rules) // 2
-        self._points, self._point_used = self._points[points], self._point_used[points]
-        self._rules = [old for old, kept in zip(self._rules, rules, strict=True) if kept] + [rule]
-        self._rule_used = np.append(self._rule_used[rules], now)
-        column = self._game.regret(rule, self._points)
-        self._regrets = np.column_stack([self._regrets[points][:, rules], column])
-
-    def add_points(self, points: Floats, now: int) -> None:
-        if len(points):
-            rows = np.column_stack([self._game.regret(rule, points) for rule in self._rules])
-            self._regrets = np.vstack([self._regrets, rows])
-            self._points = np.vstack([self._points, points])
-            self._point_used = np.append(self._point_used, np.full(len(points), now))
-
-    def solve(self, now: int) -> tuple[list[Rule], Floats, Prior, float]:
-        """The best mixture, nature's best prior, and the mixture's largest regret at the points."""
-        points, rules = self._regrets.shape
-        # HiGHS works to absolute tolerances, so give it differences from a value of about 1.
-        scale = self._regrets.max(axis=0).min() or 1.0
-        for method in ("highs-ds", "highs-ipm"):
-            result = linprog(
-                np.r_[np.zeros(rules), 1],
-                A_ub=np.c_[100 * (self._regrets / scale - 1), -np.ones(points)],
-                b_ub=np.zeros(points),
-                A_eq=np.r_[np.ones(rules), 0][None],
-                b_eq=[1],
-                bounds=[(0, None)] * rules + [(None, None)],
-                method=method,
-                options={"presolve": False},
-            )
-            if result.success:
-                break
-        else:
-            raise ConvergenceError(f"the linear programme failed: {result.message}")
-        mix, mass = result.x[:-1], -result.ineqlin.marginals
-        mixed, held = np.flatnonzero(mix > 0), np.flatnonzero(mass > 0)
-        self._rule_used[mixed], self._point_used[held] = now, now
-        weights = mix[mixed] / mix[mixed].sum()
-        prior = Prior(self._points[held], mass[held] / mass[held].sum())
-        value = float((self._regrets[:, mixed] @ weights).max())
-        return [self._rules[i] for i in mixed], weights, prior, value

@@ -17,6 +17,7 @@ def memory_price(price: MemoryPrice, ax: Axes | None = None) -> Axes:
         ax.plot(discounts, best, "o", color=colour, markerfacecolor="none", markersize=5)
         _mark(ax, price.thresholds.rules[name], colour, "right")
     _mark(ax, price.thresholds.prior, "black", "left")
+    # An empty line gives the rings of all three colours one entry in the legend.
     ax.plot([], "o", color=GREY, markerfacecolor="none", label="best found with that memory")
     ax.plot(discounts, [row.upper for row in price.rows], "k.", label="unrestricted")
     exact = np.array([min(*discounts, 0.3), price.thresholds.prior])
@@ -25,7 +26,8 @@ def memory_price(price: MemoryPrice, ax: Axes | None = None) -> Axes:
     return legend(ax, "upper right")
 
 
-def _mark(ax: Axes, discount: float, colour: str, side: str) -> None:
+def _mark(ax: Axes, discount: float, colour: str, align: str) -> None:
+    """Draw a threshold as a dotted line, with its value aligned to the left or right against it."""
     ax.vlines(discount, 0, (1 - discount) / 2, colour, ":", linewidth=0.9)
-    place = discount + (0.004 if side == "left" else -0.002)
-    ax.text(place, 0.008, f"{discount:.4f}", color=colour, size="small", rotation=90, ha=side)
+    place = discount + (0.004 if align == "left" else -0.002)
+    ax.text(place, 0.008, f"{discount:.4f}", color=colour, size="small", rotation=90, ha=align)

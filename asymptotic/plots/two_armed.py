@@ -18,17 +18,21 @@ def regret_surface(design: TwoArmDesign, ax: Axes | None = None) -> Axes:
     ax = axes(ax, "first arm's rate $p_1$", "second arm's rate $p_2$")
     rates = np.linspace(0, 1, 301)
     regret = design.regret(rates, rates[:, None])
-    levels = np.linspace(0, design.upper or regret.max(), 21)
+    # The colours end at the guarantee. Higher regret, outside the region, is grey.
+    highest = design.upper if design.upper > 0 else regret.max()
+    levels = np.linspace(0, highest, 21)
     colours = colormaps["Blues"].with_extremes(over="#DDDDDD")
     beyond = "max" if regret.max() > levels[-1] else "neither"
     filled = ax.contourf(rates, rates, regret, levels, cmap=colours, extend=beyond)
     ticks = [x for x in MaxNLocator(6).tick_values(0, levels[-1]) if x <= levels[-1]]
     ax.figure.colorbar(filled, ax=ax, label="regret", ticks=ticks)
     if not design.region.is_square:
-        for (a, b), (c, d) in design.region.boxes:
-            ax.add_patch(Rectangle((a, c), b - a, d - c, fill=False, lw=1.5, clip_on=False))
-            if (a, c) == (b, d):
-                ax.plot(a, c, "k+", clip_on=False)
+        for (left, right), (bottom, top) in design.region.boxes:
+            width, height = right - left, top - bottom
+            outline = Rectangle((left, bottom), width, height, fill=False, lw=1.5, clip_on=False)
+            ax.add_patch(outline)
+            if width == height == 0:  # a single point has no outline to see
+                ax.plot(left, bottom, "k+", clip_on=False)
     p1, p2, weights = np.transpose(design.prior)
     sizes = 4 + 60 * weights / weights.max()
     ax.scatter(p1, p2, sizes, RED, edgecolors="white", linewidths=0.4, zorder=3, clip_on=False)
@@ -40,7 +44,7 @@ def regret_surface(design: TwoArmDesign, ax: Axes | None = None) -> Axes:
 def regret_growth(designs: Sequence[TwoArmDesign], ax: Axes | None = None) -> Axes:
     """Minimax regret over √N against N. The bounds are closer together than the line is wide."""
     if not designs or any(design.horizon is None for design in designs):
-        raise InputError("the growth of regret needs one or more designs, each with a horizon")
+        raise InputError("`designs` must hold one or more designs, each with a horizon")
     ax = axes(ax, "horizon $N$", r"minimax regret$\,/\sqrt{N}$")
     horizons, upper = np.transpose(sorted((x.horizon, x.upper) for x in designs))
     ax.semilogx(horizons, upper / np.sqrt(horizons), "o-", markersize=3.5, linewidth=1)

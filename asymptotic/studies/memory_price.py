@@ -16,6 +16,8 @@ from asymptotic.two_armed.region import Region
 
 DISCOUNTS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
 _MAX_ROWS = 200
+# The curves cover at least these discount factors, so that every threshold is in view.
+_LEAST_DRAWN, _MOST_DRAWN, _CURVE_POINTS = 0.3, 0.7, 50
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,8 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
     listed = checks.several("discounts", discounts)
     checks.count("the number of discounts", len(listed), 1, _MAX_ROWS)
     factors = sorted({checks.number("discount", value, 0, MAX_DISCOUNT) for value in listed})
-    factors.sort(key=_rounds, reverse=True)  # so that a lack of memory shows at once
-    work = np.r_[0, np.cumsum([1 + (8 * (1 - x)) ** -4 for x in factors])]
+    factors.sort(key=_rounds, reverse=True)  # the largest job is first, to be refused at once
+    work = np.r_[0, np.cumsum([_work(discount) for discount in factors])]
     rows = []
     for i, discount in enumerate(factors):
         part = stretch(progress, work[i] / work[-1], work[i + 1] / work[-1], "")
@@ -52,12 +54,18 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
         except KeyboardInterrupt as stop:
             raise KeyboardInterrupt(f"It was at δ = {discount:g}. {stop}") from None
 
-    drawn = np.linspace(min(*factors, 0.3), max(*factors, 0.7), 50)
+    drawn = np.linspace(min(*factors, _LEAST_DRAWN), max(*factors, _MOST_DRAWN), _CURVE_POINTS)
     curves: dict[str, tuple[Floats, Floats]] = {
         name: (drawn, np.array([worst_case(named_rule(name), x).bound for x in drawn]))
         for name in NAMES
     }
     return MemoryPrice(thresholds(), tuple(sorted(rows, key=lambda row: row.discount)), curves)
+
+
+def _work(discount: float) -> float:
+    """A row's rough cost, for showing progress. The searches count as 1. The game grows as the
+    fourth power of 1/(1 − δ), and costs about as much as they do at δ = 7/8."""
+    return 1 + (8 * (1 - discount)) ** -4
 
 
 def _rounds(discount: float) -> int:

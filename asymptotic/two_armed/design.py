@@ -2,17 +2,20 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.player import Player
+from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Interval, Progress, silent, stretch
 from asymptotic.minimax import loop
 from asymptotic.two_armed.bayes import WeightedPoints
+from asymptotic.two_armed.forward import forward
 from asymptotic.two_armed.game import TwoArmGame
-from asymptotic.two_armed.passes import forward, rounding
+from asymptotic.two_armed.passes import rounding
 from asymptotic.two_armed.region import Boxes, Points, Region
 from asymptotic.two_armed.regret_surface import Surface
 from asymptotic.two_armed.states import States
@@ -20,9 +23,22 @@ from asymptotic.two_armed.strategy import Strategy
 
 METHOD = "exact game: backward induction against a Bernstein enclosure"
 MAX_ROUNDS, MAX_DISCOUNT = 400, 0.97
-_BYTES_A_STATE = 19
+_BYTES_A_STATE = 19  # combining the rules holds two floats and one byte a state, with some to spare
+_LOOP_SHARE = 0.8  # of the progress shown; combining the rules takes the rest
+_ROUNDING_ALLOWANCE = 10  # less would refuse honest files, and more would miss small edits
+_DEFAULT_TOLERANCE = 1e-5
+# Above this discount the default is looser, as time and memory grow with the rounds' fourth power.
+_HIGH_DISCOUNT, _HIGH_DISCOUNT_TOLERANCE = 0.9, 1e-3
 
-_Found = tuple[float, float, loop.Prior, Floats, Surface]  # the bounds, then what proves them
+
+class _Solved(NamedTuple):
+    """The bounds, with the prior that proves the lower one and the policy that proves the upper."""
+
+    lower: float
+    upper: float
+    prior: Prior
+    policy: Floats
+    regret: Surface
 
 
 @dataclass(frozen=True)
@@ -75,29 +91,41 @@ def two_arm(
     allowed, payoffs = Region.of(within, boxes, points), checks.payoffs(payoffs)
     tol = None if tol is None else checks.tolerance(tol)
     if (horizon is None) == (discount is None):
-        raise InputError("give either a horizon or a discount")
+        raise InputError("give either `horizon` or `discount`")
     weights: Floats
     if discount is None:
-        horizon, tol = checks.size("horizon", horizon, MAX_ROUNDS, _bytes), tol or 1e-5
+        horizon = checks.size("horizon", horizon, MAX_ROUNDS, _bytes)
+        tol = tol or _DEFAULT_TOLERANCE
         weights, tail = _round_weights(None, horizon)
     else:
         discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
         tol = tol or default_tolerance(discount)
         rounds = discounted_rounds(discount, tol, allowed)
         checks.size(
-            f"the rounds for δ = {discount:g} and tol = {tol:g}", rounds, MAX_ROUNDS, _bytes
+            f"the rounds for `discount` = {discount:g} and `tol` = {tol:g}",
+            rounds,
+            MAX_ROUNDS,
+            _bytes,
         )
         weights, tail = _round_weights(discount, rounds)
 
-    learns = allowed.leads.all()
-    game = TwoArmGame(allowed, weights, tail if learns else 0.0)
-    lower, upper, prior, leanings, surface = _solve(game, tol, progress) if learns else _stay(game)
-    rows = sorted(map(tuple, np.c_[prior.points, prior.weights].tolist()))
-    strategy = Strategy(
-        len(weights), leanings, None if horizon else "thompson" if learns else "as at first"
-    )
+    afterwards: Literal["thompson", "as at first"]
+    if allowed.needs_learning:
+        solved, afterwards = _solve(TwoArmGame(allowed, weights, tail), tol, progress), "thompson"
+    else:
+        solved, afterwards = _stay(TwoArmGame(allowed, weights, tail=0.0)), "as at first"
+    rows = np.column_stack([solved.prior.points, solved.prior.weights]).tolist()
     return TwoArmDesign(
-        horizon, discount, allowed, payoffs, tol, lower, upper, tuple(rows), strategy, surface
+        horizon=horizon,
+        discount=discount,
+        region=allowed,
+        payoffs=payoffs,
+        tol=tol,
+        lower=solved.lower,
+        upper=solved.upper,
+        prior=tuple(sorted(map(tuple, rows))),
+        strategy=Strategy(len(weights), solved.policy, afterwards if horizon is None else None),
+        regret=solved.regret,
     )
 
 
@@ -108,12 +136,13 @@ def keeps_its_guarantee(design: TwoArmDesign) -> bool:
     if design.horizon != (states.rounds if design.discount is None else None):
         return False
     weights, tail = _round_weights(design.discount, states.rounds)
-    second = forward(weights, lambda n1: states.layer(strategy.leanings, n1))
-    found = Surface(second, math.fsum(weights), tail if design.region.leads.all() else 0.0)
+    second = forward(weights, lambda n1: states.layer(strategy.policy, n1))
+    found = Surface(second, math.fsum(weights), tail if design.region.needs_learning else 0.0)
     differences = np.r_[
         (found.second - stated.second).ravel(), found.total - stated.total, found.tail - stated.tail
     ]
-    error = 10 * found.total * rounding(states.rounds)
+    # Both surfaces carry the rounding of several passes, perhaps made on different machines.
+    error = _ROUNDING_ALLOWANCE * found.total * rounding(states.rounds)
     _, heights = found.peaks(design.region, level=0)
     return bool(np.abs(differences).max() <= error and heights.max() <= design.upper + error)
 
@@ -123,19 +152,25 @@ def _bytes(rounds: int) -> int:
 
 
 def default_tolerance(discount: float) -> float:
-    return 1e-5 if discount <= 0.9 else 1e-3
+    return _DEFAULT_TOLERANCE if discount <= _HIGH_DISCOUNT else _HIGH_DISCOUNT_TOLERANCE
 
 
 def discounted_rounds(discount: float, tol: float, region: Region) -> int:
     """How many rounds matter at this tolerance.
 
     The rest widens the gap by its weight times the prior's mean |p₁ − p₂|, and it gets a quarter
-    of the tolerance. On the square that mean is about 6 times the value. Anywhere, it is at most
-    the larger of the arms' leads a and b, and the first round alone costs (1 − δ)·ab/(a + b).
+    of the tolerance. On the square that mean is about 6 times the value, so the rest may weigh
+    tol/25. Anywhere, that mean is at most the larger of the arms' leads a and b, and the first
+    round alone costs (1 − δ)·ab/(a + b).
     """
-    balance = region.leads.min() / region.leads.sum() if region.leads.all() else 1
-    tail = tol / 25 if region.is_square else tol * (1 - discount) * balance / 4
-    return math.ceil(math.log(tail) / math.log(discount)) if discount else 1
+    if discount == 0:
+        return 1
+    if region.is_square:
+        tail = tol / 25
+    else:
+        balance = region.leads.min() / region.leads.sum() if region.needs_learning else 1
+        tail = tol * (1 - discount) * balance / 4
+    return math.ceil(math.log(tail) / math.log(discount))
 
 
 def _round_weights(discount: float | None, rounds: int) -> tuple[Floats, float]:
@@ -145,21 +180,24 @@ def _round_weights(discount: float | None, rounds: int) -> tuple[Floats, float]:
     return (1 - discount) * discount ** np.arange(rounds), discount**rounds
 
 
-def _stay(game: TwoArmGame) -> _Found:
+def _stay(game: TwoArmGame) -> _Solved:
     """With nothing to learn, keep to the arm that is never worse."""
-    lean = float(np.sign(game.region.leads @ [1, -1]))
-    leanings, prior = np.full(game.states.size, lean), game.region.ends[:1, :, 0]
-    return 0.0, 0.0, loop.Prior(prior, np.ones(1)), leanings, game.surface(leanings)
+    first_lead, second_lead = game.region.leads
+    policy = np.full(game.states.size, np.sign(first_lead - second_lead))
+    any_point = game.region.ends[:1, :, 0]
+    return _Solved(0.0, 0.0, Prior(any_point, np.ones(1)), policy, game.surface(policy))
 
 
-def _solve(game: TwoArmGame, tol: float, progress: Progress) -> _Found:
-    solution = loop.solve(game, game.start(), tol, stretch(progress, 0, 0.8, ""))
+def _solve(game: TwoArmGame, tol: float, progress: Progress) -> _Solved:
+    solution = loop.solve(game, game.start(), tol, stretch(progress, 0, _LOOP_SHARE, ""))
     with loop.reporting_bounds(solution):
-        leanings = game.combine(solution.rules, solution.weights, stretch(progress, 0.8, 1, ""))
-        surface = game.surface(leanings)
+        policy = game.combine(
+            solution.rules, solution.weights, stretch(progress, _LOOP_SHARE, 1, "")
+        )
+        surface = game.surface(policy)
     # The bound was proved for the mixture. Carry it over to the strategy that is handed out.
     drift = np.abs(surface.second - game.mixed(solution.rules, solution.weights).second).max()
     upper = solution.upper + float(drift)
     if solution.lower < upper * (1 - tol):
         raise loop.GapError(solution.lower, upper, tol)
-    return solution.lower, upper, game.unfold(solution.prior), leanings, surface
+    return _Solved(solution.lower, upper, game.unfold(solution.prior), policy, surface)

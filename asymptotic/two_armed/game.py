@@ -11,12 +11,17 @@ from asymptotic.core.types import Floats, Progress
 from asymptotic.minimax import bernstein
 from asymptotic.minimax.loop import WorstCase
 from asymptotic.two_armed import passes
-from asymptotic.two_armed.bayes import regrets
+from asymptotic.two_armed.backward import backward
+from asymptotic.two_armed.forward import Tally, forward
+from asymptotic.two_armed.losses import regret_losses
 from asymptotic.two_armed.region import Region
 from asymptotic.two_armed.regret_surface import Surface
 from asymptotic.two_armed.states import States
 
-_UNREACHED = 1e-200  # as a number of ways
+_UNREACHED = 1e-200  # a number of ways so small that it counts only where no rule has any
+_FAR_APART = 9  # a distance well beyond any radius within which the loop merges points
+# The first prior affects only the speed. With many boxes, one point in each keeps it small.
+_MANY_BOXES, _FEWEST_RIDGE_POINTS, _CORNER_WEIGHT = 10, 3, 0.01
 
 
 class Response(NamedTuple):
@@ -38,48 +43,56 @@ class TwoArmGame:
         self.states, self.folded = States(len(weights)), region.symmetric
         self._total = math.fsum(weights)
         self._scale = math.sqrt(2 * self._total / weights[0])  # standard errors in a radian
-        self._leanings = np.empty(self.states.size, np.int8)
-        self._bases: tuple[bytes, Floats] = b"", np.zeros(0)  # at the points last asked about
+        self._policy = np.empty(self.states.size, np.int8)
+        # The loop asks about many rules at the same points, so keep the latest Bernstein bases.
+        self._latest_points = b""
+        self._latest_bases: Floats = np.zeros(0)
 
     def start(self) -> Prior:
         """Rates two standard errors apart all along the diagonal, moved into each box, and with
         less weight the corners at which one arm leads most."""
         low, high = self.region.ends[..., 0], self.region.ends[..., 1]
-        count = max(round(self._scale), 3) if len(low) < 10 else 1
+        count = max(round(self._scale), _FEWEST_RIDGE_POINTS) if len(low) < _MANY_BOXES else 1
+        # A rate is sin²φ, which makes its standard error the same at every angle φ.
         middles = (np.arange(count) + 0.5) / count * np.pi / 2
-        ridge = np.sin(np.clip(middles[:, None] + np.array([1, -1]) / self._scale, 0, np.pi / 2))
-        aims, weights = np.r_[ridge**2, [[1, 0]]], np.r_[np.sin(2 * middles) ** 2, 0.01]
-        points = np.clip(np.r_[aims, aims[:, ::-1]][:, None], low, high).reshape(-1, 2)
+        angles = np.clip(middles[:, None] + np.array([1, -1]) / self._scale, 0, np.pi / 2)
+        first_leads = np.vstack([np.sin(angles) ** 2, [1, 0]])
+        weights = np.append(np.sin(2 * middles) ** 2, _CORNER_WEIGHT)
+        either_leads = np.vstack([first_leads, first_leads[:, ::-1]])
+        points = np.clip(either_leads[:, None], low, high).reshape(-1, 2)
         weights = np.repeat(np.tile(weights, 2), len(low))
         lead = points[:, 0] - points[:, 1]
         kept = lead > 0 if self.folded else lead != 0
         return Prior(points[kept], weights[kept] / weights[kept].sum())
 
     def unfold(self, prior: Prior) -> Prior:
+        """Share each folded point's weight with its mirror image."""
         if not self.folded:
             return prior
         return Prior(np.r_[prior.points, prior.points[:, ::-1]], np.tile(prior.weights / 2, 2))
 
     def _induct(self, prior: Prior) -> float:
+        """Leave the Bayes rule in `_policy`, and return a lower bound on its risk."""
         points, weights = self.unfold(prior)
-        losses = regrets(points, weights, self.states.rounds)
-        risk = passes.backward(self.weights, losses, self._leanings)
+        losses = regret_losses(points, weights, self.states.rounds)
+        risk = backward(self.weights, losses, self._policy)
         return risk * (1 - passes.rounding(self.states.rounds, len(weights)))
 
-    def surface(self, leanings: np.ndarray, tally: passes.Tally | None = None) -> Surface:
-        second = passes.forward(self.weights, lambda n1: self.states.layer(leanings, n1), tally)
+    def surface(self, policy: np.ndarray, tally: Tally | None = None) -> Surface:
+        second = forward(self.weights, lambda n1: self.states.layer(policy, n1), tally)
         if self.folded:
             second = (second + self._total - second.T) / 2
         return Surface(second, self._total, self.tail)
 
     def respond(self, prior: Prior) -> tuple[Response, float]:
         risk = self._induct(prior)
-        return Response(prior, self.surface(self._leanings)), risk
+        return Response(prior, self.surface(self._policy)), risk
 
     def regret(self, rule: Response, points: Floats) -> Floats:
-        if self._bases[0] != points.tobytes():
-            self._bases = points.tobytes(), bernstein.basis(points.T, self.states.rounds)
-        return rule.surface.from_bases(points[:, 0] - points[:, 1], *self._bases[1])
+        if self._latest_points != points.tobytes():
+            self._latest_points = points.tobytes()
+            self._latest_bases = bernstein.basis(points.T, self.states.rounds)
+        return rule.surface.from_bases(points[:, 0] - points[:, 1], *self._latest_bases)
 
     def mixed(self, rules: Sequence[Response], weights: Floats) -> Surface:
         second = np.tensordot(weights, [rule.surface.second for rule in rules], 1)
@@ -96,23 +109,28 @@ class TwoArmGame:
         return found._replace(point=tuple(self._fold(np.array([found.point]))[0]))
 
     def _fold(self, points: Floats) -> Floats:
+        """If the game is folded, put the higher rate first."""
         return -np.sort(-points) if self.folded else points
 
     def locate(self, points: Floats) -> Floats:
         angles = np.arcsin(np.sqrt(points)) * self._scale
-        return np.c_[angles, 9 * self.region.box_of(points), 9 * (points[:, 0] > points[:, 1])]
+        # Points must not merge across boxes, nor across the diagonal.
+        box = _FAR_APART * self.region.box_of(points)
+        side = np.where(points[:, 0] > points[:, 1], _FAR_APART, 0)
+        return np.column_stack([angles, box, side])
 
     def combine(self, rules: Sequence[Response], weights: Floats, progress: Progress) -> Floats:
-        """The leanings of one strategy that does as the mixture does at all rates. At a state each
+        """The policy of one strategy that does as the mixture does at all rates. At a state each
         rule has a say in proportion to its weight times its number of ways to get there."""
-        self._induct(rules[int(weights.argmax())].prior)  # to be followed where no rule ever comes
-        ways, leanings = np.full(self.states.size, _UNREACHED), _UNREACHED * self._leanings
+        # At states that no rule ever reaches, the strategy follows the heaviest rule.
+        self._induct(rules[int(weights.argmax())].prior)
+        ways, policy = np.full(self.states.size, _UNREACHED), _UNREACHED * self._policy
         for i, (rule, weight) in enumerate(zip(rules, weights, strict=True)):
             progress(i / len(rules), "combining the rules into one strategy")
             self._induct(rule.prior)
-            self.surface(self._leanings, passes.Tally(float(weight), ways, leanings))
+            self.surface(self._policy, Tally(float(weight), ways, policy))
         if self.folded:
             self.states.add_swapped(ways, 1)
-            self.states.add_swapped(leanings, -1)
-        leanings /= ways
-        return np.clip(leanings, -1, 1, out=leanings)
+            self.states.add_swapped(policy, -1)
+        policy /= ways
+        return np.clip(policy, -1, 1, out=policy)

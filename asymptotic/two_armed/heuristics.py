@@ -7,12 +7,16 @@ import numpy as np
 from asymptotic.core.compiled import kernel
 from asymptotic.core.types import Floats, Ints
 
+_NEGLIGIBLE = 1e-18  # a term that is a smaller share of its sum changes no digit
+
 
 def _higher(first: np.ndarray, second: np.ndarray) -> Floats:
+    """1 where the first is higher, 0 where the second is, and a half at a tie."""
     return (1 + np.sign(first - second)) / 2
 
 
 def _each_once(n1: Ints, n2: Ints, later: Floats) -> Floats:
+    """Take an arm that has not been tried if there is one, and otherwise follow `later`."""
     return np.where((n1 == 0) | (n2 == 0), _higher(n2, n1), later)
 
 
@@ -60,7 +64,7 @@ def _first_is_better(counts: Floats, chances: Floats) -> None:
             - _log_orders(s1 + s2 + 1, f1 + f2 + 1)
         )
         tail, k = 0.0, 0
-        while term > 1e-18 * tail:
+        while term > _NEGLIGIBLE * tail:
             tail += term
             term *= (s1 - k) * (f2 - k) / ((f1 + 2 + k) * (s2 + 2 + k))
             k += 1
@@ -69,4 +73,5 @@ def _first_is_better(counts: Floats, chances: Floats) -> None:
 
 @kernel
 def _log_orders(a: float, b: float) -> float:
+    """The logarithm of C(a + b, a), the number of ways to interleave a things with b others."""
     return math.lgamma(a + b + 1) - math.lgamma(a + 1) - math.lgamma(b + 1)

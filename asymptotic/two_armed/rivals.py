@@ -13,13 +13,14 @@ from asymptotic.core.types import Floats, Interval, Ints, Progress, silent, stre
 from asymptotic.two_armed import heuristics, passes
 from asymptotic.two_armed.bayes import strategy_bytes, two_arm_bayes
 from asymptotic.two_armed.design import MAX_ROUNDS
+from asymptotic.two_armed.forward import forward
 from asymptotic.two_armed.region import Boxes, Points, Region
 from asymptotic.two_armed.regret_surface import Surface
 from asymptotic.two_armed.states import States
 from asymptotic.two_armed.strategy import Strategy
 
 Chooser = Callable[[Ints, Ints, Ints, Ints], ArrayLike]
-_SLACK = 1e-6  # relative
+_SLACK = 1e-6  # how far a bound may lie above the worst regret, as a share; less takes longer
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,13 @@ def evaluate_strategy(
     """
     horizon = checks.size("horizon", horizon, MAX_ROUNDS, _evaluation_bytes)
     if not (isinstance(strategy, Strategy) or callable(strategy)):
-        raise InputError(f"a strategy must be a Strategy or a function, not {strategy!r:.60}")
+        raise InputError(f"`strategy` must be a Strategy or a function, not {strategy!r:.60}")
     return _evaluate(strategy, States(horizon), Region.of(within, boxes, points), progress)
 
 
 def _evaluation_bytes(horizon: int) -> int:
     """Each layer in hand has its chances, and making them takes about as much again."""
+    # (n₁ + 1)·(N − n₁)²/2 is largest near n₁ = N/3.
     largest_layer = 2 * (horizon + 1) ** 3 // 27
     return passes.working_bytes(horizon) + 16 * largest_layer * passes.layers_in_hand(horizon)
 
@@ -66,9 +68,9 @@ def comparison_bytes(horizon: int) -> int:
 def _evaluate(
     strategy: Strategy | Chooser, states: States, allowed: Region, progress: Progress
 ) -> StrategyEvaluation:
-    def leanings(n1: int) -> Floats:
+    def policy(n1: int) -> Floats:
         if isinstance(strategy, Strategy) and strategy.rounds == states.rounds:
-            return states.layer(strategy.leanings, n1)
+            return states.layer(strategy.policy, n1)
         counts = states.counts(n1)
         if isinstance(strategy, Strategy):
             return np.subtract(*strategy.probabilities(*counts))
@@ -81,7 +83,7 @@ def _evaluate(
                 f"the strategy gave chances of shape {chances.shape} for counts of shape {shape}"
             ) from None
 
-    second = passes.forward(np.ones(states.rounds), leanings, progress=progress)
+    second = forward(np.ones(states.rounds), policy, progress=progress)
     surface = Surface(second, states.rounds)
     worst = surface.worst(allowed, _SLACK * (surface.peaks(allowed)[1].max() + _SLACK))
     return StrategyEvaluation(worst.bound, worst.point, worst.bound - worst.regret, surface)
@@ -116,8 +118,11 @@ def compare_strategies(
 
 
 def _worst_of_test(horizon: int, region: Region, size: int) -> float:
-    """What goes to the second arm depends only on the two test scores, which makes those amounts
-    the Bernstein coefficients."""
+    """The worst regret that a search finds for testing each arm `size` times and then committing.
+
+    The trials that go to the second arm depend only on the two test scores, so their numbers by
+    score are the Bernstein coefficients.
+    """
     s = np.arange(size + 1)
     second = size + (horizon - 2 * size) * (1 + np.sign(s - s[:, None])) / 2
     return float(Surface(second, horizon).peaks(region)[1].max())

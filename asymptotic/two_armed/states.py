@@ -17,19 +17,21 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.types import Ints
 
 Counts = tuple[Ints, Ints, Ints, Ints]
-NAMES = ("first successes", "first failures", "second successes", "second failures")
+COUNT_NAMES = ("first successes", "first failures", "second successes", "second failures")
 
 
 def triangle(side: Any) -> Any:
+    """The number of one arm's states with fewer than `side` trials."""
     return side * (side + 1) // 2
 
 
 def checked(*given: ArrayLike) -> Counts:
     """Four counts, or arrays of them that broadcast."""
-    arrays = [checks.array(name, value) for name, value in zip(NAMES, given, strict=True)]
-    for name, x in zip(NAMES, arrays, strict=True):
-        for wrong in x[(x < 0) | (x % 1 != 0) | (x > checks.MAX_COUNT)][:1]:
-            checks.count(name, wrong, 0, checks.MAX_COUNT)
+    arrays = [checks.array(name, value) for name, value in zip(COUNT_NAMES, given, strict=True)]
+    for name, x in zip(COUNT_NAMES, arrays, strict=True):
+        wrong = x[(x < 0) | (x % 1 != 0) | (x > checks.MAX_COUNT)]
+        if wrong.size:
+            checks.count(name, wrong[0], 0, checks.MAX_COUNT)  # raises, in the usual words
     s1, f1, s2, f2 = (x.astype(np.int64) for x in checks.broadcast("the four counts", *arrays))
     return s1, f1, s2, f2
 
@@ -55,15 +57,17 @@ class States:
 
     @cached_property
     def starts(self) -> Ints:
+        """Where each layer begins, and where the last one ends."""
         n1 = np.arange(self.rounds)
         return np.r_[0, np.cumsum((n1 + 1) * triangle(self.rounds - n1))]
 
     def layer(self, flat: NDArray[Any], n1: int) -> NDArray[Any]:
-        return flat[slice(*self.starts[n1 : n1 + 2])].reshape(n1 + 1, -1)
+        return flat[self.starts[n1] : self.starts[n1 + 1]].reshape(n1 + 1, -1)
 
     def counts(self, n1: int) -> Counts:
-        """Those of a layer, as two columns and two rows."""
-        s1, (n2, s2) = np.arange(n1 + 1)[:, None], np.tril_indices(self.rounds - n1)
+        """A layer's s₁ and f₁ as columns and its s₂ and f₂ as rows, which broadcast together."""
+        s1 = np.arange(n1 + 1)[:, None]
+        n2, s2 = np.tril_indices(self.rounds - n1)
         return s1, n1 - s1, s2[None], (n2 - s2)[None]
 
     def index(self, s1: Ints, f1: Ints, s2: Ints, f2: Ints) -> Ints:

@@ -8,39 +8,41 @@ from numpy.typing import ArrayLike, NDArray
 
 from asymptotic.core.types import Floats
 from asymptotic.two_armed import heuristics
-from asymptotic.two_armed import states as counts
-from asymptotic.two_armed.states import States
+from asymptotic.two_armed.states import States, check_before, checked
 
 
 @dataclass(frozen=True, eq=False)
 class Strategy:
     """A choice at every state of so many `rounds`.
 
-    `leanings` holds the chance of the first arm less that of the second, in the order of `States`.
+    `policy` holds the chance of the first arm less that of the second, in the order of `States`.
     `afterwards` says how a strategy without a horizon goes on: by Thompson sampling, or with the
     choice that it made at first.
     """
 
     rounds: int
-    leanings: NDArray[Any] = field(repr=False)
+    policy: NDArray[Any] = field(repr=False)
     afterwards: Literal["thompson", "as at first"] | None = None
 
     def __post_init__(self) -> None:
-        self.leanings.flags.writeable = False
+        self.policy.flags.writeable = False
 
     def probabilities(self, s1: ArrayLike, f1: ArrayLike, s2: ArrayLike, f2: ArrayLike) -> Floats:
         """The chances of the first and of the second arm, after so many successes and failures on
         each. For arrays of counts the two are stacked along a new first axis."""
-        checked = counts.checked(s1, f1, s2, f2)
+        counts = checked(s1, f1, s2, f2)
         if self.afterwards is None:
-            counts.check_before(self.rounds, checked)
-        given = np.array(checked)
-        past = given.sum(axis=0) >= self.rounds
-        lean = np.array(self.leanings[States(self.rounds).index(*(given * ~past))], float)
-        if self.afterwards == "thompson" and past.any():
-            later = given[:, past]
-            lean[past] = heuristics.thompson(*later) - heuristics.thompson(*later[[2, 3, 0, 1]])
-        return np.array([1 + lean, 1 - lean]) / 2
+            check_before(self.rounds, counts)
+        stacked = np.array(counts)
+        beyond = stacked.sum(axis=0) >= self.rounds
+        tabulated = np.where(beyond, 0, stacked)  # beyond the table, look up the first choice
+        policy = np.array(self.policy[States(self.rounds).index(*tabulated)], float)
+        if self.afterwards == "thompson" and beyond.any():
+            first, second = stacked[:2, beyond], stacked[2:, beyond]
+            # Computing both arms' chances makes the policy exactly symmetric between them.
+            thompson = heuristics.thompson
+            policy[beyond] = thompson(*first, *second) - thompson(*second, *first)
+        return np.array([1 + policy, 1 - policy]) / 2
 
     # What `Player` needs of a rule: its state is the four counts.
     start = (0, 0, 0, 0)
@@ -49,5 +51,6 @@ class Strategy:
         return self.probabilities(*state)
 
     def after(self, state: tuple[int, ...], arm: int, success: bool) -> tuple[int, ...]:
-        place = 2 * arm + (not success)
-        return tuple(count + (i == place) for i, count in enumerate(state))
+        counts = list(state)
+        counts[2 * arm if success else 2 * arm + 1] += 1
+        return tuple(counts)

@@ -44,9 +44,10 @@ def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
         "total": design.regret.total,
         "tail": design.regret.tail,
     }
-    leanings, second = design.strategy.leanings, design.regret.second
+    policy, second = design.strategy.policy, design.regret.second
     with replacing(path, file_kinds.STRATEGY) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, record=json.dumps(record), leanings=leanings, second=second)
+        # The file format calls the policy "leanings".
+        np.savez_compressed(file, record=json.dumps(record), leanings=policy, second=second)
 
 
 def load_strategy(path: PathLike) -> TwoArmDesign:
@@ -66,12 +67,13 @@ def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
         text = str(archive["record"])
     record = parse_record(text, name, "strategy", FORMAT_VERSION)
     with damage_reported(name, "strategy"):
-        inputs, rounds = record["inputs"], checks.count("rounds", record["rounds"], 1, MAX_ROUNDS)
-        leanings = archive["leanings"].astype(float, casting="safe", copy=False)
+        inputs = record["inputs"]
+        rounds = checks.count("its rounds", record["rounds"], 1, MAX_ROUNDS)
+        policy = archive["leanings"].astype(float, casting="safe", copy=False)
         second = archive["second"]
-        if (leanings.shape, second.shape) != ((States(rounds).size,), (rounds, rounds)):
+        if (policy.shape, second.shape) != ((States(rounds).size,), (rounds, rounds)):
             raise ValueError(f"its arrays are not those of {rounds} rounds")
-        if not -1 <= leanings.min() <= leanings.max() <= 1:
+        if not -1 <= policy.min() <= policy.max() <= 1:
             raise ValueError("its chances are not all from 0 to 1")
         design = TwoArmDesign(
             horizon=inputs["horizon"],
@@ -79,10 +81,10 @@ def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
             region=Region.of(boxes=inputs["boxes"]),
             payoffs=checks.payoffs(inputs["payoffs"]),
             tol=inputs["tol"],
-            lower=checks.number("lower", record["lower"]),
-            upper=checks.number("upper", record["upper"]),
+            lower=checks.number("its lower bound", record["lower"]),
+            upper=checks.number("its upper bound", record["upper"]),
             prior=tuple(map(tuple, record["prior"])),
-            strategy=Strategy(rounds, leanings, record["afterwards"]),
+            strategy=Strategy(rounds, policy, record["afterwards"]),
             regret=Surface(second, record["total"], record["tail"]),
         )
         if not keeps_its_guarantee(design):

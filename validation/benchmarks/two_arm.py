@@ -13,6 +13,7 @@ from benchmarks import Row, peak_memory, row, timed
 
 @numba.njit
 def four_loops(horizon: int) -> float:
+    """The expected successes under uniform priors, by the textbook recursion on posteriors."""
     later, now = np.zeros((2, horizon + 1, horizon + 1, horizon + 1))
     for n in range(horizon - 1, -1, -1):
         for s1 in range(n + 1):
@@ -36,9 +37,11 @@ def cutting_planes(horizon: int, tol: float) -> float:
     flow = sparse.lil_array((len(states), 2 * len(states) + 1))
     for state, i in place.items():
         flow[i, [i, len(states) + i]] = 1
+        # The ways out of a state equal the ways in, from each state with one count less.
         for step in np.flatnonzero(state):
             before = tuple(count - (j == step) for j, count in enumerate(state))
-            flow[i, step // 2 * len(states) + place[before]] = -1
+            arm = step // 2
+            flow[i, arm * len(states) + place[before]] = -1
 
     def regrets(p1: float, p2: float) -> np.ndarray:
         chances = np.prod(np.array([p1, 1 - p1, p2, 1 - p2]) ** counts, axis=1)
@@ -70,7 +73,7 @@ def cutting_planes(horizon: int, tol: float) -> float:
 
 
 def run() -> Iterator[Row]:
-    four_loops(400)  # compiles it, and has the system hand over its memory once
+    four_loops(400)  # an untimed run pays for compiling and for the first use of its memory
     asymptotic.two_arm(3)
     asymptotic.two_arm_bayes(3)
     peer, value = timed(lambda: four_loops(400))

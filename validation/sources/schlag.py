@@ -9,16 +9,17 @@ import numpy as np
 from scipy.special import xlogy
 
 import asymptotic
-from asymptotic.finite_memory.named import Move, symmetric
+from asymptotic.finite_memory.named import Move, stay, switch, symmetric
 from asymptotic.finite_memory.thresholds import corner_slopes, lock_in_rule
-from asymptotic.two_armed import passes
-from asymptotic.two_armed.bayes import regrets
+from asymptotic.two_armed.backward import backward
+from asymptotic.two_armed.losses import regret_losses
 from asymptotic.two_armed.states import States
 from sources import Row, claim, figure
 
 TITLE = "Schlag (2003)"
 GOLDEN = (5**0.5 - 1) / 2
 VALUES = (0.15, 0.4, 0.62)
+ROUNDS = 60  # at δ = 0.62 the later ones weigh 3e-13, far below what `formula` notices
 
 
 def formula(name: str, printed: Callable[..., float], ours: Callable[..., float], size: int) -> Row:
@@ -27,10 +28,10 @@ def formula(name: str, printed: Callable[..., float], ours: Callable[..., float]
     return claim(name, "a formula", f"off by up to {worst:.0e}", worst < 1e-10)
 
 
-def bayes(d: float, a: float, b: float, leanings: np.ndarray | None = None) -> float:
-    """Against half on (a, b) and half on (b, a), cut off after 60 rounds."""
-    losses = regrets(np.array([[a, b], [b, a]]), np.full(2, 0.5), 60)
-    return passes.backward((1 - d) * d ** np.arange(60), losses, leanings)
+def bayes(d: float, a: float, b: float, policy: np.ndarray | None = None) -> float:
+    """Against half on (a, b) and half on (b, a), cut off after `ROUNDS`."""
+    losses = regret_losses(np.array([[a, b], [b, a]]), np.full(2, 0.5), ROUNDS)
+    return backward((1 - d) * d ** np.arange(ROUNDS), losses, policy)
 
 
 def regret(rule: asymptotic.MemoryRule | str, d: float, a: float, b: float) -> float:
@@ -38,11 +39,13 @@ def regret(rule: asymptotic.MemoryRule | str, d: float, a: float, b: float) -> f
 
 
 def proposition_3() -> Iterator[Row]:
-    leanings, states = np.empty(States(60).size, np.int8), States(60)
-    bayes(0.62, 0.7, 0.25, leanings)
+    policy, states = np.empty(States(ROUNDS).size, np.int8), States(ROUNDS)
+    bayes(0.62, 0.7, 0.25, policy)
     counts = np.transpose([x for x in itertools.product(range(9), repeat=4) if sum(x) < 9])
+    # The log odds that the first arm is the better: a success on it multiplies the odds by
+    # 0.7/0.25 and a failure by 0.3/0.75, and those on the second arm divide them.
     odds = xlogy([1, 1, -1, -1] * counts.T, [2.8, 0.4, 2.8, 0.4]).sum(axis=1)
-    same = np.mean(leanings[states.index(*counts)] == np.sign(odds.round(9)))
+    same = np.mean(policy[states.index(*counts)] == np.sign(odds.round(9)))
     name = "3: against two points, play the likelier arm"
     yield claim(name, "always", f"at {same:.0%} of {len(odds)} states", same == 1)
 
@@ -76,14 +79,14 @@ def proposition_3() -> Iterator[Row]:
 def propositions_4_and_6(found: asymptotic.Thresholds) -> Iterator[Row]:
     def slopes(d: float, x: float) -> list[float]:
         """Of the proofs' rule, which leaves with chance x after c1 c0 and locks in otherwise."""
-        keep, search = Move(1, "sure"), Move(0, taken="searching")
-        moods = {
-            "first": (search, Move(1, "hopeful")),
+        keep, search = stay("sure"), switch("searching")
+        memory_states = {
+            "first": (search, stay("hopeful")),
             "hopeful": (Move(1 - x, "searching", "searching"), keep),
             "searching": (search, keep),
             "sure": (keep, keep),
         }
-        return corner_slopes(symmetric(moods), d)
+        return corner_slopes(symmetric(memory_states), d)
 
     yield formula(
         "4: the slope along b = 0",
@@ -101,14 +104,17 @@ def propositions_4_and_6(found: asymptotic.Thresholds) -> Iterator[Row]:
         2,
     )
     strategy = asymptotic.two_arm(discount=GOLDEN, tol=1e-9).strategy
-    for history, stays in (
-        *(("c0", 0), ("c1 c0", 1), ("c0 d1", 1), ("c1 c1 c0", 1), ("c1 c0 c0", 0)),
-        *(("c0 d1 d0", 1), ("c0 d0 c0", 0), ("c0 d0 d0", 0)),
-        *((past, 1) for past in ("c1", "c1 c1", "c1 c1 c1", "c1 c0 c1", "c0 d1 d1", "c0 d0 c1")),
+    # A history lists the arms played, c or d, each with its outcome.
+    leaves_after = ("c0", "c1 c0 c0", "c0 d0 c0", "c0 d0 d0")
+    for history in (
+        *("c0", "c1 c0", "c0 d1", "c1 c1 c0", "c1 c0 c0", "c0 d1 d0", "c0 d0 c0", "c0 d0 d0"),
+        *("c1", "c1 c1", "c1 c1 c1", "c1 c0 c1", "c0 d1 d1", "c0 d0 c1"),
     ):
+        stays = 0 if history in leaves_after else 1
+        last_arm = "cd".index(history[-2])
         chances = strategy.probabilities(*map(history.count, ("c1", "c0", "d1", "d0")))
         name = f"6: the minimax strategy stays after {history}"
-        yield figure(name, f"{stays:.2f}", chances["cd".index(history[-2])], 3)
+        yield figure(name, f"{stays:.2f}", chances[last_arm], 3)
     for memory in (3, 4):
         worst = asymptotic.memory_rule(asymptotic.robbins(memory), GOLDEN)
         name, computed = f"6: Robbins's rule with r = {memory}", f"{worst.worst_regret:.6f}"
@@ -144,9 +150,9 @@ def propositions_7_and_8(found: asymptotic.Thresholds) -> Iterator[Row]:
 def proposition_10(found: asymptotic.Thresholds) -> Iterator[Row]:
     def slopes(d: float, lam: float, mu: float) -> list[float]:
         """λ and μ are the chances of leaving after a failure on an old and on a new arm."""
-        won = Move(1, "old")
-        moods = {"first": 1, "old": lam, "new": mu}
-        rule = symmetric({x: (Move(1 - leave, "old", "new"), won) for x, leave in moods.items()})
+        won = stay("old")
+        leaving = {"first": 1, "old": lam, "new": mu}
+        rule = symmetric({x: (Move(1 - leave, "old", "new"), won) for x, leave in leaving.items()})
         return corner_slopes(rule, d)
 
     def first(d: float, lam: float, mu: float) -> float:

@@ -1,0 +1,116 @@
+"""The forward pass, which follows a strategy over the states of two unknown arms at all rates.
+
+The chance of a state is W·p₁^s₁·q₁^f₁·p₂^s₂·q₂^f₂, where the number of ways W to get there does not
+depend on the rates. With Wₐ the ways that go on with arm a, and u the policy at the state,
+
+    W = W₁(s₁ − 1) + W₁(f₁ − 1) + W₂(s₂ − 1) + W₂(f₂ − 1),
+    W₁ = W·(1 + u)/2,  W₂ = W·(1 − u)/2.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymptotic.core.compiled import kernel
+from asymptotic.core.types import Floats, Ints, Progress, silent
+from asymptotic.two_armed import passes
+from asymptotic.two_armed.states import States
+
+# numba wraps negative indices around, which keeps a loop over signed ones from being vectorised.
+_unsigned, _ONE = np.uint64, np.uint64(1)
+
+
+class Tally(NamedTuple):
+    """Sums over the rules of a mixture, at each state: of a rule's share times its number of ways
+    to get there, and of that times its policy there."""
+
+    share: float
+    ways: Floats
+    policy: Floats
+
+
+def forward(
+    weights: Floats,
+    policy: Callable[[int], NDArray[Any]],
+    tally: Tally | None = None,
+    progress: Progress = silent,
+) -> Floats:
+    """The expected weight of the rounds that go to the second arm, as a polynomial in the two
+    rates: its N × N coefficients in the Bernstein basis.
+
+    `policy(n₁)` gives a layer's u: the chance of the first arm less that of the second.
+    """
+    rounds = len(weights)
+    states = States(rounds)
+    ends = [np.zeros((n1 + 1, rounds - n1)) for n1 in range(rounds)]
+    cells, edges = passes.empty_slots(rounds)
+    cells[edges[1]] = 1  # there is one way to be at the start
+
+    def sweep_of(n1: int) -> passes.Sweep:
+        part = None
+        if tally is not None:
+            part = Tally(tally.share, states.layer(tally.ways, n1), states.layer(tally.policy, n1))
+        step = partial(_step_on, weights[n1:], policy(n1), part, ends[n1], cells, edges)
+        # Here a row needs the one with a success fewer, so the rows are taken in reverse.
+        return lambda low, high: step(rounds - high, rounds - low)
+
+    passes.sweep_layers(range(rounds), sweep_of, progress)
+    return _bernstein_coefficients(ends)
+
+
+def _bernstein_coefficients(ends: Sequence[Floats]) -> Floats:
+    """Add up the layers' polynomials, multiplying by powers of p + q = 1 until every term has the
+    same degree. `ends[n₁]` has degree n₁ in the first rate and N − 1 − n₁ in the second."""
+    rounds = len(ends)
+    total = np.zeros((rounds, rounds))
+    binomials = np.zeros(2 * rounds)  # row n₁ of Pascal's triangle, followed by zeros
+    binomials[0] = 1
+    shifts = np.arange(rounds) - np.arange(rounds)[:, None]  # negative ones pick trailing zeros
+    for n1, end in enumerate(ends):
+        if n1 > 0:
+            binomials[1:] += binomials[:-1]
+            total[1 : n1 + 1] += total[:n1]
+        total[: n1 + 1] += end @ binomials[shifts[: rounds - n1]]
+    return total / np.outer(binomials[:rounds], binomials[:rounds])
+
+
+@kernel
+def _step_on(
+    weights: Floats,
+    policy: NDArray[Any],
+    tally: Tally | None,
+    ends: Floats,
+    cells: Floats,
+    starts: Ints,
+    low: int,
+    high: int,
+) -> None:
+    """A slot holds the ways to each of its states that go on with the first arm."""
+    side = len(weights)
+    # Ways that go on with the second arm, and their weighted total so far. Both lie against
+    # the far end, so that a step in place reads only cells that it has not yet written.
+    ways, total = np.empty(side + 1), np.empty(side + 1)
+    for s1 in range(min(high, len(ends)) - 1, max(low, 0) - 1, -1):
+        own, beside = cells[starts[s1 + 1] :], cells[starts[s1] :]
+        ways[:], total[:] = 0, 0
+        for n2 in range(side):
+            start, shift = _unsigned(n2 * (n2 + 1) // 2), _unsigned(side - 1 - n2)
+            weight = weights[n2]
+            for s2 in range(_unsigned(n2 + 1)):
+                ways[shift + s2] += ways[shift + s2 + _ONE]
+            for s2 in range(_unsigned(n2 + 1)):
+                i, j = start + s2, shift + s2
+                here = own[i] + beside[i] + ways[j]
+                own[i] = 0.5 * here * (1 + policy[s1, i])
+                ways[j] = 0.5 * here * (1 - policy[s1, i])
+                if tally is not None:
+                    tally.ways[s1, i] += tally.share * here
+                    tally.policy[s1, i] += tally.share * here * policy[s1, i]
+            for s2 in range(_unsigned(n2 + 1)):
+                j = shift + s2
+                total[j] += total[j + _ONE] + weight * ways[j]
+        for s2 in range(side):
+            ends[s1, s2] = total[s2]
