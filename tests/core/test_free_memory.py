@@ -28,7 +28,7 @@ def version_2(limit):
 
 @pytest.fixture
 def no_work(monkeypatch):
-    monkeypatch.setattr(passes, "_slots", lambda _: pytest.fail("the work was started"))
+    monkeypatch.setattr(passes, "empty_slots", lambda _: pytest.fail("the work was started"))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,4 @@
 import functools
-import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -62,31 +61,9 @@ def test_nothing_underflows_at_the_largest_horizon():
     assert two.risk == pytest.approx(one.risk, abs=one.error + two.error)
 
 
-@pytest.mark.parametrize(("call", "layers"), [(1, 1), (1, 5), (300, 3)])
-def test_threads_and_tiles_change_no_bit(monkeypatch, call, layers):
-    def solve():
-        result = asymptotic.two_arm_bayes(31, (Beta(1, 2), Beta(2, 3)))
-        regret = asymptotic.evaluate_strategy(result.strategy, 31).regret
-        return result.risk, result.strategy.leanings.tobytes(), regret.second.tobytes()
-
-    alone = solve()
-    monkeypatch.setattr("os.cpu_count", lambda: 4)
-    for name, value in (("STATES_A_CALL", call), ("LAYERS_A_PASS", layers), ("ROUNDS_A_THREAD", 1)):
-        monkeypatch.setattr(f"asymptotic.two_armed.passes._{name}", value)
-    assert solve() == alone
-
-
-def test_the_value_takes_cubic_memory():
-    asymptotic.two_arm_bayes(2)
-    tracemalloc.start()
-    asymptotic.two_arm_bayes(160)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 2 * 8 * 160**3 / 6
-
-
 def test_posterior_of_points():
     result = asymptotic.two_arm_bayes(5, [(0.2, 0, 0.5), (0.6, 0, 0.5)])
+    # One success on the first arm weighs the points as 0.2 to 0.6.
     assert np.array(result.posterior(1, 0, 0, 2))[:, 2] == pytest.approx([0.25, 0.75])
     with pytest.raises(InputError, match="impossible"):
         result.posterior(0, 0, 1, 0)

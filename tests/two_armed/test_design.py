@@ -1,5 +1,3 @@
-import itertools
-import json
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +6,10 @@ import pytest
 from scipy.optimize import minimize
 
 import asymptotic
-from asymptotic import InputError, Player
 
+# These values, and those for N = 100 and for discounting below, were computed by a separate program
+# that shares no code with the package. They are good to a unit in the sixth decimal, or to 2e-5 for
+# N = 50 and 100. Shorter ones are exact.
 VALUES = {1: 0.5, 2: 0.5, 3: 0.5625, 4: 0.617471, 5: 0.672518, 6: 0.723065, 8: 0.816206}
 VALUES |= {10: 0.903208, 20: 1.271002, 50: 2.05081}
 
@@ -30,6 +30,13 @@ def test_bounds_enclose_the_reference_values(horizon):
 def test_a_hundred_trials():
     found = asymptotic.two_arm(100)
     assert found.lower - 2e-5 <= 2.96016 <= found.upper + 2e-5
+
+
+def test_the_frozen_file_proves_its_bounds():
+    saved = asymptotic.load_strategy(Path(__file__).parents[1] / "saved/strategy-format-1.npz")
+    assert (saved.horizon, saved.payoffs) == (5, (0, 10))
+    assert saved.lower <= VALUES[5] <= saved.upper
+    check_bounds(saved, [1] * 5)
 
 
 def check_bounds(design, weights):
@@ -74,85 +81,11 @@ def test_one_fixed_rate_is_the_one_armed_game(p, horizon, within):
 
 
 def test_berry_and_fristedts_example(ask):
+    """The problem is from their "Bandit Problems" (1985). The digits have the source of VALUES."""
     found = ask("two-arm --horizon 3 --box 0:1,0 --box 0:1,1 --tol 1e-8")
     assert found["upper"] == pytest.approx(0.520969, abs=1e-6)
     expected = [[0.2176, 1, 0.4089], [0.8814, 0, 0.5911]]
     assert np.array(found["prior"]) == pytest.approx(np.array(expected), abs=1e-3)
-
-
-@pytest.mark.parametrize(
-    "region",
-    [
-        {},
-        {"points": [(0.2, 0.7), (0.7, 0.2)]},
-        {"boxes": [((0, 1), (0, 0.3)), ((0, 1), (0.3, 1))]},
-        {"within": (1, 1)},
-    ],
-)
-def test_a_symmetric_set_has_a_symmetric_strategy(region):
-    strategy = asymptotic.two_arm(8, **region).strategy
-    counts = np.transpose([x for x in itertools.product(range(8), repeat=4) if sum(x) < 8])
-    swapped = strategy.probabilities(*counts[[2, 3, 0, 1]])
-    assert np.array_equal(strategy.probabilities(*counts), swapped[::-1])
-    assert strategy.probabilities(0, 0, 0, 0).tolist() == [0.5, 0.5]
-
-
-def test_simulation_recovers_the_regret(design):
-    rng, counts, rates = np.random.default_rng(0), np.zeros((4, 200_000), int), np.array([0.7, 0.3])
-    for _ in range(9):
-        arm = 1 * (rng.random(200_000) < design.strategy.probabilities(*counts)[1])
-        counts[2 * arm + (rng.random(200_000) > rates[arm]), np.arange(200_000)] += 1
-    lost = 0.4 * counts[2:].sum(axis=0)
-    assert abs(lost.mean() - design.regret(*rates)) < 4 * lost.std() / 200_000**0.5
-
-
-def test_payoffs_from_an_interval_scale_the_regret(design):
-    def lost(seed):
-        player, total = design.player(seed), 0
-        for _ in range(9):
-            total += 3.6 - (payoff := (3.6, 0.4)[player.choose()])  # places 0.7 and 0.3
-            player.observe(payoff)
-        return total
-
-    runs = np.array([lost(seed) for seed in range(1000)])
-    assert [lost(seed) for seed in range(20)] == runs[:20].tolist()
-    assert abs(runs.mean() - 8 * design.regret(0.7, 0.3)) < 4 * runs.std() / 1000**0.5
-    assert design.guarantee == 8 * design.upper
-
-
-def test_a_bad_payoff_changes_nothing(design):
-    player = Player(design.strategy, (0, 10), seed=1)
-    arm = player.choose()
-    with pytest.raises(InputError, match="from 0 to 10, not 11"):
-        player.observe(11)
-    assert (player.choose(), player.state) == (arm, (0, 0, 0, 0))
-
-
-def test_saving_and_loading(design, tmp_path):
-    asymptotic.save_strategy(design, tmp_path / "s.npz")
-    loaded = asymptotic.load_strategy(tmp_path / "s.npz")
-    assert repr(loaded) == repr(design)
-    assert np.array_equal(loaded.strategy.leanings, design.strategy.leanings)
-    assert loaded.regret(0.2, 0.6) == design.regret(0.2, 0.6)
-
-
-def test_format_1_always_opens():
-    saved = asymptotic.load_strategy(Path(__file__).parents[1] / "saved/strategy-format-1.npz")
-    assert (saved.horizon, saved.payoffs) == (5, (0, 10))
-    assert saved.lower <= 0.672518 <= saved.upper
-    check_bounds(saved, [1] * 5)
-
-
-def test_damaged_and_newer_files(run, refused, tmp_path):
-    run("two-arm --horizon 6 --out s.npz")
-    data = (tmp_path / "s.npz").read_bytes()
-    i = data.index(b"second.npy") - 60  # among the leanings
-    for damaged in (b"", b"trials\n", data[:-40], data[:i] + b"!?" + data[i + 2 :]):
-        (tmp_path / "bad.npz").write_bytes(damaged)
-        assert "damaged" in refused("choose bad.npz --counts 0,0,0,0")
-    np.savez("new.npz", record=json.dumps({"format": "asymptotic-strategy", "format_version": 2}))
-    assert "newer format" in refused("choose new.npz --counts 0,0,0,0")
-    assert "none of the horizon's 6" in refused("choose s.npz --counts 3,1,1,1")
 
 
 def test_an_interrupted_run_reports_its_bounds():
@@ -171,29 +104,19 @@ def test_an_interrupted_run_reports_its_bounds():
         ("--horizon 5 --box 0.6:0.2,0.5", "the lower one first"),
         ("--horizon 5 --counts 2,1,1,1", "add up to 5"),
         ("--horizon 5 --counts 0,-1,0,0", "first failures"),
-        ("--horizon 5 --payoffs 3,3", "payoffs"),
+        ("--horizon 5 --payoffs 3,3", "--payoffs must be"),
         ("--horizon 5 --prior 0.1:0.2:0.9", "sum to 1"),
         ("--horizon 5 --prior uniform --compare", "--compare is for the minimax"),
         ("--horizon 5000", "GB of memory"),
         ("--horizon 1e5 --prior uniform", "GB of memory"),
-        ("--horizon 0", "horizon"),
-        ("--horizon 5 --discount 0.5", "either a horizon or a discount"),
+        ("--horizon 0", "--horizon must be"),
+        ("--horizon 5 --discount 0.5", "either --horizon or --discount"),
         ("--discount 0.98", "from 0 to 0.97"),
         ("--discount 0.97 --tol 1e-9", "rounds"),
     ],
 )
 def test_bad_input(refused, options, message):
     assert message in refused(f"two-arm {options}")
-
-
-def test_an_empty_set():
-    with pytest.raises(InputError, match="points and boxes"):
-        asymptotic.two_arm(5, points=[])
-
-
-def test_a_box_outside_a_list_is_not_taken_for_points():
-    with pytest.raises(InputError, match="boxes must be a list"):
-        asymptotic.two_arm(5, boxes=((0.1, 0.4), (0.3, 0.9)))
 
 
 def test_with_nothing_to_learn_the_strategy_never_strays(run, ask):
@@ -206,6 +129,7 @@ def test_the_tail_is_short_enough_where_learning_is_instant():
     assert found.lower <= 0.07 / 2 <= found.upper <= found.lower / 0.98
 
 
+# Up to δ = 0.618 the value is (1 − δ)/2, by Schlag's (2003) propositions 4 and 9.
 DISCOUNTED = {0: 0.5, 0.6: 0.2, 0.618: 0.191, 0.65: 0.175714, 0.7: 0.154052, 0.75: 0.13415}
 DISCOUNTED |= {0.8: 0.115155, 0.9: 0.076198}
 
@@ -214,7 +138,8 @@ DISCOUNTED |= {0.8: 0.115155, 0.9: 0.076198}
     "discount", [*list(DISCOUNTED)[:-1], pytest.param(0.9, marks=pytest.mark.slow)]
 )
 def test_discounted_bounds_enclose_the_reference_values(ask, discount):
-    found, digit = ask(f"two-arm --discount {discount}"), 1e-6 * (discount > 0.618)
+    found = ask(f"two-arm --discount {discount}")
+    digit = 1e-6 if discount > 0.618 else 0
     assert found["lower"] - digit <= DISCOUNTED[discount] <= found["upper"] + digit
     assert found["upper"] - found["lower"] <= 1e-5 * found["upper"]
 

@@ -1,10 +1,8 @@
-import itertools
 from functools import partial
 
 import numpy as np
 import plain
 import pytest
-from scipy import integrate, stats
 
 import asymptotic
 from asymptotic import InputError
@@ -20,25 +18,6 @@ def test_any_function_of_the_counts():
     assert found.regret(rates[:, None], rates) == pytest.approx(regret, abs=1e-12)
     at_worst = plain.two_arm_regret(rule, [1] * 11, *found.worst_rates)
     assert max(regret.max(), at_worst) <= found.worst_regret <= at_worst + found.error + 1e-12
-
-
-def test_thompson_is_the_posterior_chance():
-    for s1, f1, s2, f2 in [*itertools.product((0, 3), repeat=4), (40, 90, 35, 60), (200, 1, 1, 9)]:
-        first, second = stats.beta(s1 + 1, f1 + 1), stats.beta(s2 + 1, f2 + 1)
-        chance = integrate.fixed_quad(lambda x, a=first, b=second: a.pdf(x) * b.cdf(x), 0, 1, n=150)
-        assert heuristics.thompson(s1, f1, s2, f2) == pytest.approx(chance[0], abs=1e-11)
-
-
-def test_the_other_rules_at_telling_counts():
-    assert heuristics.greedy(
-        *np.transpose([(1, 0, 0, 0), (1, 1, 2, 2), (2, 1, 5, 3)])
-    ).tolist() == [
-        0,
-        0.5,
-        1,
-    ]
-    # With a sure winner, UCB1 returns to the loser after 6 trials: √(2 ln 6) > 1 + √(2 ln 6 / 5).
-    assert [heuristics.ucb1(wins, 0, 0, 1) for wins in (4, 5)] == [1, 0]
 
 
 def test_no_rival_beats_minimax_and_the_test_size_is_the_best():

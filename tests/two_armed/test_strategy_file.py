@@ -45,3 +45,24 @@ def test_an_edited_strategy_is_refused(change, ask, refused):
     CHANGES[change](record, leanings)
     np.savez("s.npz", record=json.dumps(record), leanings=leanings, second=second)
     assert "changed after it was saved" in refused("choose s.npz --counts 0,0,0,0")
+
+
+def test_saving_and_loading(tmp_path):
+    design = asymptotic.two_arm(9, payoffs=(-2, 6))
+    asymptotic.save_strategy(design, tmp_path / "s.npz")
+    loaded = asymptotic.load_strategy(tmp_path / "s.npz")
+    assert repr(loaded) == repr(design)
+    assert np.array_equal(loaded.strategy.policy, design.strategy.policy)
+    assert loaded.regret(0.2, 0.6) == design.regret(0.2, 0.6)
+
+
+def test_damaged_and_newer_files(run, refused, tmp_path):
+    run("two-arm --horizon 6 --out s.npz")
+    data = (tmp_path / "s.npz").read_bytes()
+    i = data.index(b"second.npy") - 60  # within the policy's array
+    for damaged in (b"", b"trials\n", data[:-40], data[:i] + b"!?" + data[i + 2 :]):
+        (tmp_path / "bad.npz").write_bytes(damaged)
+        assert "damaged" in refused("choose bad.npz --counts 0,0,0,0")
+    np.savez("new.npz", record=json.dumps({"format": "asymptotic-strategy", "format_version": 2}))
+    assert "newer format" in refused("choose new.npz --counts 0,0,0,0")
+    assert "none of the horizon's 6" in refused("choose s.npz --counts 3,1,1,1")
