@@ -64,7 +64,7 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
 
 def _work(discount: float) -> float:
     """A row's rough cost, for showing progress. The searches count as 1. The game grows as the
-    fourth power of 1/(1 − δ), and costs about as much as they do at δ = 7/8."""
+    fourth power of 1/(1 − δ), and is taken to cost as much as they do at δ = 7/8."""
     return 1 + (8 * (1 - discount)) ** -4
 
 

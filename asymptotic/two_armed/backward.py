@@ -66,7 +66,7 @@ def _step_back(
     low: int,
     high: int,
 ) -> None:
-    """Turn rows `low` to `high` of the layer after this one into those of this loss1, in place.
+    """Turn rows `low` to `high` of the layer after this one into those of this one, in place.
 
     Until a cell is written, `own` holds R(f₁ + 1) there, and `beside` holds R(s₁ + 1).
     """

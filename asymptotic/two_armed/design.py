@@ -101,12 +101,8 @@ def two_arm(
         discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
         tol = tol or default_tolerance(discount)
         rounds = discounted_rounds(discount, tol, allowed)
-        checks.size(
-            f"the rounds for `discount` = {discount:g} and `tol` = {tol:g}",
-            rounds,
-            MAX_ROUNDS,
-            _bytes,
-        )
+        name = "at this `discount` and `tol`, the number of rounds"
+        checks.size(name, rounds, MAX_ROUNDS, _bytes)
         weights, tail = _round_weights(discount, rounds)
 
     afterwards: Literal["thompson", "as at first"]

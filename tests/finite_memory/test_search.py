@@ -16,10 +16,11 @@ def regret_on_a_grid(rule, discount):
 
 
 def test_the_best_two_round_rule_saves_nearly_nine_per_cent():
-    """No source prints the ratio 0.912: it is what the search finds. A weaker search would raise
-    it, and a false bound would lower it. The plain solve shows that the rule really attains it."""
+    """No source prints this ratio, 0.912 to three decimals: it is what the search finds. A weaker
+    search raises it (to 0.9122 without polishing), and a false bound would lower it. The plain
+    solve shows that the rule really attains it."""
     named, best = memory_rule("two-round", 0.8), asymptotic.best_memory_rule("two-round", 0.8)
-    assert best.worst_regret / named.worst_regret == pytest.approx(0.912, abs=5e-4)
+    assert best.worst_regret / named.worst_regret == pytest.approx(0.911525, abs=1e-5)
     assert 0 <= best.worst_regret - regret_on_a_grid(best.rule, 0.8) < 1e-5
 
 
