@@ -15,6 +15,20 @@ class Prior(NamedTuple):
     points: Floats  # one row a point
     weights: Floats
 
+    @classmethod
+    def on_rates(cls, rates: Floats, weights: Floats) -> "Prior":
+        """A prior for one unknown option, whose points are single rates."""
+        return cls(rates[:, None], weights)
+
+    @property
+    def rates(self) -> Floats:
+        """The rates of a prior for one unknown option."""
+        return self.points[:, 0]
+
+    def pairs(self) -> tuple[tuple[float, float], ...]:
+        """The same prior as results show it: (rate, weight), in rising order of rate."""
+        return tuple(sorted(zip(self.rates.tolist(), self.weights.tolist(), strict=True)))
+
 
 @dataclass(frozen=True)
 class Beta:

@@ -5,31 +5,34 @@ import math
 import numpy as np
 
 from asymptotic.core.types import Ints
+from asymptotic.one_armed.model import Model
 from asymptotic.one_armed.table import StoppingTable
 
 _NEAR = 0.05  # a look within this share of a planned count stands for that look
+# The fraction above which a threshold rounds up. A stop is final, so rounding leans towards going
+# on while a later look could put that right.
+_ROUND_UP_EARLY, _ROUND_UP_AT_LAST_LOOK = 0.7, 0.5
 
 
-def at_every_count(table: StoppingTable, planned: Ints, p: float, horizon: int) -> StoppingTable:
-    """Extend a table made for the `planned` looks and known rate p to every count of trials.
+def at_every_count(table: StoppingTable, model: Model) -> StoppingTable:
+    """Extend a table made for the model's looks to a table of successes at every count.
 
     A row that stops whatever the outcomes is a deadline rather than a point on the boundary. It
     holds from the first count that stands for its look.
     """
     if not table.starts:
-        return table
+        return StoppingTable([[0, 1]])
+    planned, horizon = model.looks, model.horizon
     trials, needed = np.arange(horizon), table.needed_by(planned)
     deadlines = planned[needed > planned]
     end = _first_standing_for(deadlines[0], planned) if len(deadlines) else horizon
     before, after = trials[:end], trials[end:]
 
-    lower, ordinary = table.lower_is_better, planned < end
-    line = _line(before, planned[ordinary], needed[ordinary], 1 - p if lower else p)
-    rows = StoppingTable.from_needed(before, line, lower)
-    always_stop = np.full_like(after, -1) if lower else after + 1
-    return StoppingTable(
-        np.c_[np.r_[rows.trials, after], np.r_[rows.thresholds, always_stop]], lower
-    )
+    ordinary = planned < end
+    line = _line(before, planned[ordinary], needed[ordinary], model.p)
+    rising = StoppingTable.from_needed(before, line)
+    always_stop = np.column_stack([after, after + 1])
+    return StoppingTable(np.vstack([np.column_stack([rising.trials, rising.needed]), always_stop]))
 
 
 def still_ahead(planned: Ints, latest: int) -> Ints:
@@ -61,7 +64,6 @@ def _line(trials: Ints, planned: Ints, needed: Ints, rate: float) -> Ints:
     lead_in = first_needed - slope * (first_look - trials)
     line = np.where(trials < first_look, np.minimum(line, lead_in), line)
 
-    # A stop is final, so rounding leans to going on while a later look could put that right.
     looks_remain = trials < _first_standing_for(planned[-1], planned)
-    round_up_above = np.where(looks_remain, 0.7, 0.5)
+    round_up_above = np.where(looks_remain, _ROUND_UP_EARLY, _ROUND_UP_AT_LAST_LOOK)
     return np.ceil(line - round_up_above).astype(np.int64)

@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
+from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.minimax import loop
 from asymptotic.one_armed.game import OneArmGame
-from asymptotic.one_armed.problem import Mixture, Performance, Problem
+from asymptotic.one_armed.performance import Mixture, Performance
+from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.one_armed.table_search import best_table
@@ -23,6 +25,11 @@ METHOD = "exact game: backward induction against a bounded worst case"
 class Draw(NamedTuple):
     seed: int
     choice: int  # which of the mixture's tables
+
+    @classmethod
+    def among(cls, weights: Floats, seed: int) -> "Draw":
+        """Draw a table, each with the chance that its weight gives."""
+        return cls(seed, int(np.random.default_rng(seed).choice(len(weights), p=weights)))
 
 
 @dataclass(frozen=True)
@@ -69,12 +76,13 @@ class Design:
 
 
 def default_tolerance(horizon: int) -> float:
+    """The relative gap to aim for. Long horizons get a looser one, as each round costs more."""
     return 1e-6 if horizon <= 10**4 else 1e-4
 
 
 def minimax(problem: Problem, tol: float) -> loop.Solution[Curve]:
     """The game's bounds alone, without the search for a plain table."""
-    game = OneArmGame(problem.pieces, problem.look_times)
+    game = OneArmGame(problem.model)
     return loop.solve(game, game.start(), tol)
 
 
@@ -102,48 +110,59 @@ def design(
     problem = Problem(p, horizon, within, batch, listed, lower_is_better)
     tol = default_tolerance(problem.horizon) if tol is None else checks.tolerance(tol)
     if seed is not None and not randomised:
-        raise InputError("a seed is only for the randomised rule; ask for that too")
+        raise InputError("`seed` is only for the randomised rule; give `randomised` too")
     return solve_design(problem, tol, checks.seed_or_fresh(seed) if randomised else None, progress)
 
 
 def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progress) -> Design:
     """`design` on checked arguments. A seed asks for the randomised rule."""
-    pieces, times = problem.pieces, problem.look_times
+    model = problem.model
+    if len(model.sides) == 1:
+        return _nothing_to_learn(problem, tol, seed)
 
-    def in_user_units(table: StoppingTable) -> StoppingTable:
-        return StoppingTable.from_needed(times, table.needed_by(times), problem.lower_is_better)
-
-    if len(pieces.sides) == 1:  # the range lies on one side of p, so there is nothing to learn
-        worse = pieces.sides[0][1] <= pieces.p
-        table = in_user_units(StoppingTable([[0, 1]] if worse else []))
-        rate = float(np.clip(problem.p, *problem.within))
-        draw = None if seed is None else Draw(seed, 0)
-        return Design(
-            problem, 0.0, 0.0, ((rate, 1.0),), table, 0.0, 0.0, rate, ((table, 1.0),), draw, tol
-        )
-
-    game = OneArmGame(pieces, times)
+    game = OneArmGame(model)
     solution = loop.solve(game, game.start(), tol, progress)
     plain = best_table(game, solution, progress)
     upper, curves, weights = solution.upper, solution.rules, solution.weights
     if plain.worst.bound <= upper:
         upper, curves, weights = plain.worst.bound, [plain.curve], np.ones(1)
-    rates = problem.to_user(solution.prior.points[:, 0]).tolist()
-    choice = int(np.random.default_rng(seed).choice(len(weights), p=weights))
+    prior = Prior(problem.to_user(solution.prior.points), solution.prior.weights)
     error = problem.mirror_error(upper, problem.horizon)
     return Design(
         problem=problem,
         lower=max(solution.lower - error, 0.0),
         upper=upper + error,
-        prior=tuple(sorted(zip(rates, solution.prior.weights.tolist(), strict=True))),
-        table=in_user_units(plain.curve.table),
+        prior=prior.pairs(),
+        table=problem.table_to_user(plain.curve.table, model.looks),
         table_regret=plain.worst.bound + error,
         table_lower=max(plain.lower - error, 0.0),
         worst_rate=problem.to_user(np.array(plain.worst.point)).item(),
         mixture=tuple(
-            (in_user_units(curve.table), float(weight))
+            (problem.table_to_user(curve.table, model.looks), float(weight))
             for curve, weight in zip(curves, weights, strict=True)
         ),
-        draw=None if seed is None else Draw(seed, choice),
+        draw=None if seed is None else Draw.among(weights, seed),
+        tol=tol,
+    )
+
+
+def _nothing_to_learn(problem: Problem, tol: float, seed: int | None) -> Design:
+    """The design for a range that lies on one side of p: never try, or never give up."""
+    model = problem.model
+    ((_, highest),) = model.sides
+    rows = [[0, 1]] if highest <= model.p else []
+    table = problem.table_to_user(StoppingTable(rows), model.looks)
+    rate = float(np.clip(problem.p, *problem.within))
+    return Design(
+        problem=problem,
+        lower=0.0,
+        upper=0.0,
+        prior=((rate, 1.0),),
+        table=table,
+        table_regret=0.0,
+        table_lower=0.0,
+        worst_rate=rate,
+        mixture=((table, 1.0),),
+        draw=None if seed is None else Draw(seed, 0),
         tol=tol,
     )

@@ -23,7 +23,7 @@ def _content(design: Design) -> dict[str, Any]:
         "inputs": asdict(design.problem) | {"tol": design.tol},
         **{name: getattr(design, name) for name in _FIGURES},
         "prior": design.prior,
-        "draw": design.draw and design.draw._asdict(),
+        "draw": design.draw._asdict() if design.draw else None,
         "columns": design.table.columns,
         "table": design.table.tolist(),
         "mixture": [{"weight": w, "table": table.tolist()} for table, w in design.mixture],

@@ -4,27 +4,32 @@ import numpy as np
 from scipy.special import bdtr
 
 from asymptotic.core.types import Floats, Ints
-from asymptotic.one_armed.regret_curve import Curve, Pieces, find_peaks
+from asymptotic.one_armed.model import Model
+from asymptotic.one_armed.peaks import find_peaks
+from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.table import StoppingTable
 
-_TOLERANCE = 1e-6
+_TOLERANCE = 1e-6  # a size must promise to be better by this share to be evaluated
+_COARSE_SIZES = 30  # tried first, so that a good one rules out most of the others cheaply
 
 
-def best_fixed_size(pieces: Pieces, looks: Ints) -> StoppingTable:
-    """The one-row table, with its row among the `looks`, that has the least worst case.
+def best_fixed_size(model: Model) -> StoppingTable:
+    """The one-row table, with its row among the model's looks, that has the least worst case.
 
     The regret at a few rates bounds every size from below. Evaluate the most promising size
     exactly, add its worst rates to those few, and drop the sizes that can no longer win.
     """
-    rates = np.array(pieces.sides).ravel()
+    rates = np.array(model.sides).ravel()
     best, least = StoppingTable([]), np.inf
-    for sizes in (looks[np.geomspace(1, len(looks), 30).astype(int) - 1], looks):
-        sizes = np.unique(sizes[(pieces.p - rates[0]) * sizes < least])
+    coarse = np.geomspace(1, len(model.looks), _COARSE_SIZES).astype(int) - 1
+    for sizes in (model.looks[coarse], model.looks):
+        # At the lowest rate, the test alone costs this much.
+        sizes = np.unique(sizes[(model.p - rates[0]) * sizes < least])
         while len(sizes):
-            bounds, needed = _screen(pieces, sizes, rates)
+            bounds, needed = _screen(model, sizes, rates)
             i = int(bounds.argmin())
             table = StoppingTable([[sizes[i], needed[i]]])
-            peaks = find_peaks([Curve(table, pieces)], np.ones(1), level=0)
+            peaks = find_peaks([Curve(table, model)], np.ones(1), level=0)
             if peaks.regrets[0] < least:
                 best, least = table, peaks.regrets[0]
             screened, rates = rates, np.union1d(rates, peaks.rates[:2])
@@ -35,17 +40,19 @@ def best_fixed_size(pieces: Pieces, looks: Ints) -> StoppingTable:
     return best
 
 
-def _screen(pieces: Pieces, sizes: Ints, rates: Floats) -> tuple[Floats, Ints]:
+def _screen(model: Model, sizes: Ints, rates: Floats) -> tuple[Floats, Ints]:
     """For each size, the least over thresholds of the largest regret at the rates."""
-    p, n, left = pieces.p, sizes[:, None], pieces.horizon - sizes[:, None]
+    p, n, left = model.p, sizes[:, None], model.horizon - sizes[:, None]
     bad, good = rates[rates < p], rates[rates > p]
 
     def sides(needed: Ints) -> tuple[Floats, Floats]:
         def stop(at: Floats) -> Floats:
-            return bdtr(np.maximum(needed[:, None] - 1, 0), n, at) * (needed[:, None] > 0)
+            too_few = bdtr(np.maximum(needed[:, None] - 1, 0), n, at)
+            return np.where(needed[:, None] > 0, too_few, 0.0)
 
         too_slow = (p - bad) * (n + left * (1 - stop(bad)))
-        return too_slow.max(1, initial=0), ((good - p) * left * stop(good)).max(1, initial=0)
+        too_hasty = (good - p) * left * stop(good)
+        return too_slow.max(axis=1, initial=0), too_hasty.max(axis=1, initial=0)
 
     # A higher threshold lowers the regret at bad rates and raises it at good ones.
     low, high = np.zeros_like(sizes), sizes + 1

@@ -15,7 +15,8 @@ from asymptotic.data import outcomes as data
 from asymptotic.data.rows import Reading
 from asymptotic.one_armed import boundary
 from asymptotic.one_armed.design import Design
-from asymptotic.one_armed.problem import Performance, Problem
+from asymptotic.one_armed.performance import Performance
+from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.table import StoppingTable
 
 
@@ -43,6 +44,11 @@ class Status:
     headroom: Headroom | None = None  # None once decided, or if no planned look could stop it
 
 
+class _Counts(NamedTuple):
+    trials: int
+    successes: int
+
+
 class Monitor:
     """A design being followed, or a table with its `p` and `horizon`.
 
@@ -59,10 +65,10 @@ class Monitor:
         self.rule, self.problem = _rule_and_problem(design, p, horizon)
         self._path = [np.zeros((1, 2), np.int64)]
         self._looks = [np.zeros(1, np.int64)]  # the counts at which we could look, used or not
-        self._latest = (0, 0)
+        self._latest = _Counts(0, 0)
         self.by_totals = False
         self.read: Reading | None = None  # set by `monitor` when the data come from a file
-        self.status = self._status(0, 0, not self.rule.starts, 0)
+        self.status = self._status(0, 0, stops=not self.rule.starts, unused=0)
 
     def update(self, outcomes: ArrayLike) -> Status:
         """Add one outcome, or several in the order in which they came: 1 or 0, true or false."""
@@ -72,7 +78,7 @@ class Monitor:
         trials, successes = self._latest
         usable = values[: max(self.problem.horizon - trials, 0)]
         n = trials + np.arange(1, len(usable) + 1)
-        self._latest = trials + len(values), successes + int(np.count_nonzero(values))
+        self._latest = _Counts(trials + len(values), successes + int(np.count_nonzero(values)))
         return self._advance(n, successes + np.cumsum(usable, dtype=np.int64), len(values))
 
     def update_totals(self, trials: ArrayLike, successes: ArrayLike) -> Status:
@@ -92,7 +98,7 @@ class Monitor:
             self._refuse_missed_look(looks, counts)
         self.by_totals = True
         if len(n):
-            self._latest = int(n[-1]), int(k[-1])
+            self._latest = _Counts(int(n[-1]), int(k[-1]))
         return self._advance(looks, counts, len(n))
 
     @property
@@ -121,7 +127,7 @@ class Monitor:
     def guarantee(self) -> float:
         """The worst expected loss. For a design with totals it is that of looking at the counts
         seen so far and then at `looks_ahead`; the counts must not depend on the outcomes."""
-        if not (self.design and self.by_totals and self.spacing):
+        if self.design is None or not self._has_totals:
             return self.planned_guarantee
         seen = np.unique(np.concatenate(self._looks))
         looks = np.r_[seen[seen < self.problem.horizon], self.looks_ahead]
@@ -135,12 +141,16 @@ class Monitor:
     def looks_ahead(self) -> Ints:
         """The looks that `guarantee` assumes after the latest: the planned ones. Totals cannot
         keep to a plan of looking after every trial, so there it is one every `spacing` trials."""
-        latest, horizon = self._latest[0], self.problem.horizon
-        if not (self.design and self.by_totals and self.spacing):
+        latest, horizon = self._latest.trials, self.problem.horizon
+        if self.design is None or not self._has_totals:
             return self._planned[self._planned > latest]
         if len(self._planned) == horizon:
             return np.arange(latest + self.spacing, horizon, self.spacing)
         return boundary.still_ahead(self._planned, latest)
+
+    @property
+    def _has_totals(self) -> bool:
+        return self.by_totals and self.spacing > 0
 
     @cached_property
     def _planned(self) -> Ints:
@@ -149,13 +159,15 @@ class Monitor:
 
     @cached_property
     def _boundary(self) -> StoppingTable:
-        return self._extended(self.rule)
+        return self.problem.table_to_user(
+            self._extended(self.rule), np.arange(self.problem.horizon)
+        )
 
     def _extended(self, table: StoppingTable) -> StoppingTable:
-        return boundary.at_every_count(table, self._planned, self.problem.p, self.problem.horizon)
+        return boundary.at_every_count(table, self.problem.model)
 
     def _refuse_mixing(self, totals: bool) -> None:
-        if self._latest[0] and totals != self.by_totals:
+        if self._latest.trials and totals != self.by_totals:
             raise InputError("a monitor takes either outcomes or totals, not some of each")
 
     def _refuse_missed_look(self, n: Ints, k: Ints) -> None:
@@ -171,13 +183,10 @@ class Monitor:
                 "give the outcomes one by one"
             )
 
-    def _good(self, trials: Ints, successes: Ints) -> Ints:
-        return trials - successes if self.problem.lower_is_better else successes
-
     def _until_decision(self, n: Ints, k: Ints) -> tuple[int, bool]:
         """How many of these looks are used, and whether the rule stops at the last of them."""
         open_still = n < self.problem.horizon
-        crossed = open_still & (self._good(n, k) < self.applied.needed_by(n))
+        crossed = open_still & (self.problem.good_outcomes(n, k) < self.applied.needed_by(n))
         ends = crossed | ~open_still
         used = int(ends.argmax()) + 1 if ends.any() else len(n)
         return used, bool(crossed[used - 1])
@@ -196,7 +205,7 @@ class Monitor:
     def _status(self, trials: int, successes: int, stops: bool, unused: int) -> Status:
         if stops or trials >= self.problem.horizon:
             return Status("stop" if stops else "finished", trials, successes, None, unused)
-        good = int(self._good(np.array(trials), np.array(successes)))
+        good = int(self.problem.good_outcomes(np.array(trials), np.array(successes)))
         end = self.applied.first_row_asking_more(good, self.problem.horizon)
         failures = None if end is None else end[0] - trials
         return Status(

@@ -103,10 +103,13 @@ def _rows(counts: object) -> Floats:
 
 def _check_direction(read: Reading, lower_is_better: bool) -> None:
     name = read.columns[-1]
-    if (words.GOOD if lower_is_better else words.BAD).fullmatch(words.key(name)):
-        named, wanted = ("good", "bad") if lower_is_better else ("bad", "good")
+    if lower_is_better:
+        wrong_names, named, wanted, better = words.GOOD, "good", "bad", "lower"
+    else:
+        wrong_names, named, wanted, better = words.BAD, "bad", "good", "higher"
+    if wrong_names.fullmatch(words.key(name)):
         raise InputError(
             f"{read.source}: column {name!r} is named for {named} outcomes, but in this rule "
-            f"{'lower' if lower_is_better else 'higher'} is better, so it counts {wanted} ones. "
+            f"{better} is better, so it counts {wanted} ones. "
             f"Give the {wanted} ones, or rename the column 'events' if that is what it holds"
         )

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from asymptotic.core import checks
 from asymptotic.core.checks import MAX_COUNT
 from asymptotic.core.errors import InputError
-from asymptotic.core.types import Ints
+from asymptotic.core.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -40,56 +40,54 @@ class StoppingTable:
             raise InputError(f"a stopping table must be a list of ({', '.join(self.columns)})")
         cells = cells.reshape(-1, 2)
         trials, thresholds = cells[np.argsort(cells[:, 0], kind="stable")].T
-        never_met = thresholds < -1 if lower_is_better else thresholds > trials + 1
-        for wrong, reason in (
-            ((trials % 1 != 0) | (thresholds % 1 != 0), "both must be whole numbers"),
-            ((trials < 0) | (trials > MAX_COUNT), f"trials must be from 0 to {MAX_COUNT:,}"),
-            (np.diff(trials, prepend=-1) == 0, "that number of trials is listed twice"),
-            (np.abs(thresholds) > MAX_COUNT, "the threshold is too large"),
-            (never_met & lower_is_better, "max_events must be at least -1, which always stops"),
-            (never_met, "min_successes must be at most trials + 1, which always stops"),
-            ((thresholds < 0) & (not lower_is_better), "min_successes must be at least 0"),
-        ):
-            if wrong.any():
-                row = f"{trials[wrong][0]:.12g}, {thresholds[wrong][0]:.12g}"
-                raise InputError(f"in the table's row ({row}), {reason}")
+        _check_rows(trials, thresholds, lower_is_better)
         for name, column in (("trials", trials), ("thresholds", thresholds)):
             object.__setattr__(self, name, column.astype(np.int64))
             getattr(self, name).flags.writeable = False
 
     @classmethod
-    def from_needed(
-        cls, looks: Ints, needed: Ints, lower_is_better: bool = False
-    ) -> "StoppingTable":
-        """The table that asks for `needed` good outcomes at the `looks`, without idle rows.
+    def from_needed(cls, looks: Ints, needed: Ints) -> "StoppingTable":
+        """The table that asks for `needed` successes at the `looks`.
 
-        A count of successes is listed only when it rises. A count of events is listed at every
-        look from the first that can stop, so that its latest row always holds.
+        It has a row only where the count rises, and none after a row that always stops.
         """
         needed = np.minimum(np.maximum.accumulate(np.maximum(needed, 0)), looks + 1)
         ended = np.flatnonzero(needed > looks)
         end = ended[0] + 1 if len(ended) else len(looks)
         looks, needed = looks[:end], needed[:end]
-        if lower_is_better:
-            return cls(np.c_[looks, looks - needed][needed > 0], True)
-        return cls(np.c_[looks, needed][np.diff(needed, prepend=0) > 0])
+        rises = np.diff(needed, prepend=0) > 0
+        return cls(np.column_stack([looks[rises], needed[rises]]))
+
+    def counting_events(self, looks: Ints) -> "StoppingTable":
+        """The same rising table as limits on the bad event.
+
+        The limit grows with every trial, so each look from the first that can stop gets a row.
+        """
+        if len(self) and self.needed[-1] > self.trials[-1]:  # the last row always stops
+            looks = looks[looks <= self.trials[-1]]
+        needed = self.needed_by(looks)
+        rows = np.column_stack([looks, looks - needed])
+        return StoppingTable(rows[needed > 0], lower_is_better=True)
 
     @property
     def columns(self) -> tuple[str, str]:
         return "trials", "max_events" if self.lower_is_better else "min_successes"
 
-    @property
+    @cached_property
     def needed(self) -> Ints:
         """The good outcomes that each row asks for, whichever way is better."""
-        return self.trials - self.thresholds if self.lower_is_better else self.thresholds
+        if not self.lower_is_better:
+            return self.thresholds
+        needed = self.trials - self.thresholds
+        needed.flags.writeable = False
+        return needed
 
     def needed_by(self, trials: Ints) -> Ints:
         """The good outcomes that the latest row at or before each count of trials asks for."""
         if len(self) == 0:
             return np.zeros_like(trials)
         row = np.searchsorted(self.trials, trials, side="right") - 1
-        needed = self.thresholds[row]
-        return np.where(row >= 0, self.trials[row] - needed if self.lower_is_better else needed, 0)
+        return np.where(row >= 0, self.needed[row], 0)
 
     def first_row_asking_more(self, good: int, horizon: int) -> tuple[int, int] | None:
         """The first row before the horizon that asks for more than so many good outcomes."""
@@ -126,3 +124,22 @@ class StoppingTable:
 
     def __hash__(self) -> int:
         return hash((self.trials.tobytes(), self.thresholds.tobytes(), self.lower_is_better))
+
+
+def _check_rows(trials: Floats, thresholds: Floats, lower_is_better: bool) -> None:
+    def refuse(wrong: np.ndarray, reason: str) -> None:
+        if wrong.any():
+            row = f"{trials[wrong][0]:.12g}, {thresholds[wrong][0]:.12g}"
+            raise InputError(f"in the table's row ({row}), {reason}")
+
+    refuse((trials % 1 != 0) | (thresholds % 1 != 0), "both must be whole numbers")
+    refuse((trials < 0) | (trials > MAX_COUNT), f"trials must be from 0 to {MAX_COUNT:,}")
+    refuse(np.diff(trials, prepend=-1) == 0, "that number of trials is listed twice")
+    refuse(np.abs(thresholds) > MAX_COUNT, "the threshold is too large")
+    if lower_is_better:
+        refuse(thresholds < -1, "max_events must be at least -1, which always stops")
+    else:
+        refuse(
+            thresholds > trials + 1, "min_successes must be at most trials + 1, which always stops"
+        )
+        refuse(thresholds < 0, "min_successes must be at least 0")

@@ -15,6 +15,8 @@ from asymptotic.one_armed.design_file import parse_design
 from asymptotic.one_armed.table import StoppingTable
 
 _THRESHOLDS = ("min_successes", "max_events")
+_SNIFFED_BYTES = 64  # enough to see whether a file opens with a brace
+_MARKS_AND_SPACE = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"  # byte order marks, padding and blanks
 
 
 def read_table(path: Tabular) -> StoppingTable:
@@ -26,7 +28,7 @@ def read_table(path: Tabular) -> StoppingTable:
 def read_rule(path: Tabular) -> Design | StoppingTable:
     """A saved design or a table, whichever the file holds."""
     with opened(path) as source:
-        start = source.file.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n")
+        start = source.file.read(_SNIFFED_BYTES).lstrip(_MARKS_AND_SPACE)
         is_json = start.startswith(b"{") or source.name.lower().endswith(".json")
         if is_json:
             check_size(source.name, source.file.seek(0, io.SEEK_END))

@@ -8,22 +8,48 @@ import contextlib
 import heapq
 import itertools
 import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from asymptotic.core.types import Floats, Progress
+from asymptotic.core.types import Floats, Ints, Progress
 from asymptotic.minimax import loop
 from asymptotic.minimax.loop import Solution, WorstCase
 from asymptotic.one_armed.game import OneArmGame
-from asymptotic.one_armed.regret_curve import Curve, Pieces, find_peaks
+from asymptotic.one_armed.peaks import worst_case
+from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.table import StoppingTable
 
-# Split until the best table is this close to the bound, or after this many splits. The last pair
-# is for games fine-grained enough to promise 1%; in others it would seldom repay its time.
-_GOALS = ((0.001, 4), (0.003, 10), (0.009, 60))
-_BRANCH_TOLERANCE = 3e-4
+
+class _Goal(NamedTuple):
+    """Split until the best table is within `excess` of the bound, or `splits` have been made."""
+
+    excess: float
+    splits: int
+
+
+_GOALS = (_Goal(excess=0.001, splits=4), _Goal(excess=0.003, splits=10))
+# Only fine-grained games can promise 1%. In others this longer search would seldom repay its time.
+_FINE_GRAINED_GOAL = _Goal(excess=0.009, splits=60)
+_FINE_GRAINED_VARIANCE = 20  # the least Np(1 − p) of such a game
+_BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds and prunes more
+_TIE_BREAK_TOLERANCE = 10 * _BRANCH_TOLERANCE  # looser, since no bound rests on that game
+_TIE = 1e-12  # worst cases within this share of each other count as equal
 _FINE = 3e-4  # a table this close to a bound needs no splicing
+_MAIN_WEIGHT = 0.05  # lighter tables of a mixture do not decide where to split
+_SPLICED_TABLES = 3  # the heaviest of a mixture; every ordered pair of them costs a bisection
+_KEPT_HARD_RATES = 8  # earlier worst rates, which reject most tables without a full bound
+
+
+@dataclass(order=True)
+class _Branch:
+    """A family of tables and its solved game. The least bound comes first, then the oldest."""
+
+    bound: float
+    age: int
+    game: OneArmGame = field(compare=False)
+    solution: Solution[Curve] = field(compare=False)
 
 
 class BestTable(NamedTuple):
@@ -34,45 +60,54 @@ class BestTable(NamedTuple):
 
 def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> BestTable:
     contest = _Contest(game, root)
-    fine_grained = len(game.looks) == game.horizon and game.horizon * game.p * (1 - game.p) >= 20
-    goals = _GOALS if fine_grained else _GOALS[:-1]
+    model, goals = game.model, list(_GOALS)
+    variance = model.horizon * model.p * (1 - model.p)
+    if model.looks_after_every_trial and variance >= _FINE_GRAINED_VARIANCE:
+        goals.append(_FINE_GRAINED_GOAL)
     order = itertools.count()
-    families = [(root.lower, next(order), game, root)]
+    families = [_Branch(root.lower, next(order), game, root)]
     settled = np.inf  # the least bound among the families that need no more splitting
     for splits in itertools.count():
         if not families:
             break
-        excess = contest.worst.bound / families[0][0] - 1
-        if not any(excess > goal and splits < most for goal, most in goals):
+        excess = contest.worst.bound / families[0].bound - 1
+        if not any(excess > goal.excess and splits < goal.splits for goal in goals):
             break
         progress(1, f"searching for a plain table, now {excess:.2%} above the bound")
-        bound, _, family, solution = heapq.heappop(families)
-        cell = _first_disagreement(family, solution)
+        parent = heapq.heappop(families)
+        cell = _first_disagreement(model.looks, parent.solution)
         if cell is None:
-            settled = min(settled, bound)
+            settled = min(settled, parent.bound)
             continue
-        for go_on in (True, False):
-            branch, cutoff = family.forcing(*cell, go_on), contest.worst.bound / (1 + _GOALS[0][0])
+        for branch in (parent.game.going_on_at(*cell), parent.game.stopping_at(*cell)):
+            cutoff = contest.worst.bound / (1 + _GOALS[0].excess)
             try:
-                found = loop.solve(branch, solution.prior, _BRANCH_TOLERANCE, cutoff=cutoff)
+                found = loop.solve(branch, parent.solution.prior, _BRANCH_TOLERANCE, cutoff=cutoff)
             except loop.GapError as error:  # its lower bound holds all the same
-                settled = min(settled, max(bound, error.lower))
+                settled = min(settled, max(parent.bound, error.lower))
                 continue
             contest.enter(found)
-            heapq.heappush(families, (max(bound, found.lower), next(order), branch, found))
+            heapq.heappush(
+                families, _Branch(max(parent.bound, found.lower), next(order), branch, found)
+            )
     contest.break_tie()
-    lower = min([settled, contest.worst.regret] + [family[0] for family in families])
+    lower = min([settled, contest.worst.regret] + [family.bound for family in families])
     return BestTable(contest.curve, contest.worst, lower)
 
 
-def _first_disagreement(game: OneArmGame, solution: Solution[Curve]) -> tuple[int, int] | None:
+def _first_disagreement(looks: Ints, solution: Solution[Curve]) -> tuple[int, int] | None:
     """The earliest (trials, successes) at which the mixture's two main tables differ."""
     if len(solution.rules) < 2:
         return None
-    main = np.argsort(-solution.weights)[: max(2, np.count_nonzero(solution.weights > 0.05))]
-    needed = np.array([solution.rules[i].table.needed_by(game.looks) for i in main])
+    main = np.argsort(-solution.weights)[
+        : max(2, np.count_nonzero(solution.weights > _MAIN_WEIGHT))
+    ]
+    needed = np.array([solution.rules[i].table.needed_by(looks) for i in main])
     differ = np.flatnonzero(np.ptp(needed, axis=0))
-    return (int(game.looks[differ[0]]), int(needed[:, differ[0]].min())) if len(differ) else None
+    if len(differ) == 0:
+        return None
+    first = differ[0]
+    return int(looks[first]), int(needed[:, first].min())
 
 
 class _Contest:
@@ -82,14 +117,14 @@ class _Contest:
         self._game, self._enough = game, root.lower * (1 + _FINE)
         self._seen: set[int] = set()
         self.curve = root.rules[int(root.weights.argmax())]
-        self.worst = find_peaks([self.curve], np.ones(1)).worst
-        self._hard: Floats = np.append(root.prior.points, self.worst.point)  # screens out most
+        self.worst = worst_case(self.curve)
+        self._hard: Floats = np.append(root.prior.points, self.worst.point)
         self.enter(root)
 
     def enter(self, solution: Solution[Curve]) -> None:
         for curve in [*solution.rules, *self._game.curves.values()]:
             self._try(curve)
-        main = [solution.rules[i].table for i in np.argsort(-solution.weights)[:3]]
+        main = [solution.rules[i].table for i in np.argsort(-solution.weights)[:_SPLICED_TABLES]]
         for first, second in itertools.permutations(main, 2):
             if self.worst.bound > max(self._enough, solution.lower * (1 + _FINE)):
                 self._splice(first, second)
@@ -98,18 +133,19 @@ class _Contest:
         """Where the lowest rate sets the worst case, only a table's first row matters to it, and
         careless tables tie with good ones. Prefer one that is minimax among the rates near p."""
         game, table = self._game, self.curve.table
-        (lowest, p), (_, highest) = game.pieces.sides
-        near = math.sin(max(math.asin(math.sqrt(p)) - 2 / math.sqrt(game.horizon), 0)) ** 2
+        (lowest, p), (_, highest) = game.model.sides
+        # The rate four standard errors below p.
+        near = math.sin(max(math.asin(math.sqrt(p)) - 2 / math.sqrt(game.model.horizon), 0)) ** 2
         if self.worst.point[0] > lowest or near <= lowest or not (len(table) and table.starts):
             return
-        narrow = OneArmGame(Pieces(p, game.horizon, [(near, highest)]), game.looks)
-        narrow = narrow.forcing(int(table.trials[0]), 0, go_on=False)
+        narrow = OneArmGame(game.model.confined_to([(near, highest)]))
+        narrow = narrow.stopping_at(int(table.trials[0]), 0)
         with contextlib.suppress(loop.GapError):  # then the table in hand will do
-            found = loop.solve(narrow, narrow.start(), 10 * _BRANCH_TOLERANCE)
+            found = loop.solve(narrow, narrow.start(), _TIE_BREAK_TOLERANCE)
             for i in np.argsort(found.weights):
                 curve = game.curve(found.rules[i].table)
-                worst = find_peaks([curve], np.ones(1)).worst
-                if worst.regret <= self.worst.regret * (1 + 1e-12):
+                worst = worst_case(curve)
+                if worst.regret <= self.worst.regret * (1 + _TIE):
                     self.curve, self.worst = curve, worst
 
     def _try(self, curve: Curve) -> None:
@@ -117,8 +153,8 @@ class _Contest:
             return
         self._seen.add(hash(curve.table))
         if curve.regret(self._hard).max() < self.worst.regret:
-            worst = find_peaks([curve], np.ones(1)).worst
-            self._hard = np.append(self._hard[-8:], worst.point)
+            worst = worst_case(curve)
+            self._hard = np.append(self._hard[-_KEPT_HARD_RATES:], worst.point)
             if worst.bound < self.worst.bound:
                 self.curve, self.worst = curve, worst
 
@@ -127,20 +163,24 @@ class _Contest:
 
         Bisect on the join for the one that balances the regret at good rates and at bad.
         """
-        looks = self._game.looks
+        looks = self._game.model.looks
         early, late = first.needed_by(looks), second.needed_by(looks)
         for needed in (early, late):  # a table that has stopped everything goes on doing so
             np.copyto(needed, looks + 1, where=np.logical_or.accumulate(needed > looks))
         joins = np.r_[np.flatnonzero(early != late), len(looks)]
 
         def too_hasty(i: int) -> bool:
+            """Try the table with this join, and say whether it does worst at a good rate."""
             needed = np.r_[early[: joins[i]], late[joins[i] :]]
             curve = self._game.curve(StoppingTable.from_needed(looks, needed))
             self._try(curve)
-            return self._hard[curve.regret(self._hard).argmax()] > self._game.p
+            return self._hard[curve.regret(self._hard).argmax()] > self._game.model.p
 
         low, high = 0, len(joins) - 1
         if high > 1 and (at_low := too_hasty(low)) != too_hasty(high):
             while high - low > 1 and self.worst.bound > self._enough:
                 middle = (low + high) // 2
-                low, high = (middle, high) if too_hasty(middle) == at_low else (low, middle)
+                if too_hasty(middle) == at_low:
+                    low = middle
+                else:
+                    high = middle

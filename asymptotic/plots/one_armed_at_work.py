@@ -6,7 +6,16 @@ from matplotlib.axes import Axes
 from asymptotic.one_armed.evaluation import Evaluation
 from asymptotic.one_armed.monitoring import Monitor
 from asymptotic.plots.canvas import BLUE, RED, legend
-from asymptotic.plots.one_armed import rate_axis, regret_axes, staircase
+from asymptotic.plots.one_armed import (
+    HEADROOM,
+    edge,
+    legend_corner,
+    rate_axis,
+    regret_axes,
+    staircase,
+)
+
+_MOST_MARKERS = 100  # more looks than this would blur into a line
 
 
 def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
@@ -15,12 +24,14 @@ def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     rates = [row.rate for row in evaluation.rows]
     for i, rule in enumerate(evaluation.comparison):
         if rule.standard_errors is None:
-            ax.plot(*rule.curve, "--" if i == 1 else "-", lw=1.3 if i else 2.4, label=rule.name)
+            width = 2.4 if i == 0 else 1.3  # the first is the rule itself
+            style = "--" if rule.name == "minimax" else "-"  # it often lies on top of the first
+            ax.plot(*rule.curve, style, lw=width, label=rule.name)
         else:
             bars, label = 2 * np.array(rule.standard_errors), f"{rule.name} (simulated, ± 2 s.e.)"
             ax.errorbar(rates, rule.regrets, bars, fmt="o", markersize=3.5, label=label)
     rate_axis(ax, evaluation.problem, evaluation.comparison[0].curve[0])
-    ax.set_ylim(0, 1.4 * max(rule.curve[1].max() for rule in evaluation.comparison) or 1)
+    ax.set_ylim(0, HEADROOM * max(rule.curve[1].max() for rule in evaluation.comparison) or 1)
     return legend(ax, "upper right")
 
 
@@ -30,17 +41,16 @@ def path(monitor: Monitor, ax: Axes | None = None) -> Axes:
     next_stop = status.headroom.look if status.headroom else status.trials
     ahead = max(1.5 * status.trials, 1.2 * next_stop, 10)
     ax = staircase(rule, min(int(ahead), monitor.problem.horizon), ax)
-    marker = "o" if monitor.by_totals and len(n) < 100 else ""
+    marker = "o" if monitor.by_totals and len(n) < _MOST_MARKERS else ""
     if marker:
         looks = n[(n < monitor.problem.horizon) & (rule.needed_by(n) > 0)]
         if monitor.design is None:
             looks = np.intersect1d(looks, rule.trials)
-        edge = rule.needed_by(looks) - 0.5
-        edge = looks - edge if rule.lower_is_better else edge
         if len(looks):
-            ax.plot(looks, edge, "_", color=RED, markersize=9, label="threshold applied")
+            heights = edge(rule, looks, rule.needed_by(looks))
+            ax.plot(looks, heights, "_", color=RED, markersize=9, label="threshold applied")
     ax.plot(n, k, color=BLUE, linewidth=1.3, marker=marker, markersize=3, label="so far")
     ax.plot(n[-1], k[-1], "o", color="black", markersize=5, clip_on=False, label=status.decision)
     ax.set_xlim(right=max(ax.get_xlim()[1], n[-1]))
     ax.set_ylim(top=max(ax.get_ylim()[1], 1.1 * k[-1]))
-    return legend(ax, "lower right" if rule.lower_is_better else "upper left")
+    return legend(ax, legend_corner(rule))

@@ -7,22 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
-from scipy.stats import linregress
 
 from asymptotic.core import checks
-from asymptotic.core.types import Estimate, Floats, Progress, silent, stretch
+from asymptotic.core.types import Floats, Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.limit.solution import LimitSolution, solve_limit
 from asymptotic.one_armed import problem
 from asymptotic.one_armed.design import default_tolerance, minimax
 from asymptotic.one_armed.recursions.bayes import MAX_HORIZON, BayesResult, bayes_risk
 from asymptotic.one_armed.two_point import best_two_point
+from asymptotic.studies.extrapolation import Fit, fit
 from asymptotic.studies.limit_table import limit_table
 
 DEFAULT_P = (0.5, 0.3, 0.05)
 DEFAULT_HORIZONS = (10, 30, 100, 300, 1000, 3000, 10**4, 30000, 10**5, 300000, 10**6)
-_BOUNDARY_SAMPLES = 20000
-_FITTED_ROWS = 7  # the longest horizons, to which the expansion is fitted
+_BOUNDARY_SAMPLES = 20000  # times at which two boundaries are compared; more only costs time
 
 
 @dataclass(frozen=True)
@@ -44,20 +43,6 @@ class Row:
     minimax_error: float | None = None
     limit_rule: float | None = None  # the worst case of the limit's table
     corrected_rule: float | None = None  # and of that table with the continuity correction
-
-
-@dataclass(frozen=True)
-class Fit:
-    """What the rows of one p say without being told the constant (`order` apart).
-
-    The scaled risk is fitted by limit + κ(q − p)/√(pqN) + …, and its error by N^−order.
-    A figure is None where the rows are too few, and κ also at p = ½.
-    """
-
-    p: float
-    order: Estimate | None
-    limit: Estimate | None
-    kappa: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -99,9 +84,11 @@ def validate(
             state = f"p = {rate:g}, N = {horizon:,}"
             part = stretch(progress, done / total, (done + horizon) / total, state)
             row = _row(worst, solution, rate, horizon, part)
-            rows.append(_with_game(row) if horizon <= minimax_up_to and 0 < rate < 1 else row)
+            if horizon <= minimax_up_to and 0 < rate < 1:
+                row = _with_game(row)
+            rows.append(row)
             done += horizon
-        fits.append(_fit(rate, rows[-len(lengths) :]))
+        fits.append(_fit(rate, [row for row in rows if row.p == rate]))
     return Validation(worst, tuple(rows), tuple(fits))
 
 
@@ -110,7 +97,8 @@ def exact_boundary(worst: MinimaxConstant, result: BayesResult) -> ExactBoundary
     (bad, _), (good, lam) = worst.prior(result.p, result.horizon)
     n = np.unique(np.linspace(0, result.horizon - 1, _BOUNDARY_SAMPLES).round())
     low = result.min_successes(n)
-    n, k = n[(low > 0) & (low <= n)], low[(low > 0) & (low <= n)] - 0.5
+    inside = (low > 0) & (low <= n)
+    n, k = n[inside], low[inside] - 0.5
     evidence = k * math.log(good / bad) + (n - k) * math.log((1 - good) / (1 - bad))
     return ExactBoundary(result.horizon, n / result.horizon, expit(logit(lam) + evidence))
 
@@ -150,30 +138,10 @@ def _with_game(row: Row) -> Row:
 
 
 def _fit(p: float, rows: list[Row]) -> Fit:
-    usable = [(row.horizon, row.scaled, row.error) for row in rows if row.error]
-    if len(usable) < 4:
-        return Fit(p, None, None, None)
-    horizon, scaled, error = np.array(usable[-_FITTED_ROWS:]).T
-    line = linregress(np.log(horizon[-4:]), np.log(np.abs(error[-4:])))
-    last = math.log(abs(error[-1] / error[-2])) / math.log(horizon[-1] / horizon[-2])
-    order = Estimate(-float(line.slope), float(abs(last - line.slope) + 2 * line.stderr))
-
-    # The lattice adds an irregular term of about 1/N^1.5, so the rows are weighted by its inverse.
-    # The error is how far the answer moves with one term more or the longest horizon left out.
-    small = 1 / np.sqrt(p * (1 - p) * horizon)
-    powers = [0, 2, 3] if p == 0.5 else [0, 1, 2, 3]
-
-    def coefficients(terms: int, rows: slice) -> Floats:
-        weight = (small[rows] / small[-1]) ** -3
-        basis = (small[rows, None] / small[-1]) ** powers[:terms]
-        fitted = np.linalg.lstsq(basis * weight[:, None], scaled[rows] * weight)[0]
-        return fitted[:2] / small[-1] ** np.array(powers[:2])
-
-    best = coefficients(len(powers) - 1, slice(None))
-    others = [coefficients(len(powers), slice(None)), coefficients(len(powers) - 1, slice(-1))]
-    spread = 2 * np.abs(np.subtract(others, best)).max(axis=0)
-    limit = Estimate(float(best[0]), float(spread[0]))
-    if p == 0.5:
-        return Fit(p, order, limit, None)
-    skew = 1 - 2 * p
-    return Fit(p, order, limit, Estimate(float(best[1] / skew), float(spread[1] / abs(skew))))
+    usable = [row for row in rows if row.error]
+    return fit(
+        p,
+        horizons=np.array([row.horizon for row in usable], float),
+        scaled=np.array([row.scaled for row in usable]),
+        errors=np.array([row.error for row in usable]),
+    )

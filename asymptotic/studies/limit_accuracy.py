@@ -17,7 +17,7 @@ from asymptotic.studies.limit_table import limit_table
 
 _P = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.99)
 _HORIZONS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10**4, 20000)
-_TOLERANCE = 1e-4
+_TOLERANCE = 1e-4  # of each game: far below the 1% that the map shows, and quick
 
 
 class AccuracyMap(NamedTuple):
@@ -38,17 +38,16 @@ def limit_accuracy(
     p, horizons = checks.several("p", p), checks.several("horizons", horizons)
     problems = [Problem(*pair) for pair in itertools.product(p, horizons)]
     if {0, 1} & set(p):
-        raise InputError("the map needs rates strictly between 0 and 1")
+        raise InputError("the map needs each `p` strictly between 0 and 1")
     excess = np.full((3, len(problems)), np.nan)
+    value, rule, corrected = excess
     for i, problem in enumerate(problems):
         rate, horizon = problem.p, problem.horizon
         progress(i / len(problems), f"map: p = {rate:g}, N = {horizon:,}")
         exact = minimax(problem, _TOLERANCE).upper
-        excess[0, i] = limit_prior().constant * math.sqrt(rate * (1 - rate) * horizon)
+        value[i] = limit_prior().constant * math.sqrt(rate * (1 - rate) * horizon) / exact - 1
         if not limit_prior().why_no_prior(rate, horizon):
-            excess[1:, i] = [
-                limit_table(rate, horizon, corrected=c).table_regret for c in (False, True)
-            ]
-        excess[:, i] = excess[:, i] / exact - 1
+            rule[i] = limit_table(rate, horizon).table_regret / exact - 1
+            corrected[i] = limit_table(rate, horizon, corrected=True).table_regret / exact - 1
     value, rule, corrected = excess.reshape(3, len(p), len(horizons))
     return AccuracyMap(tuple(p), tuple(horizons), value, rule, corrected, _TOLERANCE)

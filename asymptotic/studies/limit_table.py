@@ -10,7 +10,8 @@ from scipy.special import logit
 from asymptotic.core.errors import InputError
 from asymptotic.limit.solution import LimitSolution, solve_limit
 from asymptotic.one_armed.game import limit_prior
-from asymptotic.one_armed.problem import Performance, Problem
+from asymptotic.one_armed.performance import Performance
+from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.table import StoppingTable
 
 

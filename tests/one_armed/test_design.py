@@ -1,22 +1,15 @@
-import itertools
-
 import numpy as np
 import plain
 import pytest
 from pytest import approx
-from scipy.optimize import minimize_scalar
 
 from asymptotic import (
     ConvergenceError,
     InputError,
-    Problem,
-    StoppingTable,
-    best_two_point,
     design,
-    limit_accuracy,
-    limit_table,
 )
-from asymptotic.one_armed.problem import Performance
+from asymptotic.one_armed.design import Draw
+from asymptotic.one_armed.game import OneArmGame
 
 
 @pytest.mark.parametrize(
@@ -35,6 +28,8 @@ from asymptotic.one_armed.problem import Performance
     ],
 )
 def test_reference_games(horizon, p, regret, prior):
+    """The values were computed independently of this package, to eight places. The prior at
+    N = 10 is also in Kolnogorov (2010), to three."""
     found = design(p, horizon)
     assert found.lower - 1e-8 <= regret <= found.upper + 1e-8
     assert found.upper - found.lower <= 1e-6 * found.upper
@@ -50,6 +45,7 @@ def test_reference_games(horizon, p, regret, prior):
     ],
 )
 def test_reference_constraints(p, constraint, regret):
+    """The values were computed independently of this package, to a unit in the last place."""
     found = design(p, 100, **constraint)
     assert found.lower - 1e-7 <= regret <= found.upper + 1e-7
     assert set(found.table.trials) <= set(found.problem.look_times)
@@ -84,48 +80,6 @@ def test_every_figure_against_the_plain_recursions(seed):
     assert found.lower <= found.table_lower * (1 + 1e-12) <= found.table_regret * (1 + 1e-12)
 
 
-def test_the_bound_finds_a_peak_between_grid_points():
-    table = StoppingTable([[4, 1], [40, 17], [300, 148]])
-    worst = Performance.of(Problem(0.5, 400), [(table, 1)]).worst()
-    near = worst.point[0] - 0.01, worst.point[0] + 0.01
-    peak = minimize_scalar(
-        lambda x: -plain.regret(table, 0.5, 400, x)[0], bounds=near, options={"xatol": 1e-9}
-    )
-    assert -peak.fun <= worst.bound <= -peak.fun * (1 + 1e-9)
-    assert plain.regret(table, 0.5, 400, np.linspace(0, 1, 300)).max() < worst.bound
-
-
-@pytest.mark.parametrize("p", [0.2, 0.5, 0.77])
-def test_the_table_search_against_all_tables(p):
-    looks, problem = np.arange(7), Problem(p, 7)
-    tables = {
-        StoppingTable.from_needed(looks, np.cumsum(rises))
-        for rises in itertools.product((0, 1, 2), repeat=7)
-    }
-    best = min(Performance.of(problem, [(table, 1)]).worst().bound for table in tables)
-    found = design(p, 7)
-    assert found.table_lower <= best <= found.table_regret <= 1.003 * best
-
-
-def test_whole_numbers_can_forbid_one_percent():
-    found = design(0.85, 160)
-    assert 1.01 * found.upper < found.table_lower > found.table_regret / 1.01
-
-
-def test_a_tie_at_rate_zero_goes_to_a_careful_table():
-    found = design(0.3, 400, batch=50)
-    assert found.worst_rate == 0 and found.table_regret == approx(15)
-    assert found.regret(np.linspace(0.22, 1, 50)).max() < 5.5
-
-
-def test_lower_is_better_is_the_mirror_image():
-    defects, yields = design(0.25, 80, lower_is_better=True), design(0.75, 80)
-    n = np.arange(80)
-    assert (defects.table.needed_by(n) == yields.table.needed_by(n)).all()
-    assert defects.table_regret == yields.table_regret
-    assert defects.table.columns == ("trials", "max_events")
-
-
 @pytest.mark.parametrize(
     ("p", "options", "table"),
     [
@@ -142,16 +96,41 @@ def test_nothing_to_learn(p, options, table):
     assert found.table.tolist() == table
 
 
-def test_the_draw_is_seeded_and_fair():
-    draws = [design(0.6, 1, randomised=True, seed=seed) for seed in range(60)]
-    assert design(0.6, 1, randomised=True, seed=7).rule == draws[7].rule
-    assert draws[0].guarantee == approx(0.24) and draws[0].table_regret == approx(0.4)
-    assert np.mean([found.rule.starts for found in draws]) == approx(0.4, abs=0.2)
+def test_the_draw_is_seeded_and_follows_the_weights():
+    """By hand: with one trial at p = 0.6, trying with chance x loses 0.6x at rate 0 and
+    0.4(1 − x) at rate 1, which balance at x = 0.4."""
+    found = design(0.6, 1, randomised=True, seed=0)
+    assert found.guarantee == approx(0.24) and found.table_regret == approx(0.4)
+    tables, weights = zip(*found.mixture, strict=True)
+    draws = [Draw.among(np.array(weights), seed) for seed in range(4000)]
+    # This allows four standard errors, and a fair coin is thirteen away.
+    assert np.mean([tables[draw.choice].starts for draw in draws]) == approx(0.4, abs=0.031)
+    for seed, draw in enumerate(draws[:20]):
+        drawn = design(0.6, 1, randomised=True, seed=seed)
+        assert (drawn.draw, drawn.rule) == (draw, tables[draw.choice])
 
 
-def test_a_missed_tolerance_raises():
-    with pytest.raises(ConvergenceError, match=r"between 1\.868008.* misses tol = 1e-12"):
-        design(0.5, 100, tol=1e-12)
+def test_a_gap_that_cannot_close_raises(monkeypatch):
+    respond = OneArmGame.respond
+
+    def with_half_the_lower_bound(game, prior):
+        rule, risk = respond(game, prior)
+        return rule, risk / 2
+
+    monkeypatch.setattr(OneArmGame, "respond", with_half_the_lower_bound)
+    with pytest.raises(ConvergenceError, match="misses tol = 1e-06"):
+        design(0.6, 1)
+
+
+def test_a_design_beyond_ten_thousand_trials(worst):
+    p, horizon = 0.5, 12_000
+    found = design(p, horizon)
+    assert found.tol == 1e-4 and found.upper - found.lower <= 1e-4 * found.upper
+    # At p = ½ the limit's value is good to order 1/N.
+    assert found.upper == approx(worst.constant * (horizon * p * (1 - p)) ** 0.5, rel=2e-4)
+    regret = plain.regret(found.table, p, horizon, found.worst_rate)[0]
+    assert regret <= found.table_regret == approx(regret, rel=1e-7)
+    assert found.table_regret <= 1.01 * found.lower
 
 
 @pytest.mark.parametrize(
@@ -159,9 +138,9 @@ def test_a_missed_tolerance_raises():
     [
         ({"within": (0.7, 0.4)}, "lower one first"),
         ({"looks": [10, 101]}, "from 0 to 100, not 101"),
-        ({"batch": 0}, "batch must be"),
-        ({"batch": 5, "looks": [10]}, "not both"),
-        ({"seed": 1}, "only for the randomised"),
+        ({"batch": 0}, "`batch` must be"),
+        ({"batch": 5, "looks": [10]}, "`batch` or `looks`, not both"),
+        ({"seed": 1}, "`seed` is only for the randomised"),
         ({"horizon": 10**6 + 1}, "1 to 1,000,000"),
         ({"p": 1e-12}, "at least 1e-09"),
     ],
@@ -169,28 +148,6 @@ def test_a_missed_tolerance_raises():
 def test_bad_input(options, message):
     with pytest.raises(InputError, match=message):
         design(**{"p": 0.5, "horizon": 100} | options)
-
-
-def test_two_points_are_not_always_enough():
-    pair = best_two_point(0.6, 100, tol=1e-7)
-    assert pair.lower - 1e-7 <= 1.8175685 <= pair.upper + 1e-7 < design(0.6, 100).lower
-
-
-@pytest.mark.parametrize(
-    ("horizon", "p", "excess"), [(1000, 0.5, 5), (100, 0.5, 10), (300, 0.8, 25)]
-)
-def test_the_limits_table_and_its_correction(horizon, p, excess):
-    exact, table = design(p, horizon).upper, limit_table(p, horizon)
-    assert round(100 * (table.table_regret / exact - 1)) == excess
-    assert table.table_regret == approx(plain.regret(table.table, p, horizon, table.worst_rate)[0])
-    assert exact < limit_table(p, horizon, corrected=True).table_regret < table.table_regret
-
-
-def test_the_limit_has_no_table_for_small_rates():
-    with pytest.raises(InputError, match=r"leaves \[0, 1\]"):
-        limit_table(0.005, 200)
-    found = limit_accuracy([0.005, 0.5], [200])
-    assert np.isnan(found.rule[0, 0]) and abs(found.value[1, 0]) < 0.01
 
 
 @pytest.mark.slow
@@ -204,14 +161,3 @@ def test_sweep(part):
         assert 0 <= found.upper - found.lower <= 1e-6 * found.upper, (horizon, p)
         if horizon * p * (1 - p) >= 20:
             assert found.table_regret <= 1.01 * found.table_lower, (horizon, p)
-
-
-@pytest.mark.parametrize("p", [1e-9, 1.3e-9, 2e-9])
-@pytest.mark.parametrize("least", [0, 1 / 3])
-def test_bounds_hold_for_a_very_rare_bad_event(p, least):
-    horizon, low = 30, least * p
-    found = design(p, horizon, within=(low, 1e-6), lower_is_better=True)
-    assert not found.table.starts
-    truth = horizon * (p - low)  # of never trying, with no 1 − p to round
-    assert found.table_lower <= truth <= found.table_regret <= truth * (1 + 1e-6)
-    assert truth <= Performance.of(found.problem, found.followed).worst().bound

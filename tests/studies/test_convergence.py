@@ -15,6 +15,7 @@ def test_the_exact_recursion_meets_the_constant(validation, worst):
     assert half.order.value == approx(1, abs=0.1) and half.kappa is None
     for fit in others:
         assert fit.order.value == approx(0.5, abs=0.1)
+        # κ ≈ 0.0595 comes from a fit made independently of this package.
         assert fit.kappa.value == approx(0.0595, abs=1e-4)
     for fit in validation.fits:
         assert abs(fit.limit.value - worst.constant) <= fit.limit.error < 1e-6

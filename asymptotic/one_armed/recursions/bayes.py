@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
-from asymptotic.core.priors import Beta
+from asymptotic.core.priors import Beta, Prior
 from asymptotic.core.types import EPS, Estimate, Floats, Ints, Progress, silent
 from asymptotic.one_armed.recursions import beta, blocked
+from asymptotic.one_armed.recursions.odds import Odds
 
 MAX_HORIZON = 10**9  # for a prior on two rates
 MAX_HORIZON_MANY_RATES = 10**7
@@ -36,8 +37,9 @@ class BayesResult:
         n = checks.array("trials", trials)
         wrong = (n < 0) | (n >= self.horizon) | (n % 1 != 0)
         if wrong.any():
+            last = self.horizon - 1
             raise InputError(
-                f"trials must be whole numbers from 0 to {self.horizon - 1:,}, not {n[wrong][0]:g}"
+                f"`trials` must be whole numbers from 0 to {last:,}, not {n[wrong][0]:g}"
             )
         return self._boundary(n.astype(np.int64))
 
@@ -52,26 +54,32 @@ def bayes_risk(
     """Solve the problem with known rate p for a `Beta` prior or a list of (rate, weight)."""
     p = checks.probability("p", p)
     if isinstance(prior, Beta):
-        horizon = checks.count("horizon, with a Beta prior,", horizon, 1, MAX_HORIZON_BETA)
+        horizon = checks.count("`horizon`, with a Beta prior,", horizon, 1, MAX_HORIZON_BETA)
         risk, lows = beta.solve(p, prior, horizon, progress)
         return BayesResult(p, horizon, *risk, lows.__getitem__)
 
-    points, weights = checks.finite_prior(prior, arms=1)
-    checks.count("the number of rates in a prior", len(weights), 1, MAX_RATES)
-    rates, weights = informative(p, points[:, 0], weights)
-    if len(rates) <= 2:
+    finite = Prior(*checks.finite_prior(prior, arms=1))
+    checks.count("the number of rates in `prior`", len(finite.weights), 1, MAX_RATES)
+    count = len(informative(p, finite).rates)
+    if count <= 2:
         horizon = checks.count("horizon", horizon, 1, MAX_HORIZON)
     else:
-        most = min(MAX_HORIZON_MANY_RATES, MAX_HORIZON // len(rates))
-        horizon = checks.count(f"horizon, with {len(rates)} rates,", horizon, 1, most)
+        most = min(MAX_HORIZON_MANY_RATES, MAX_HORIZON // count)
+        horizon = checks.count(f"`horizon`, with {count} rates,", horizon, 1, most)
+    return solve_finite(p, horizon, finite, progress)
 
+
+def solve_finite(p: float, horizon: int, prior: Prior, progress: Progress = silent) -> BayesResult:
+    """`bayes_risk` for a prior on finitely many rates, with checked arguments."""
+    prior = informative(p, prior)
+    rates = prior.rates
     if not (rates < p).any():
         return BayesResult(p, horizon, 0.0, 0.0, np.zeros_like)
     if (rates > p).any():
-        risk, boundary = blocked.solve(blocked.Odds.of(p, rates, weights), horizon, progress)
+        risk, boundary = blocked.solve(Odds.of(p, prior), horizon, progress)
         if boundary is not None:
             return BayesResult(p, horizon, *risk, boundary.at)
-    at_once = horizon * float(weights @ np.maximum(rates - p, 0))
+    at_once = horizon * float(prior.weights @ np.maximum(rates - p, 0))
     risk = Estimate(at_once, 4 * EPS * at_once)
     return BayesResult(p, horizon, *risk, _always_stop)
 
@@ -80,9 +88,9 @@ def _always_stop(trials: Ints) -> Ints:
     return trials + 1
 
 
-def informative(p: float, rates: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def informative(p: float, prior: Prior) -> Prior:
     """The distinct rates in rising order, less those at which no rule can have regret."""
-    distinct, which = np.unique(rates, return_inverse=True)
-    merged = np.bincount(which, weights).astype(float)
+    distinct, which = np.unique(prior.rates, return_inverse=True)
+    merged = np.bincount(which, prior.weights).astype(float)
     keep = merged * (distinct - p) != 0
-    return distinct[keep], merged[keep]
+    return Prior.on_rates(distinct[keep], merged[keep])

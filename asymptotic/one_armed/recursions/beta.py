@@ -15,8 +15,9 @@ from asymptotic.core.compiled import kernel
 from asymptotic.core.priors import Beta
 from asymptotic.core.types import EPS, Estimate, Floats, Ints, Progress
 
-_NEGLIGIBLE = 1e-18  # a step drops at most this from U
-_STEPS = 2**14  # between returns to Python
+_NEGLIGIBLE = 1e-18  # a step drops at most this from U; less would widen the band
+_STEPS = 2**14  # between returns to Python, which reports progress and sees Ctrl-C
+_BETAINC_ROUNDING = 100  # the allowance for the incomplete beta function, in units of EPS
 
 
 def solve(p: float, prior: Beta, horizon: int, progress: Progress) -> tuple[Estimate, Ints]:
@@ -30,11 +31,11 @@ def solve(p: float, prior: Beta, horizon: int, progress: Progress) -> tuple[Esti
         start = max(end - _STEPS, 0)
         top = _steps(row, lows, top, start, end, p, prior.a, prior.b)
         progress(1 - start / horizon, "")
-    if lows[0] > 0:
+    if lows[0] > 0:  # the rule stops at once, and loses N·E[(θ − p)⁺]
         risk, size = horizon * Beta(prior.b, prior.a).shortfall(1 - p), horizon * (1 - p)
     else:
         risk, size = horizon * prior.shortfall(p) - row[0], horizon * p
-    error = size * EPS * (100 + math.sqrt(horizon)) + horizon * _NEGLIGIBLE
+    error = size * EPS * (_BETAINC_ROUNDING + math.sqrt(horizon)) + horizon * _NEGLIGIBLE
     return Estimate(max(float(risk), 0.0), error), lows[:horizon]
 
 

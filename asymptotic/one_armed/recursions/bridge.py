@@ -7,23 +7,43 @@ Given k successes in n trials, all orders of them are equally likely, whatever t
 carries forward the share c of orders that a table has not yet stopped, and the chance of stopping
 at (n, k) is c(n, k) times a binomial probability. The transpose of that step carries back the gain
 from stopping, which gives the Bayes rule when it may stop only at some looks. Across a long gap
-between looks, both take one hypergeometric jump instead of single steps.
+between looks, both take one hypergeometric jump instead of single steps. They share this file
+because both kernels call the one that makes the jump.
 """
 
+import itertools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from asymptotic.core.compiled import kernel
+from asymptotic.core.priors import Prior
 from asymptotic.core.types import EPS, Floats, Ints
+from asymptotic.one_armed.recursions.stops import LOG_ZERO, Stops
 
-_NEGLIGIBLE = 1e-22
+_NEGLIGIBLE = 1e-22  # smaller shares and gains are dropped, which keeps the rows short
+_CLEAR_GAIN = 1e6 * _NEGLIGIBLE  # going on must gain more than what was dropped could add up to
+_LOG_NEGLIGIBLE = 50  # a term this far below the largest, in logs, is not worth an exponential
 _TAIL = 45.0  # paths are followed but for a chance of exp(−_TAIL) at each step
-_LONG_GAP = 2048
+_LONG_GAP = 2048  # trials between looks beyond which one jump is quicker than single steps
 _TRIALS_PER_CALL = 2**15  # so that Python sees Ctrl-C
-_LOG_ZERO = -1e13  # 0 times it is 0
+
+# One rate of a prior: the sign and log size of weight·(p − rate), log rate and log(1 − rate).
+_LOSS = np.dtype([(name, float) for name in ("sign", "log_size", "log_success", "log_failure")])
+
+
+class Limits(NamedTuple):
+    """The least and the most successes that a rule may ask for at each look."""
+
+    least: Ints
+    most: Ints
+
+    @classmethod
+    def none(cls, looks: Ints) -> "Limits":
+        return cls(np.zeros_like(looks), looks + 1)
 
 
 def rounding(horizon: int) -> float:
@@ -35,40 +55,17 @@ def rounding(horizon: int) -> float:
     return 64 * EPS * horizon * math.log(horizon + 2)
 
 
-class Stops(NamedTuple):
-    """The cells at which a table stops, in order of time, and the log of their numbers of paths."""
-
-    trials: Floats
-    successes: Floats
-    log_paths: Floats
-
-    @classmethod
-    def of(cls, n: Ints, k: Ints, shares: Floats) -> "Stops":
-        """From the share of all orders of k successes in n trials that end at each cell."""
-        log_orders = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-        return cls(n.astype(float), k.astype(float), np.log(shares) + log_orders)
-
-    def totals(self, rates: Floats, horizon: int) -> tuple[Floats, Floats]:
-        """At each rate, the chance of stopping before the horizon, and the trials that it saves."""
-        count = np.searchsorted(self.trials, horizon)
-        cells = self.trials[:count], self.successes[:count], self.log_paths[:count]
-        chance, saved = np.empty((2, len(rates)))
-        step = 1 + 10**8 // (count + 1)
-        for start in range(0, len(rates), step):
-            part = slice(start, start + step)
-            _totals(*cells, np.array(rates[part], float), horizon, chance[part], saved[part])
-        return chance, saved
-
-
 def stops(looks: Ints, needed: Ints) -> Stops:
     """Where the rule stops that goes on at each look only with the needed successes."""
     needed = np.minimum(needed, looks + 1)
-    binding = needed > np.r_[0, np.maximum.accumulate(needed)[:-1]][: len(needed)]
+    # A row can stop someone only if it asks for more than every row before it.
+    binding = np.diff(np.maximum.accumulate(np.r_[0, needed])) > 0
     looks, needed = looks[binding], needed[binding]
     if len(looks) == 0:
         return Stops(np.zeros(0), np.zeros(0), np.zeros(0))
     # Only paths that lead to a later stop matter; none of those is steeper than this.
-    steepest = np.maximum.accumulate(((needed - 1) / np.maximum(looks, 1))[::-1])[::-1].copy()
+    slopes = (needed - 1) / np.maximum(looks, 1)
+    steepest = np.flip(np.maximum.accumulate(np.flip(slopes))).copy()
     share = np.zeros(needed[-1])  # the cell with k successes is a stop at one look at most
     row, state = np.zeros(looks[-1] + 3), np.array([0, 0, 1])
     row[looks[-1] + 1] = 1
@@ -79,60 +76,36 @@ def stops(looks: Ints, needed: Ints) -> Stops:
     return Stops.of(n, k, share[k])
 
 
-def bayes(
-    horizon: int, rates: Floats, losses: Floats, looks: Ints, least: Ints, most: Ints
-) -> tuple[float, Ints]:
-    """The largest gain from stopping, and the successes that its rule needs at each look.
+def bayes(p: float, horizon: int, prior: Prior, looks: Ints, limits: Limits) -> tuple[float, Ints]:
+    """The least risk of a rule within the limits, and the successes that it needs at each look.
 
-    `losses` are the prior's weights times p − rate. The looks start with 0, and the rule must need
-    from `least` to `most` successes at each.
+    The looks start with 0, and the prior has no rate equal to p.
     """
-    logs = np.full((2, len(rates)), _LOG_ZERO)
-    np.log(rates, out=logs[0], where=rates > 0)
-    np.log1p(-rates, out=logs[1], where=rates < 1)
-    prior = np.column_stack([np.sign(losses), np.log(np.abs(losses)), *logs])
+    rates, (least, most) = prior.rates, limits
+    losses = prior.weights * (p - rates)
+    terms = np.empty(len(rates), _LOSS)
+    terms["sign"] = np.sign(losses)
+    terms["log_size"] = np.log(np.abs(losses))
+    terms["log_success"] = np.log(rates, out=np.full_like(rates, LOG_ZERO), where=rates > 0)
+    terms["log_failure"] = np.log1p(-rates, out=np.full_like(rates, LOG_ZERO), where=rates < 1)
     forced = np.flatnonzero((np.diff(least, prepend=0) > 0) | (most <= looks))
     last_forced = looks[forced[-1]] if len(forced) else -1
     row, needed = np.zeros(horizon + 2), np.zeros(len(looks), np.int64)
     state = np.array([-1, 0, 0])
     log_factorial = gammaln(np.arange(1, horizon + 3))
     for part in reversed(_calls(looks)):
-        limits = looks[part], least[part], most[part], needed[part]
-        _backward(row, state, *limits, last_forced, prior, log_factorial, horizon)
-    if needed[0]:
-        return horizon * float(losses.sum()), needed
-    return float(row[0]), needed
+        at_looks = looks[part], least[part], most[part], needed[part]
+        _backward(row, state, *at_looks, last_forced, terms, log_factorial, horizon)
+    if needed[0] > 0:  # the rule never tries the new option
+        return float(horizon * np.maximum(-losses, 0).sum()), needed
+    never_stopping = horizon * np.maximum(losses, 0).sum()
+    return float(never_stopping - row[0]), needed
 
 
 def _calls(looks: Ints) -> list[slice]:
+    """Cut the looks into runs that span about `_TRIALS_PER_CALL` trials each."""
     edges = np.r_[0, np.flatnonzero(np.diff(looks // _TRIALS_PER_CALL)) + 1, len(looks)]
-    return [slice(*edges[i : i + 2]) for i in range(len(edges) - 1)]
-
-
-@kernel
-def _totals(
-    trials: Floats,
-    successes: Floats,
-    log_paths: Floats,
-    rates: Floats,
-    horizon: int,
-    chance: Floats,
-    saved: Floats,
-) -> None:
-    for i in range(len(rates)):
-        success = math.log(rates[i]) if rates[i] > 0 else _LOG_ZERO
-        failure = math.log1p(-rates[i]) if rates[i] < 1 else _LOG_ZERO
-        stopped = total = 0.0
-        for j in range(len(trials)):
-            n, k = trials[j], successes[j]
-            exponent = log_paths[j] + k * success + (n - k) * failure
-            if exponent > -60:
-                mass = math.exp(exponent)
-                stopped += mass
-                total += (horizon - n) * mass
-                if 1 - stopped < EPS * (4 + n):  # what is left is rounding
-                    break
-        chance[i], saved[i] = min(stopped, 1.0), min(total, horizon)
+    return [slice(start, end) for start, end in itertools.pairwise(edges)]
 
 
 @kernel
@@ -207,16 +180,17 @@ def _forward(
 
 
 @kernel
-def _stop_gain(prior: Floats, log_factorial: Floats, n: int, k: int) -> tuple[float, bool]:
+def _stop_gain(terms: NDArray[Any], log_factorial: Floats, n: int, k: int) -> tuple[float, bool]:
     """What stopping at (n, k) gains for each trial left, and whether that is above 0 before
     any underflow."""
     largest, total = -np.inf, 0.0
-    for i in range(len(prior)):
-        exponent = prior[i, 1] + k * prior[i, 2] + (n - k) * prior[i, 3]
+    for i in range(len(terms)):
+        term = terms[i]
+        exponent = term["log_size"] + k * term["log_success"] + (n - k) * term["log_failure"]
         if exponent > largest:
-            total, largest = total * math.exp(largest - exponent) + prior[i, 0], exponent
-        elif exponent > largest - 50:
-            total += prior[i, 0] * math.exp(exponent - largest)
+            total, largest = total * math.exp(largest - exponent) + term["sign"], exponent
+        elif exponent > largest - _LOG_NEGLIGIBLE:
+            total += term["sign"] * math.exp(exponent - largest)
     orders = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
     return total * math.exp(largest + orders), total > 0
 
@@ -230,7 +204,7 @@ def _backward(
     most: Ints,
     needed: Ints,
     last_forced: int,
-    prior: Floats,
+    terms: NDArray[Any],
     log_factorial: Floats,
     horizon: int,
 ) -> None:
@@ -245,7 +219,7 @@ def _backward(
             bottom = max(bottom, low - (n - target))
         if n >= 0:
             for k in range(bottom, low):
-                row[k] = (horizon - n) * _stop_gain(prior, log_factorial, n, k)[0]
+                row[k] = (horizon - n) * _stop_gain(terms, log_factorial, n, k)[0]
             top = max(top, low)
         if n - target > _LONG_GAP:
             after, chances = row[:top].copy(), np.empty(target + 1)
@@ -267,11 +241,11 @@ def _backward(
 
         n, low, settled = target, min(bottom, target + 1), False
         for k in range(low, min(most[look], n + 1)):
-            gain, positive = _stop_gain(prior, log_factorial, n, k)
-            go_on = not positive or row[k] > max((horizon - n) * gain, 1e6 * _NEGLIGIBLE)
+            gain, positive = _stop_gain(terms, log_factorial, n, k)
+            go_on = not positive or row[k] > max((horizon - n) * gain, _CLEAR_GAIN)
             if go_on and (not positive or n > last_forced):
                 break
-            settled |= go_on
+            settled = settled or go_on  # the threshold is the first cell that goes on
             if not settled:
                 low = k + 1
             elif not go_on:  # forced cells may spoil the threshold form; the gain must not miss it

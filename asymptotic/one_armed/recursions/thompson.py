@@ -11,9 +11,11 @@ from scipy.special import bdtr
 
 from asymptotic.core.compiled import kernel
 from asymptotic.core.types import Estimate, Floats
-from asymptotic.one_armed.recursions.bridge import Stops
+from asymptotic.one_armed.recursions.stops import Stops
 
-_NEGLIGIBLE = 1e-22
+_NEGLIGIBLE = 1e-22  # final cells with a smaller share are dropped, to shorten later sums
+_FLUSHED = 1e-40  # smaller shares become 0, because subnormal numbers are slow
+_SURE = 1e-100  # a run ends early once the chance of ever leaving the new option is negligible
 
 
 def final_counts(p: float, horizon: int) -> Stops:
@@ -38,7 +40,7 @@ def _spread(share: Floats, pull: Floats) -> None:
             for k in range(n + 1):
                 moving[k + 1] = here[k] * chance[k]
                 left = here[k] - moving[k + 1]
-                here[k] = left if left > 1e-40 else 0.0  # subnormal numbers are slow
+                here[k] = left if left > _FLUSHED else 0.0
             for k in range(n + 2):
                 there[k] += (k * moving[k] + (n + 1 - k) * moving[k + 1]) * part
 
@@ -65,6 +67,6 @@ def _play(p: float, horizon: int, rate: float, rng: np.random.Generator) -> int:
             else:
                 chance -= mass * p
                 mass *= (1 - p) * (n + 1) / (n + 1 - k)
-            if mass < 1e-100 and chance > 0.5:  # too sure ever to leave again
+            if mass < _SURE and chance > 0.5:  # it keeps the new option to the end
                 return n + horizon - 1 - time
     return n

@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 from asymptotic import StoppingTable
+from asymptotic.core.priors import Prior
 from asymptotic.one_armed.recursions import bridge
 
 
@@ -43,12 +44,10 @@ def test_backward_against_plain(horizon, looks):
         p = rng.uniform(0.15, 0.85)
         rates = np.r_[0, np.clip(p + np.array([-1, 0.7]) * rng.random(2) / horizon**0.5, 0, 1), 1]
         weights = rng.dirichlet([0.3, 3, 3, 0.3])
-        losses = weights * (p - rates)
-        gain, needed = bridge.bayes(horizon, rates, losses, looks, 0 * looks, looks + 1)
+        limits = bridge.Limits.none(looks)
+        found, needed = bridge.bayes(p, horizon, Prior.on_rates(rates, weights), looks, limits)
         prior = np.c_[rates, weights].astype(np.longdouble)  # doubles would underflow
         risk = float(plain.one_arm(p, horizon, prior, set(looks))[0])
-        assert horizon * losses[losses > 0].sum() - gain == approx(
-            risk, rel=bridge.rounding(horizon)
-        )
+        assert found == approx(risk, rel=bridge.rounding(horizon))
         table = StoppingTable(np.c_[looks, needed])
         assert weights @ plain.regret(table, p, horizon, rates) == approx(risk, rel=1e-9)

@@ -1,0 +1,46 @@
+"""How a rule, or a mixture of rules, does in a problem, in the user's units."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from asymptotic.core.types import Floats
+from asymptotic.minimax.loop import WorstCase
+from asymptotic.one_armed.model import Model
+from asymptotic.one_armed.peaks import find_peaks
+from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.regret_curve import Curve, RateCurve
+from asymptotic.one_armed.table import StoppingTable
+
+Mixture = Sequence[tuple[StoppingTable, float]]
+
+
+class Performance:
+    """How a rule, or a mixture of rules, does in a problem. Rates are in the user's units."""
+
+    def __init__(self, problem: Problem, curves: Sequence[RateCurve], weights: Floats) -> None:
+        self._problem, self._curves, self._weights = problem, curves, weights
+
+    @classmethod
+    def of(cls, problem: Problem, mixture: Mixture, model: Model | None = None) -> "Performance":
+        """Of tables, in the problem's own model or in one of its `model_if`."""
+        curves = [Curve(table, model or problem.model) for table, _ in mixture]
+        return cls(problem, curves, np.array([weight for _, weight in mixture]))
+
+    def usage(self, rates: Floats) -> tuple[Floats, Floats]:
+        """The chance of giving up, and the expected trials on the new option."""
+        good_rates, horizon = self._problem.mirror(rates), self._curves[0].model.horizon
+        totals = [curve.stops.totals(good_rates, horizon) for curve in self._curves]
+        chance, saved = np.tensordot(self._weights, totals, 1)
+        return np.minimum(chance, 1), np.maximum(horizon - saved, 0)
+
+    def regret(self, rates: Floats) -> Floats:
+        good_rates = self._problem.mirror(rates)
+        return self._weights @ np.array([curve.regret(good_rates) for curve in self._curves])
+
+    def worst(self) -> WorstCase:
+        found = find_peaks(self._curves, self._weights)
+        error = self._problem.mirror_error(found.bound, self._curves[0].model.horizon)
+        return found._replace(
+            rates=self._problem.to_user(found.rates), bound=found.bound + error
+        ).worst

@@ -1,0 +1,73 @@
+"""Choosing the blocks of the blocked recursion, and the convolution for each size of block."""
+
+import math
+
+import numpy as np
+
+from asymptotic.core.types import Floats
+from asymptotic.one_armed.recursions.block_steps import (
+    LEAF,
+    LEVEL,
+    TAIL,
+    Plan,
+    most_successes,
+)
+from asymptotic.one_armed.recursions.odds import Odds
+
+_BRANCHES = 4  # blocks in the next larger one, a power of two; more means fewer, wider levels
+_MAX_LEVELS = 8  # so Python regains control, and sees Ctrl-C, every 2²⁰ steps
+# The stride times the highest frequency that matters. Up to 2π would do for a normal kernel;
+# less costs more taps and leaves room for a binomial's skew.
+_STRIDE_PHASE = 4
+
+
+def make_plan(odds: Odds, horizon: int) -> Plan:
+    log_size = odds.terms["log_size"]
+    success, failure = odds.terms["log_success_ratio"], odds.terms["log_failure_ratio"]
+    step = success - failure
+    good = int(np.argmax(odds.terms["sign"] > 0))  # the first term whose rate is above p
+    if good > 0:
+        worst_success, worst_failure = success[0], failure[0]
+    else:  # θ itself is the lowest rate
+        worst_success, worst_failure = 0.0, 0.0
+    lost = worst_failure - failure[good]
+    slope = lost / (success[good] - worst_success + lost)
+
+    # The odds of good against bad are a martingale under the bad rates, and at least 1/N on the
+    # boundary; each success above it multiplies them by exp(step) or more.
+    log_odds = np.logaddexp.reduce(log_size[good:]) - math.log(odds.cost + odds.cost_below)
+    band = (TAIL + 2 * math.log(horizon) + max(log_odds, 0)) / step[good] + 2
+
+    sizes = [LEAF]
+    while sizes[-1] < horizon and len(sizes) < _MAX_LEVELS:
+        sizes.append(sizes[-1] * _BRANCHES)
+    drift = -failure[-1] / step[-1] - odds.theta
+    levels = []
+    taps: list[Floats] = []
+    for size in sizes:
+        # Only whole blocks convolve, so a level longer than the horizon needs no kernel.
+        first, stride, chance = _binomial_taps(size if size <= horizon else 0, odds.theta, drift)
+        used = sum(map(len, taps))
+        levels.append((size, first, stride, used, used + len(chance)))
+        taps.append(chance)
+    band = int(min(band, horizon + 1))
+    return Plan(horizon, float(slope), band, np.array(levels, LEVEL), np.concatenate(taps))
+
+
+def _binomial_taps(size: int, theta: float, drift: float) -> tuple[int, int, Floats]:
+    """The first offset, the stride and the taps of Binomial(size, θ), as sparse as is safe."""
+    first, last = size - most_successes(size, 1 - theta), most_successes(size, theta)
+    k = np.arange(first, last + 1.0)
+    chance = np.ones(len(k))
+    np.cumprod((size + 1 - k[1:]) / k[1:] * (theta / (1 - theta)), out=chance[1:])
+    variance = size * theta * (1 - theta)
+    if variance < 1:
+        return first, 1, chance / chance.sum()
+    decay = math.sqrt(2 * TAIL / variance)
+    frequency = math.sqrt(decay * decay + 2 * decay * drift * size / variance)
+    stride = max(1, int(_STRIDE_PHASE / frequency))
+    chance, offset = chance[::stride], k[::stride] - size * theta
+    # Restore the mean that the cut tails took away; its error would add up over the blocks.
+    moment = chance * offset
+    chance = chance - moment * (moment.sum() / (moment @ offset))
+    return first, stride, chance / chance.sum()

@@ -1,0 +1,238 @@
+"""The compiled steps of the blocked recursion, whose equation heads blocked.py."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymptotic.core.compiled import kernel
+from asymptotic.core.types import Floats, Ints
+from asymptotic.one_armed.recursions.odds import Odds
+
+LEAF = 64  # steps in the shortest block, whose boundary moves fill one 64-bit word
+TAIL = 29.0  # a convolution omits a chance exp(−TAIL) a side; more is more exact, and slower
+_LANES = 8  # cells in a vector instruction; rows are padded to a multiple of it
+
+# One size of block. Its convolution has the weights taps[first_tap:end_tap], which lie `stride`
+# cells apart from `offset` on.
+LEVEL = np.dtype(
+    [(name, np.int64) for name in ("steps", "offset", "stride", "first_tap", "end_tap")]
+)
+
+
+class Plan(NamedTuple):
+    """The tree of blocks, and the convolution that steps across each size of block."""
+
+    horizon: int
+    slope: float  # going back, the boundary falls at least this fast
+    band: int  # cells this far above the boundary do not matter
+    levels: NDArray[Any]  # a `LEVEL` for each size of block, shortest first
+    taps: Floats
+
+
+@kernel
+def _spread(steps: int, theta: float) -> float:
+    """How far a binomial count can exceed its mean, but for a chance exp(−TAIL) (Bernstein)."""
+    skew = TAIL * max(1 - 2 * theta, 0.0) / 3
+    reach = skew + math.sqrt(skew * skew + 2 * TAIL * steps * theta * (1 - theta))
+    return min(reach, steps * (1 - theta))
+
+
+@kernel
+def most_successes(steps: int, theta: float) -> int:
+    """The most successes in so many steps, but for a chance exp(−TAIL)."""
+    return min(steps, math.ceil(steps * theta + _spread(steps, theta)))
+
+
+@kernel
+def out_of_reach(low: int, steps: int, theta: float, slope: float) -> int:
+    """The least k that, `steps` trials earlier, cannot meet a boundary which ends at `low`."""
+    return low + 1 + math.ceil(_spread(steps, 1 - theta) - steps * min(theta, slope))
+
+
+@kernel
+def odds_term(
+    sign: float, log_size: float, success: float, failure: float, n: int, k: int
+) -> float:
+    """One term of g(n, k). It takes scalars: passing arrays would double the cost of a step."""
+    return sign * math.exp(log_size + k * success + (n - k) * failure)
+
+
+@kernel
+def _round_down(n: int, power_of_two: int) -> int:
+    """The largest multiple of `power_of_two` that is at most n, without a slow division."""
+    return n & -power_of_two
+
+
+@kernel
+def _pad(row: Floats, known: int, wanted: int) -> None:
+    """Repeat the last known cell. Above it the row is either flat or never read by a path."""
+    for i in range(known, wanted):
+        row[i] = row[known - 1]
+
+
+@kernel
+def _convolve(source: Floats, taps: Floats, stride: int, start: float, out: Floats) -> None:
+    """Set out[i] to start + Σ taps[j]·source[i + j·stride], four taps to a pass over `out`.
+
+    Summing differences from the centre keeps the rounding of the taps from building up.
+    """
+    centre = source[len(taps) // 2 * stride :]
+    for i in range(len(out)):
+        out[i] = start
+    for j in range(0, len(taps) - 3, 4):
+        a, b, c, d = taps[j], taps[j + 1], taps[j + 2], taps[j + 3]
+        first, second = source[j * stride :], source[(j + 1) * stride :]
+        third, fourth = source[(j + 2) * stride :], source[(j + 3) * stride :]
+        for i in range(len(out)):
+            z = centre[i]
+            pair = a * (first[i] - z) + b * (second[i] - z)
+            out[i] += pair + (c * (third[i] - z) + d * (fourth[i] - z))
+    for j in range(len(taps) // 4 * 4, len(taps)):
+        a, first = taps[j], source[j * stride :]
+        for i in range(len(out)):
+            out[i] += a * (first[i] - centre[i])
+    for i in range(len(out)):
+        out[i] += centre[i]
+
+
+@kernel
+def run_block(
+    row: Floats,
+    base: int,
+    low: int,
+    known: int,
+    start: int,
+    end: int,
+    ceiling: int,
+    odds: Odds,
+    plan: Plan,
+    rises: NDArray[np.uint64],
+) -> tuple[int, int]:
+    """Take Z from time `end` back to `start`; row[k − base] holds it for low ≤ k < known.
+
+    This walks the tree of blocks depth first without recursion, which numba cannot cache. A block
+    convolves its far cells on entry, keeps them in `far`, and writes them to the row on exit.
+    """
+    theta, depth = odds.theta, len(plan.levels)
+    far = np.empty((depth, len(row)))
+    # For the open block of each level: its start, its first far cell, and how many are far.
+    starts, cuts, counts = np.empty((3, depth + 1), np.int64)
+    starts[depth], cuts[depth] = start, ceiling
+    most = np.empty(LEAF + 1, np.int64)
+    for j in range(LEAF + 1):
+        most[j] = most_successes(j, theta)
+
+    n = end
+    while n > start and low <= n:
+        for level in range(depth - 1, -1, -1):
+            block = plan.levels[level]
+            size = block["steps"]
+            inside_open_block = n != end and _round_down(n, size) != n
+            if inside_open_block:
+                continue
+            starts[level] = _round_down(n - 1, size)
+            steps = n - starts[level]
+            needed = cuts[level + 1] + most_successes(starts[level] - starts[level + 1], theta)
+            top = min(needed, low - int(plan.slope * steps) + plan.band, starts[level] + 1)
+            cuts[level] = out_of_reach(low, steps, theta, plan.slope)
+            cut = max(cuts[level], 0)
+            counts[level] = max(top - cut, 0) if steps == size else 0
+            if counts[level] > 0:
+                first, stride = block["offset"], block["stride"]
+                taps = plan.taps[block["first_tap"] : block["end_tap"]]
+                _pad(row, known - base, top + first + stride * (len(taps) - 1) - base)
+                out = far[level, : counts[level]]
+                _convolve(row[cut + first - base :], taps, stride, steps * odds.cost, out)
+            elif steps < size:
+                cuts[level] = max(cuts[level], top)
+
+        low, known, rises[starts[0] // LEAF] = _leaf(
+            row, base, low, known, starts[0], n, cuts[0], most, odds, plan
+        )
+        n = starts[0]
+
+        for level in range(depth):
+            if starts[level] == n and counts[level] > 0:
+                cut = max(cuts[level], 0)
+                _pad(row, known - base, cut - base)
+                for i in range(counts[level]):  # slice assignment takes seconds to compile
+                    row[cut - base + i] = far[level, i]
+                known = cut + counts[level]
+    if low > n:  # the rule stops whatever the outcomes, now and at every earlier time
+        return end + 1, known
+    return low, known
+
+
+@kernel
+def _leaf(
+    row: Floats,
+    base: int,
+    low: int,
+    known: int,
+    start: int,
+    end: int,
+    cut: int,
+    most: Ints,
+    odds: Odds,
+    plan: Plan,
+) -> tuple[int, int, np.uint64]:
+    """Step back the cells that those below `cut` at time `start` depend on, two steps a pass.
+
+    A pass must wait for the stores of the last one, which costs more than its arithmetic.
+    """
+    theta, cost, terms = odds.theta, odds.cost, odds.terms
+    _pad(row, known - base, min(cut + most[end - start], low + plan.band) + 2 * _LANES - base)
+    rises, n = np.uint64(0), end
+    while n > start:
+        steps = 2 if (n - start) % 2 == 0 else 1
+        lowest = row[low - base]
+        next_lowest = cost + lowest + theta * (row[low + 1 - base] - lowest)
+
+        # `one` and `two` are the chances of so many successes in this pass.
+        if steps == 2:
+            one, two = 2 * theta * (1 - theta), theta * theta
+        else:
+            one, two = theta, 0.0
+        # The cells from `low` up go on at both steps. The loop covers whole vectors, and its
+        # indices are unsigned so that numba does not test them for being negative.
+        known = max(min(cut + most[n - steps - start], low + plan.band), low + 2)
+        first, width = (
+            np.uint64(low - base),
+            np.uint64(_round_down(known - low + _LANES - 1, _LANES)),
+        )
+        for i in range(first, first + width):
+            z = row[i]
+            rise = one * (row[i + np.uint64(1)] - z) + two * (row[i + np.uint64(2)] - z)
+            row[i] = z + (steps * cost + rise)
+
+        for step in range(steps):
+            n -= 1
+            after_success, lowest = lowest, next_lowest
+            if low == 0:
+                continue
+            left, now, after_failure = plan.horizon - n, 0.0, 0.0
+            for j in range(len(terms)):
+                term = terms[j]
+                value = odds_term(
+                    term["sign"],
+                    term["log_size"],
+                    term["log_success_ratio"],
+                    term["log_failure_ratio"],
+                    n,
+                    low - 1,
+                )
+                now += value
+                if term["failure_ratio"] > 0:  # an infinite value times 0 would be NaN
+                    after_failure += value * term["failure_ratio"]
+            go_on = cost + theta * after_success + (1 - theta) * (left - 1) * after_failure
+            if go_on < left * now:
+                low -= 1
+                rises |= np.uint64(1) << np.uint64(n - start)
+                if step == steps - 1:
+                    row[low - base] = go_on
+                else:  # the row is already one step further back, so this cell must catch up
+                    row[low - base] = cost + go_on + theta * (lowest - go_on)
+                lowest = go_on
+    return low, known, rises

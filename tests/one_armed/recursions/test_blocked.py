@@ -1,0 +1,50 @@
+"""The blocked recursion against the plain one in tests/plain.py."""
+
+import numpy as np
+import plain
+import pytest
+
+from asymptotic import bayes_risk
+from asymptotic.one_armed.recursions import block_plan
+
+
+def random_problem(rng, horizon, size):
+    tiny = 10 ** rng.uniform(-4, 0)
+    p = rng.choice([rng.random(), tiny, 1 - tiny])
+    unit = np.sqrt(p * (1 - p) / horizon) * 10 ** rng.uniform(-1, 1.3)
+    sides = np.r_[-1, 1, rng.choice([-1, 1], size - 2)]
+    rates = np.clip(p + unit * sides * np.exp(rng.normal(size=size)), 0, 1)
+    return p, np.c_[rates, rng.dirichlet(np.ones(size))]
+
+
+@pytest.mark.parametrize("horizon", [1, 2, 3, 63, 64, 65, 79, 255, 256, 257, 601, 1025])
+def test_blocked_against_plain(horizon):
+    rng = np.random.default_rng(horizon)
+    for size in (2, 2, 2, 3, 6) * (8 if horizon < 300 else 3):
+        p, prior = random_problem(rng, horizon, size)
+        risk, margins = plain.one_arm(np.longdouble(p), horizon, prior.astype(np.longdouble))
+        found = bayes_risk(p, horizon, prior)
+        assert abs(found.risk - risk) <= found.error
+        lows = found.min_successes()
+        for n, (low, margin) in enumerate(zip(lows, margins, strict=True)):
+            assert margin[low:].min(initial=0) > -1e-9
+            assert margin[:low].max(initial=0) < 1e-9 or lows[0] > 0, n
+
+
+@pytest.mark.parametrize(
+    ("p", "horizon", "bad", "good"),
+    [(0.5, 4097, 0.48, 0.513), (0.02, 5003, 0.015, 0.024), (0.9, 4500, 0.7, 0.95)],
+)
+def test_sparse_kernels_against_extended_precision(p, horizon, bad, good):
+    prior = [(bad, 0.6), (good, 0.4)]
+    found = bayes_risk(p, horizon, prior)
+    assert abs(found.risk - plain.two_rates(p, horizon, prior)) <= found.error
+
+
+def test_the_shape_of_the_tree_does_not_matter(monkeypatch):
+    rng = np.random.default_rng(1)
+    problems = [random_problem(rng, 70001, size) for size in (2, 2, 2, 3, 5) * 4]
+    deep = [bayes_risk(p, 70001, prior) for p, prior in problems]
+    monkeypatch.setattr(block_plan, "_MAX_LEVELS", 2)
+    for (p, prior), expected in zip(problems, deep, strict=True):
+        assert abs(bayes_risk(p, 70001, prior).risk - expected.risk) <= expected.error
