@@ -97,7 +97,7 @@ def _is_tabular(data: object) -> bool:
 def _rows(counts: object) -> Floats:
     rows = checks.array("the counts", counts)
     if rows.size and (rows.ndim != 2 or rows.shape[1] != 2):
-        raise InputError("totals must be rows of (trials, successes)")
+        raise InputError("`totals` or `per_period` must be rows of (trials, successes)")
     return rows.reshape(-1, 2)
 
 

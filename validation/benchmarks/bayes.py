@@ -72,7 +72,10 @@ def banded(horizon: int, bad: float, good: float) -> float:
 
 
 def run() -> Iterator[Row]:
-    induct(decision_problem(20), 20), banded(100, *rates(100)), ours(100)
+    # Compile all three before timing them.
+    induct(decision_problem(20), 20)
+    banded(100, *rates(100))
+    ours(100)
 
     problem = decision_problem(1000)
     peer, risk = timed(lambda: induct(problem, 1000))

@@ -19,7 +19,8 @@ def write_log(path: Path, rows: int, unused: int) -> None:
     with path.open("wb") as file:
         for start in range(0, rows, CHUNK):
             seconds = np.arange(start, start + CHUNK) + 1_767_225_600
-            columns = {"timestamp": seconds.astype("M8[s]"), "click": 1 * (rng.random(CHUNK) < P)}
+            clicks = (rng.random(CHUNK) < P).astype(int)
+            columns = {"timestamp": seconds.astype("M8[s]"), "click": clicks}
             columns |= {f"unused_{i}": rng.integers(10**5, size=CHUNK) for i in range(unused)}
             csv.write_csv(pa.table(columns), file, csv.WriteOptions(include_header=start == 0))
 

@@ -34,7 +34,8 @@ def lattice_programme() -> dict:
     matrix = sparse.block_array(
         [[sparse.eye(len(n)) - arrivals, None], [regret, -np.ones((RATES, 1))]]
     )
-    limits = np.r_[cell == 0, -HORIZON * np.maximum(rates - P, 0)]
+    starting = np.where(cell == 0, 1.0, 0.0)
+    limits = np.r_[starting, -HORIZON * np.maximum(rates - P, 0)]
     return {"c": np.r_[np.zeros(len(n)), 1], "A_ub": matrix, "b_ub": limits}
 
 
