@@ -44,7 +44,7 @@ def test_a_discounted_strategy_opens_whole():
     design = asymptotic.load_strategy(path)
     with np.load(path) as archive:
         record = json.loads(str(archive["record"]))
-        assert np.array_equal(design.strategy.leanings, archive["leanings"])
+        assert np.array_equal(design.strategy.policy, archive["leanings"])
         assert np.array_equal(design.regret.second, archive["second"])
     assert (design.horizon, design.discount, design.tol) == (None, 0.3, 1e-5)
     assert design.region.is_square and design.strategy.afterwards == "thompson"
