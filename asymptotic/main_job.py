@@ -1,14 +1,17 @@
 """The main job from end to end: the constant, the figures and the validation table."""
 
+import shutil
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from matplotlib.image import imread
 
 from asymptotic import plots
-from asymptotic.answers import convergence as validation_files
+from asymptotic.answers import convergence_files
 from asymptotic.core import checks, output
 from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
@@ -20,6 +23,8 @@ from asymptotic.studies.convergence import Validation, exact_boundary, validate
 
 _DRAWN_P, _DRAWN_HORIZONS = 0.5, (100, 1000, 10**4)
 _FIGURES = ("switching-curve", "risk-by-weight", "risk-surface", "regret-by-drift", "convergence")
+# Of full brightness. Rounding shifts the shade of an edge by less; new ink shifts it by more.
+_SAME_SHADE = 0.05
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,8 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
 
     progress(0, "solving the limit")
     validation = validate(progress=stretch(progress, 0.1, 0.5, ""))
-    validation_files.save_csv(validation, csv)
-    output.write_text(markdown, validation_files.tables(validation, "pipe") + "\n")
+    convergence_files.save_csv(validation, csv)
+    convergence_files.save_markdown(validation, markdown)
     worst, check = validation.worst, minimax_constant(method="integral")
     solution, regret = solve_limit(worst.alpha, worst.beta), limit_regret(check)
     surface = risk_surface(np.linspace(0.3, 7, 68), np.linspace(0.3, 4.5, 43))
@@ -60,6 +65,26 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
     }
     for done, (name, path) in enumerate(images.items()):
         progress(0.5 + 0.5 * done / len(images), path.name)
-        plots.save(path, figures[name])
+        _draw(path, figures[name])
     progress(1, "done")
     return Report(worst, check, regret, validation, files)
+
+
+def _draw(path: Path, panel: Callable[..., object]) -> None:
+    """Leave a PNG alone if it already shows this, so that a kept copy does not seem to change."""
+    with tempfile.TemporaryDirectory() as folder:
+        fresh = Path(folder, path.name)
+        plots.save(fresh, panel)
+        if path.suffix == ".png" and _look_alike(path, fresh):
+            return
+        with output.replacing(path) as draft:
+            shutil.copyfile(fresh, draft)
+
+
+def _look_alike(kept: Path, fresh: Path) -> bool:
+    try:
+        before = imread(kept)
+    except (OSError, SyntaxError):  # it is missing or cut short, or is no PNG
+        return False
+    after = imread(fresh)
+    return before.shape == after.shape and bool(np.abs(before - after).max() <= _SAME_SHADE)

@@ -1,16 +1,24 @@
-"""The command line: parse, call one public function, print.
+"""The command line: parse, call, show.
 
 The numerical libraries load only once a command runs, so `--help` answers at once.
 """
 
 import os
-import re
+import sys
 from collections.abc import Sequence
 
 import click
 
 import asymptotic
-from asymptotic.cli import bayes, data, design, limit, memory, streams, two_arm
+from asymptotic.cli import (
+    finite_memory,
+    limit,
+    one_armed,
+    option_names,
+    streams,
+    studies,
+    two_armed,
+)
 from asymptotic.core.errors import ConvergenceError, InputError
 
 
@@ -22,20 +30,20 @@ class _InOrder(click.Group):
 @click.group(
     cls=_InOrder,
     commands=[
-        limit.report,
+        studies.report,
         limit.constant,
         limit.risk,
         limit.boundary,
-        bayes.bayes,
-        bayes.validate,
-        design.design,
-        design.limit_table,
-        data.evaluate,
-        data.monitor,
-        two_arm.two_arm,
-        two_arm.choose,
-        memory.memory_rule,
-        memory.memory_price,
+        one_armed.bayes,
+        studies.validate,
+        one_armed.design,
+        studies.limit_table,
+        one_armed.evaluate,
+        one_armed.monitor,
+        two_armed.two_arm,
+        two_armed.choose,
+        finite_memory.memory_rule,
+        studies.memory_price,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
@@ -44,10 +52,10 @@ def program() -> None:
     """When to give up on a new option, and how much you can lose at worst."""
 
 
-def _with_options(message: str) -> str:
-    """The library names its arguments in backquotes."""
-    message = re.sub(r"`(\w+)=False`", r"`no_\1`", message)
-    return re.sub(r"`(\w+)(=True)?`", lambda name: "--" + name[1].replace("_", "-"), message)
+def _with_options(error: Exception, arguments: Sequence[str] | None) -> str:
+    typed = sys.argv[1:] if arguments is None else arguments
+    running = next((program.commands[word] for word in typed if word in program.commands), program)
+    return option_names.in_error(str(error), running, typed)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -63,9 +71,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.ClickException as error:
         message, status = f"Error: {error.format_message()}", 2
     except InputError as error:
-        message, status = f"Error: {_with_options(str(error))}", 2
+        message, status = f"Error: {_with_options(error, arguments)}", 2
     except ConvergenceError as error:
-        message, status = f"Not converged: {error}", 1
+        message, status = f"Not converged: {_with_options(error, arguments)}", 1
     except MemoryError:
         message, status = "Error: there is not enough memory for this problem", 2
     except OSError as error:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import asymptotic
+from asymptotic.core import file_kinds
 from asymptotic.core.errors import InputError
 from asymptotic.core.output import PLOT_SUFFIXES, check_target
 
@@ -135,4 +136,12 @@ def target(
 plot_target = target(*PLOT_SUFFIXES)
 plot = click.option(
     "--plot", metavar="FILE", callback=plot_target, help="Draw it, as .png, .svg or .pdf."
+)
+table_file = click.option(
+    "--table",
+    "table_file",
+    metavar="FILE",
+    multiple=True,
+    callback=target(".csv", ".md", kind=file_kinds.TABLE),
+    help="Export the whole table, as .csv or .md.",
 )

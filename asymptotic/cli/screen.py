@@ -1,6 +1,5 @@
-"""Results go to standard output; progress to standard error."""
+"""Answers go to standard output; progress to standard error."""
 
-import dataclasses
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,22 +8,41 @@ from typing import Any
 import click
 
 import asymptotic
+from asymptotic.answers.answer import Answer
+from asymptotic.cli import option_names
 
 
-def print_json(method: str, /, **results: Any) -> None:
+def show(answer: Answer, as_json: bool, plot: str | None = None) -> None:
+    """Draw the answer into `plot`, if that is given, and print it."""
     context = click.get_current_context()
-    inputs = {name: value for name, value in context.params.items() if name != "as_json"}
-    head = {"version": asymptotic.__version__, "command": context.info_name, "inputs": inputs}
-    click.echo(json.dumps(head | {"method": method} | results, default=_plain, allow_nan=False))
+    if plot:
+        asymptotic.plots.save(plot, *answer.panels)
+    if as_json:
+        click.echo(_json(answer, context))
+    else:
+        from asymptotic.answers.plain_text import render
+
+        click.echo(render(answer, option_names.in_answers(context.command)))
 
 
-def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value) if field.repr]
-        return {name: getattr(value, name) for name in names}
-    return str(value)
+def _json(answer: Answer, context: click.Context) -> str:
+    inputs = {name: _input(value) for name, value in context.params.items() if name != "as_json"}
+    head = {
+        "version": asymptotic.__version__,
+        "command": context.info_name,
+        "inputs": inputs,
+        "method": answer.method,
+    }
+    return json.dumps({**head, **answer.values}, allow_nan=False)
+
+
+def _input(value: Any) -> Any:
+    """Options are parsed into numbers, text, Beta priors and lists of those."""
+    if isinstance(value, list | tuple):
+        return [_input(item) for item in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return {"a": value.a, "b": value.b}
 
 
 @contextmanager

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
-from tabulate import tabulate
-
 from asymptotic.core.types import Estimate
 
 _MOST_DIGITS = 14
@@ -50,4 +48,6 @@ def _rounded(value: float, significant: int, direction: str) -> str:
 
 def table(rows: Iterable[Sequence[object]], headers: Sequence[str], style: str = "simple") -> str:
     """Cells as they are given: tabulate would otherwise round the digits again."""
+    from tabulate import tabulate  # the solvers use this module too, and print no tables
+
     return tabulate(list(rows), headers, style, disable_numparse=True, stralign="right")

@@ -1,0 +1,85 @@
+"""What an answer is made of, whatever it is shown on.
+
+Sentences name arguments in backquotes, as in "give the plausible rates with `within`", and each
+front end shows its own name for them. Cells, displayed lines and `Verbatim` text are never changed.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+_BACKQUOTED = re.compile(r"`([^`]+)`")
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """A user's own text within a sentence, such as the name of a file or a column."""
+
+    text: str
+
+
+Text = str | tuple[str | Verbatim, ...]
+"""Our own words, or those and a user's in turn."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    sentences: tuple[Text, ...]
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: tuple[Text, ...]
+
+
+@dataclass(frozen=True)
+class Display:
+    """Formulas or figures that complete the sentence before them, each on a line of its own."""
+
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells are already rounded. A newline in a header marks where a narrow column may break it."""
+
+    headers: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    caption: Text = ""
+    more: Text = ""  # where to find the other rows, if these are only the first
+    note: Text = ""
+
+
+Block = Paragraph | Bullets | Display | Table
+
+Panel = Callable[[Any], object]
+"""Draws on a matplotlib Axes. Nothing is loaded or computed for it until it is called."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    title: str
+    lead: Text  # the first thing to read
+    blocks: tuple[Block, ...] = ()
+    method: str
+    values: Mapping[str, Any]  # ready for `json.dumps`
+    panels: tuple[Panel, ...] = ()
+
+
+def spell(text: Text, names: Mapping[str, str], escape: Callable[[str], str] = str) -> str:
+    """The text with a front end's `names` for arguments. Other backquoted words stay as they are.
+
+    Everything but those names goes through `escape`, such as `html.escape`.
+    """
+    spelled = []
+    for part in (text,) if isinstance(text, str) else text:
+        if isinstance(part, Verbatim):
+            spelled.append(escape(part.text))
+            continue
+        for place, piece in enumerate(_BACKQUOTED.split(part)):
+            is_backquoted = place % 2 == 1
+            spelled.append(
+                names.get(piece, escape(f"`{piece}`")) if is_backquoted else escape(piece)
+            )
+    return "".join(spelled)

@@ -1,0 +1,72 @@
+"""When should I give up on the new option, and what can that cost?"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import asymptotic
+from asymptotic.answers import stopping_rule, wording
+from asymptotic.answers.answer import (
+    Answer,
+    Paragraph,
+)
+from asymptotic.core.text import rounded_down, rounded_up
+from asymptotic.one_armed.design_file import to_record
+
+_WORTH_RANDOMISING = 1.01  # a smaller gain is not worth the trouble of explaining a draw
+
+
+def answer(design: asymptotic.Design) -> Answer:
+    """Its values are a whole saved design, so that they can be opened as one."""
+    lead, table = stopping_rule.describe(design.rule, design.problem.p)
+    record = to_record(design)
+    return Answer(
+        title="The minimax rule against a known rate",
+        lead=lead,
+        blocks=(*table, Paragraph(tuple(_guarantee(design)))),
+        method=record["method"],
+        values={**record, "rule": design.rule.tolist(), "guarantee": design.guarantee},
+        panels=(
+            lambda ax: asymptotic.plots.staircase(design.rule, design.problem.horizon, ax),
+            lambda ax: _draw_regret(design, ax),
+        ),
+    )
+
+
+def _draw_regret(design: asymptotic.Design, ax: Any) -> None:
+    rates = design.problem.telling_rates([rate for rate, _ in design.prior])
+    asymptotic.plots.regret_by_rate(design, rates, design.regret(rates), ax)
+
+
+def _guarantee(design: asymptotic.Design) -> list[str]:
+    problem = design.problem
+    lines = [wording.guarantee(problem, design.guarantee)]
+    if design.draw:
+        lines.append(
+            f"That is an average over the draw: this is table {design.draw.choice + 1} of "
+            f"{len(design.mixture)}, from seed {design.draw.seed}. Drawing again until you like "
+            "the table voids it."
+        )
+    lines.append(wording.minimax(design))
+    if design.upper == 0:
+        return lines
+    lines.append(
+        "The hardest rates (and weights) are "
+        + ", ".join(f"{wording.rate(rate, problem.p)} ({w:.3g})" for rate, w in design.prior)
+        + "."
+    )
+    if not design.draw and design.table_regret > _WORTH_RANDOMISING * design.upper:
+        lines.append(
+            f"No plain table can promise less than {rounded_down(design.table_lower)}. To get "
+            f"{rounded_up(design.upper)}, draw one of {len(design.mixture)} with `randomised`."
+        )
+    hopeless = 1.0 if problem.lower_is_better else 0.0
+    hardest = [rate for rate, _ in design.prior]
+    worst = hardest if design.draw else [design.worst_rate]
+    if hopeless in worst + hardest:
+        role = "sets this guarantee" if hopeless in worst else "is among the hardest"
+        lines.append(
+            f"A true rate of {hopeless:g} {role}. If you can rule that out, give the "
+            "plausible rates with `within`."
+        )
+    return [*lines, wording.horizon(problem.horizon)]

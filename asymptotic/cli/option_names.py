@@ -1,0 +1,53 @@
+"""The library names arguments in backquotes; the command line shows them as its options."""
+
+import re
+from collections.abc import Sequence
+
+import click
+
+# Python arguments that an option gives under another name.
+_SYNONYMS = {
+    "horizons": "--horizon",
+    "discounts": "--discount",
+    "boxes": "--box",
+    "points": "--point",
+    "t": "--at",
+    "trials": "--at",
+}
+# Advice shows what to type in full.
+_IN_FULL = {
+    "within": "--within LO,HI",
+    "table": "--table FILE.csv",
+    "design": "`asymptotic design`",
+}
+# Messages quote what they found in a file as `repr` does. A quote after a letter is an apostrophe.
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_BACKQUOTED = r"`(?P<name>\w+(?:=\w+)?)`"
+
+
+def of(command: click.Command) -> dict[str, str]:
+    """The command's option for each Python argument, and for each setting such as header=False."""
+    names = {}
+    for option in command.params:
+        if isinstance(option, click.Option):
+            flag = option.opts[0]
+            name = flag.removeprefix("--").replace("-", "_")
+            names[name] = names[f"{name}=True"] = flag
+            if option.secondary_opts:
+                names[f"{name}=False"] = option.secondary_opts[0]
+    synonyms = {name: flag for name, flag in _SYNONYMS.items() if flag in names.values()}
+    return synonyms | names
+
+
+def in_answers(command: click.Command) -> dict[str, str]:
+    return of(command) | _IN_FULL
+
+
+def in_error(message: str, command: click.Command, typed: Sequence[str]) -> str:
+    """The message with the command's options. What is quoted in it, or was `typed`, stays."""
+    names = of(command)
+    # A path may be shown tidied, so each of its parts is looked for by itself.
+    own = [part for word in typed for part in re.split(r"[/\\=]", word) if "`" in part]
+    kept = [re.escape(part) for part in sorted(own, key=len, reverse=True)]
+    pattern = "|".join([*kept, _QUOTED, _BACKQUOTED])
+    return re.sub(pattern, lambda found: names.get(found["name"], found[0]), message)

@@ -1,0 +1,91 @@
+"""Commands that set one problem beside another, and the main job."""
+
+from __future__ import annotations
+
+import click
+
+import asymptotic
+from asymptotic.cli import options
+from asymptotic.cli.screen import progress_bar, show
+from asymptotic.core.output import check_distinct
+
+
+@click.command()
+@click.option("--out", metavar="DIR", default="figures", help="The folder to write into.")
+@click.option("--format", type=click.Choice(["png", "svg", "pdf"]), default="png")
+@options.as_json
+def report(out: str, format: str, as_json: bool) -> None:
+    """The main job: the constant, figures and validation table."""
+    from asymptotic.answers.report import answer
+
+    with progress_bar() as progress:
+        result = asymptotic.report(out, format=format, progress=progress)
+    show(answer(result), as_json)
+
+
+@click.command()
+@click.option("--p", type=options.PROBABILITIES, default="0.5,0.3,0.05", help="Known rates.")
+@click.option("--horizon", type=options.COUNTS, help="Horizons.  [default: 10,30,...,1e6]")
+@click.option(
+    "--minimax-up-to", type=options.COUNT, default=10**4, help="Solve the exact game up to this N."
+)
+@options.plot
+@click.option(
+    "--map",
+    "map_file",
+    metavar="FILE",
+    callback=options.plot_target,
+    help="Draw where in (N, p) the limit is within 1% and 5%.",
+)
+@options.as_json
+def validate(
+    p: list[float],
+    horizon: list[int] | None,
+    minimax_up_to: int,
+    plot: str | None,
+    map_file: str | None,
+    as_json: bool,
+) -> None:
+    """The exact recursion and game against the limit, as N grows."""
+    from asymptotic.answers import accuracy_map, convergence
+
+    check_distinct([plot, map_file])
+    with progress_bar() as progress:
+        result = asymptotic.validate(p, horizon, minimax_up_to=minimax_up_to, progress=progress)
+        if map_file:
+            accuracy = asymptotic.limit_accuracy(progress=progress)
+            asymptotic.plots.save(map_file, *accuracy_map.panels(accuracy))
+    show(convergence.answer(result), as_json, plot)
+
+
+@click.command("limit-table")
+@options.known_rate
+@options.horizon
+@click.option("--corrected", is_flag=True, help="Raise the boundary by p/3 of a success.")
+@options.table_file
+@options.as_json
+def limit_table(
+    p: float, horizon: int, corrected: bool, table_file: tuple[str, ...], as_json: bool
+) -> None:
+    """The limit's rule as a table, with its true worst case."""
+    from asymptotic.answers.limit_table import answer
+
+    check_distinct(table_file)
+    result = asymptotic.limit_table(p, horizon, corrected=corrected)
+    for path in table_file:
+        asymptotic.save_table(result.table, path)
+    show(answer(result, p, horizon), as_json)
+
+
+@click.command("memory-price")
+@click.option("--discount", type=options.PROBABILITIES, help="Values of δ.  [default: 0.3 to 0.9]")
+@options.plot
+@options.as_json
+def memory_price(discount: list[float] | None, plot: str | None, as_json: bool) -> None:
+    """What a limited memory costs, by discount."""
+    from asymptotic.answers.memory_price import answer
+
+    given = {"discounts": discount} if discount else {}
+    with progress_bar() as progress:
+        result = asymptotic.memory_price(progress=progress, **given)
+    show(answer(result), as_json, plot)

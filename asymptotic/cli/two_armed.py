@@ -1,0 +1,70 @@
+"""Commands for two unknown arms."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import asymptotic
+from asymptotic.cli import options
+from asymptotic.cli.screen import progress_bar, show
+from asymptotic.core import file_kinds
+
+
+def _counts(required: bool) -> Any:
+    return click.option(
+        "--counts",
+        type=options.FOUR_COUNTS,
+        required=required,
+        help="Successes and failures so far on each arm; says what to choose next.",
+    )
+
+
+@click.command("two-arm")
+@click.option("--horizon", type=options.COUNT, help="N, the number of trials in all.")
+@click.option("--discount", type=options.PROBABILITY, help="δ, instead of a horizon.")
+@click.option("--within", type=options.PAIR, metavar="LO,HI", help="The range of both rates.")
+@click.option(
+    "--box",
+    type=options.BOX,
+    multiple=True,
+    help="Ranges of p1 and p2, such as 0:1,0.6. Boxes and points add up.",
+)
+@click.option("--point", type=options.PAIR, metavar="P1,P2", multiple=True, help="Possible rates.")
+@options.payoffs
+@click.option("--tol", type=float, help="Relative gap.  [default: 1e-5; 1e-3 above δ = 0.9]")
+@click.option(
+    "--prior",
+    type=options.prior(arms=2),
+    help="Solve the Bayes problem instead: uniform, beta:A,B[,A2,B2] or P1:P2:WEIGHT,...",
+)
+@_counts(required=False)
+@click.option("--at", type=options.PAIR, metavar="P1,P2", help="Also give the regret there.")
+@click.option("--compare", is_flag=True, help="Add the worst cases of well-known strategies.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    callback=options.target(".npz", kind=file_kinds.STRATEGY),
+    help="Save it as .npz.",
+)
+@options.plot
+@options.as_json
+def two_arm(box: tuple[Any, ...], point: tuple[Any, ...], as_json: bool, **given: Any) -> None:
+    """The minimax or Bayes strategy for two unknown arms."""
+    from asymptotic.answers.two_arm import ask
+
+    with progress_bar() as progress:
+        answer = ask(boxes=box or None, points=point or None, progress=progress, **given)
+    show(answer, as_json)
+
+
+@click.command()
+@click.argument("strategy")
+@_counts(required=True)
+@options.as_json
+def choose(strategy: str, counts: list[int], as_json: bool) -> None:
+    """Which arm next? Ask a strategy that `two-arm --out` saved."""
+    from asymptotic.answers.next_arm import answer
+
+    show(answer(asymptotic.load_strategy(strategy), counts), as_json)
