@@ -6,12 +6,13 @@ import threading
 from pathlib import Path
 
 import pytest
+from matplotlib.image import imread, imsave
 from pytest import approx
 
 import asymptotic
 
 
-def test_json_keys(ask):
+def test_json_values(ask):
     constant = ask("constant --method integral")
     assert constant["constant"] == approx(0.3735203350408, abs=1e-12)
     assert {"lam", "alpha", "beta", "error"} < constant.keys()
@@ -36,6 +37,19 @@ def test_report(ask):
         assert len(list(csv.DictReader(file))) == 33
 
 
+def test_a_second_report_rewrites_only_the_figures_that_differ(ask):
+    ask("report --out .")
+    first = {path: path.read_bytes() for path in Path().iterdir()}
+    same, other = Path("convergence.png"), Path("risk-surface.png")
+    other.write_bytes(first[same])
+    Path("risk-by-weight.png").write_text("no image")
+    imsave(same, imread(same), metadata={"Software": "another release"})
+    assert same.read_bytes() != first[same]
+    first[same] = same.read_bytes()
+    ask("report --out .")
+    assert [path for path in Path().iterdir() if path.read_bytes() != first[path]] == []
+
+
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("PDF", b"%PDF")])
 def test_a_plot_follows_its_suffix(ask, suffix, start):
     ask(f"boundary --plot curve.{suffix}")
@@ -45,10 +59,10 @@ def test_a_plot_follows_its_suffix(ask, suffix, start):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("risk --t nan --lam 0.5 --alpha 1 --beta 1", "t must be a number from 0 to 1, not nan"),
-        ("risk --t 1 --lam 0.5 --alpha -1 --beta 1", "alpha must be a finite number above 0"),
-        ("constant --tol 0", "tol must be"),
-        ("boundary --alpha 1", "both alpha and beta"),
+        ("risk --t nan --lam 0.5 --alpha 1 --beta 1", "--t must be a number from 0 to 1, not nan"),
+        ("risk --t 1 --lam 0.5 --alpha -1 --beta 1", "--alpha must be a finite number above 0"),
+        ("constant --tol 0", "--tol must be"),
+        ("boundary --alpha 1", "beta"),
         ("boundary --plot curve.gif", ".png, .svg, .pdf"),
         ("boundary --plot nowhere/curve.png", "cannot write"),
         ("bayes --p 1.5 --horizon 10 --prior uniform", "not 1.5"),

@@ -1,0 +1,61 @@
+import html
+import json
+import subprocess
+import sys
+
+import pytest
+from matplotlib.figure import Figure
+
+import asymptotic
+from asymptotic.answers import design, limit_table, monitoring, plain_text, two_arm
+from asymptotic.answers.answer import Answer, Display, Paragraph, Table, Verbatim, spell
+
+
+def test_only_our_own_words_get_a_front_ends_names():
+    text = ("Give `within` & `other` for ", Verbatim("<`within`>"))
+    names = {"within": "<b>Range</b>"}
+    assert spell(text, names, html.escape) == "Give <b>Range</b> &amp; `other` for &lt;`within`&gt;"
+
+
+def test_the_layout_of_text():
+    table = Table(("n",), (("`p`",),), caption="By `p`:", more="`p` has more", note="A note.")
+    blocks = (Paragraph(("Second, with",)), Display(("x = 1",)), table)
+    answer = Answer(title="Title", lead="First.", blocks=blocks, method="", values={})
+    assert plain_text.render(answer, {"p": "P"}) == (
+        "First.\nSecond, with\n  x = 1\n\nBy P:\n\n  n\n---\n`p`\n  … P has more\nA note."
+    )
+
+
+def test_advice_names_arguments_and_no_flags():
+    text = plain_text.render(design.answer(asymptotic.design(0.3, 200, batch=10)), {})
+    assert "`within`" in text and "`table` exports" in text
+    assert "--within" not in text and "--table" not in text
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: design.answer(asymptotic.design(0.6, 20)),
+        lambda: limit_table.answer(asymptotic.limit_table(0.5, 30), 0.5, 30),
+        lambda: monitoring.answer(asymptotic.monitor([[4, 1]], [1, 0], p=0.5, horizon=9)),
+        lambda: two_arm.ask(3, at=(0.2, 0.5), counts=(1, 0, 0, 0)),
+    ],
+)
+def test_an_answer_needs_no_command_line(make):
+    answer = make()
+    assert json.loads(json.dumps(answer.values)).keys() == answer.values.keys()
+    assert answer.panels
+    for panel in answer.panels:
+        ax = Figure().subplots()
+        panel(ax)
+        assert ax.has_data()
+
+
+def test_an_answer_loads_neither_plots_nor_a_front_end():
+    code = (
+        "import sys, asymptotic; from asymptotic.answers import boundary;"
+        "boundary.answer(asymptotic.switching_curve([0.5], 1, 1, method='integral'));"
+        "print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "numpy" in loaded and not {"matplotlib", "click", "numba"} & loaded

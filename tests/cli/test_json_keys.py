@@ -1,0 +1,120 @@
+"""Programs read these keys, so none may go or come by accident."""
+
+from pathlib import Path
+
+import pytest
+
+import asymptotic
+from asymptotic.cli import program
+
+COMMON = {"version", "command", "inputs", "method"}
+# For each command line, the keys of the whole object ("") and of each object within it.
+KEYS = {
+    "constant --method integral": {
+        "": "constant lam alpha beta error parameter_error",
+        "inputs": "method tol",
+    },
+    "risk --t 0.5 --lam 0.5 --alpha 1 --beta 1": {
+        "": "risk error",
+        "inputs": "t lam alpha beta method tol",
+    },
+    "boundary --at 0,1": {
+        "": "t lam_hat error alpha beta",
+        "inputs": "at alpha beta method tol plot",
+    },
+    "bayes --p 0.5 --horizon 100 --prior uniform --at 5,10": {
+        "": "risk error table",
+        "inputs": "p horizon prior at",
+        "inputs.prior": "a b",
+    },
+    "validate --p 0.5 --horizon 10": {
+        "": "worst rows fits",
+        "inputs": "p horizon minimax_up_to plot map_file",
+        "worst": "constant lam alpha beta error parameter_error method",
+        "rows": "p horizon exact exact_error scaled error boundary_distance note minimax "
+        "two_point minimax_error limit_rule corrected_rule",
+        "fits": "p order limit kappa",
+    },
+    "design --p 0.6 --horizon 20": {
+        "": "format format_version checksum lower upper table_regret table_lower "
+        "worst_rate prior draw columns table mixture rule guarantee",
+        "inputs": "p horizon within batch looks lower_is_better tol",
+        "mixture": "weight table",
+    },
+    "limit-table --p 0.5 --horizon 100": {
+        "": "table table_regret worst_rate",
+        "inputs": "p horizon corrected table_file",
+    },
+    "evaluate d.json --within 0.5,0.7": {
+        "": "problem worst_regret worst_rate worst_anywhere rows scenarios comparison"
+        " relative_error",
+        "inputs": "within file p horizon at seed plot",
+        "problem": "p horizon within batch looks lower_is_better",
+        "rows": "rate regret stop_probability expected_trials",
+        "scenarios": "p horizon worst_regret worst_rate",
+        "comparison": "name worst_regret worst_rate regrets standard_error standard_errors",
+    },
+    "monitor d.json log.csv --where variant=B": {
+        "": "decision trials successes failures_to_stop unused headroom worst_regret "
+        "spacing read pending",
+        "inputs": "where design log totals per_period p horizon column columns all_rows "
+        "time running header sheet plot",
+        "headroom": "look count",
+        "read": "source columns where rows rows_used pending order time first_row_may_be_header",
+        "read.where": "variant",
+    },
+    "two-arm --horizon 6 --compare": {
+        "": "lower upper guarantee prior regret probabilities comparison",
+        "inputs": "horizon compare at counts out payoffs discount within box point tol prior plot",
+        "comparison.greedy": "worst_regret worst_rates error",
+    },
+    "two-arm --horizon 6 --prior uniform --counts 1,0,0,1": {
+        "": "expected_successes risk error probabilities posterior",
+        "inputs": "horizon prior counts discount within box point payoffs tol at compare out plot",
+        "inputs.prior": "a b",
+        "posterior": "a b",
+    },
+    "choose s.npz --counts 1,0,0,1": {
+        "": "probabilities guarantee",
+        "inputs": "counts strategy",
+    },
+    "memory-rule two-round --discount 0.5 --at 0.2,0.4": {
+        "": "rule discount payoffs worst_regret worst_rates payoff regret error "
+        "guarantee meets_lower_bound",
+        "inputs": "discount at rule payoffs best out",
+    },
+    "memory-price --discount 0.3": {
+        "": "thresholds rows",
+        "inputs": "discount plot",
+        "thresholds": "rules prior error",
+        "rows": "discount lower upper named best_found",
+    },
+    "report --out out": {
+        "": "constant lam alpha beta error parameter_error check regret rows fits files",
+        "inputs": "out format",
+        "check": "constant lam alpha beta error parameter_error method",
+        "regret": "peaks tail left_bound right_bound left_limit error",
+        "rows": "p horizon exact exact_error scaled error boundary_distance note minimax "
+        "two_point minimax_error limit_rule corrected_rule",
+        "fits": "p order limit kappa",
+    },
+}
+
+
+def test_every_command_is_pinned():
+    assert {line.split()[0] for line in KEYS} == set(program.commands)
+
+
+@pytest.mark.parametrize("line", KEYS)
+def test_keys(ask, line):
+    if "d.json" in line:
+        asymptotic.save_design(asymptotic.design(0.6, 20), "d.json")
+        Path("log.csv").write_text("variant,converted\nB,1\nA,0\nB,1\n")
+    if "s.npz" in line:
+        asymptotic.save_strategy(asymptotic.two_arm(3), "s.npz")
+    printed = ask(line)
+    for place, keys in KEYS[line].items():
+        found = printed
+        for step in filter(None, place.split(".")):
+            found = found[step][0] if isinstance(found[step], list) else found[step]
+        assert set(found) == set(keys.split()) | (set() if place else COMMON), place
