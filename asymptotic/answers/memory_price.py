@@ -14,7 +14,7 @@ def answer(price: asymptotic.MemoryPrice) -> Answer:
     found = price.thresholds
     return Answer(
         title="The price of a short memory",
-        lead="A short memory costs nothing up to these discounts:",
+        lead="Each of these holds up to the discount beside it:",
         blocks=(_thresholds(found), _worst_cases(price)),
         method="exact games and search",
         values={
