@@ -70,7 +70,7 @@ def boundary(
     as_json: bool,
 ) -> None:
     """The limit's switching curve."""
-    from asymptotic.answers.boundary import answer
+    from asymptotic.answers.switching_curve import answer
 
     curve = asymptotic.switching_curve(at, alpha, beta, method=method, tol=tol)
     show(answer(curve), as_json, plot)
