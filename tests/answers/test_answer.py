@@ -53,8 +53,8 @@ def test_an_answer_needs_no_command_line(make):
 
 def test_an_answer_loads_neither_plots_nor_a_front_end():
     code = (
-        "import sys, asymptotic; from asymptotic.answers import boundary;"
-        "boundary.answer(asymptotic.switching_curve([0.5], 1, 1, method='integral'));"
+        "import sys, asymptotic; from asymptotic.answers import switching_curve;"
+        "switching_curve.answer(asymptotic.switching_curve([0.5], 1, 1, method='integral'));"
         "print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

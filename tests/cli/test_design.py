@@ -64,11 +64,16 @@ def test_the_answer_fits_one_screen(run, options, words):
     assert len(out.splitlines()) <= 24 and max(map(len, out.splitlines())) <= 80
 
 
-def test_a_failed_run_leaves_a_file_untouched(run, refused):
+def test_a_failed_run_leaves_a_file_untouched(run, refused, monkeypatch):
     Path("d.json").write_text("mine")
     assert "not 200" in refused("design --p 0.5 --horizon 100 --looks 200 --out d.json")
     assert "cannot write" in refused("design --p 0.5 --horizon 9 --out d.json --plot no/d.png")
-    assert run("design --p 0.5 --horizon 100 --tol 1e-12 --out d.json")[0] == 1
+
+    def stall(**_):
+        raise asymptotic.ConvergenceError("the bounds stopped closing")
+
+    monkeypatch.setattr(asymptotic, "design", stall)
+    assert run("design --p 0.5 --horizon 100 --out d.json")[0] == 1
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("d.json", "mine")]
 
 
