@@ -3,6 +3,7 @@ from .core.errors import ConvergenceError as ConvergenceError
 from .core.errors import InputError as InputError
 from .core.player import Player as Player
 from .core.priors import Beta as Beta
+from .core.priors import Normal as Normal
 from .core.types import Estimate as Estimate
 from .data.counts import read_totals as read_totals
 from .data.log import read_outcomes as read_outcomes
@@ -17,10 +18,13 @@ from .finite_memory.rule_file import save_memory_rule as save_memory_rule
 from .finite_memory.search import best_memory_rule as best_memory_rule
 from .finite_memory.thresholds import Thresholds as Thresholds
 from .finite_memory.thresholds import thresholds as thresholds
+from .limit.baselines.drifting_rule import OptimalShare as OptimalShare
+from .limit.baselines.drifting_rule import optimal_share as optimal_share
 from .limit.constant import MinimaxConstant as MinimaxConstant
 from .limit.constant import SwitchingCurve as SwitchingCurve
 from .limit.constant import minimax_constant as minimax_constant
 from .limit.constant import switching_curve as switching_curve
+from .limit.prior_risk import prior_risk as prior_risk
 from .limit.regret import LimitRegret as LimitRegret
 from .limit.regret import limit_regret as limit_regret
 from .limit.risk_surface import risk_surface as risk_surface

@@ -32,6 +32,11 @@ def kernel(function: Function) -> Function:
     return dispatcher
 
 
+def inlined(function: Function) -> Function:
+    """A part of a kernel in the same file, pasted into it so that its loops can be vectorised."""
+    return numba.njit(inline="always", error_model="numpy")(function)
+
+
 class _OptionalCache(FunctionCache):
     """A cache that costs only time when it is damaged or cannot be written."""
 

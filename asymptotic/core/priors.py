@@ -49,3 +49,15 @@ class Beta:
     def shortfall(self, p: float) -> float:
         """E[(p − θ)⁺]."""
         return float(p * betainc(self.a, self.b, p) - self.mean * betainc(self.a + 1, self.b, p))
+
+
+@dataclass(frozen=True)
+class Normal:
+    """A normal prior on the gap between the two options."""
+
+    mean: float = 0.0
+    sd: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "mean", checks.number("a normal prior's mean", self.mean))
+        object.__setattr__(self, "sd", checks.positive("a normal prior's sd", self.sd))

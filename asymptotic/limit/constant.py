@@ -1,31 +1,35 @@
-"""The minimax constant: the maximum of r(1, λ, α, β), and the prior that attains it."""
+"""The minimax constant of each baseline, and the prior that attains it.
 
-import itertools
-from dataclasses import dataclass
-from typing import NamedTuple
+When the baseline is known, it is the maximum of r(1, λ, α, β).
+"""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
 from asymptotic.core import checks
-from asymptotic.core.errors import ConvergenceError, InputError
-from asymptotic.core.types import Floats
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.limit import methods
+from asymptotic.limit.baselines.settings import checked_history
 from asymptotic.limit.reduced import Reduced, saving_at
+from asymptotic.limit.search import Maximum, climb, parameters
 from asymptotic.limit.solution import LimitSolution, solve_limit
 
-_STEP = 2e-3  # of the difference quotients in (logit λ, log α, log β)
-_MAX_MOVE = 0.5  # of one Newton step; longer ones overshoot far from the maximum
-_RISK_PER_MOVE = 1e-3  # the error in the risk that a moved maximum is taken to show
-_MAX_ITERATIONS = 40
-_FIRST_REACH = 4.5  # doubled if the search wants a larger α + β
+if TYPE_CHECKING:
+    from asymptotic.limit.baselines.regret_curve import RegretCurve
 
-_AXES = np.eye(3)
-_PAIRS = list(itertools.combinations(range(3), 2))
-_STENCIL = _STEP * np.vstack(
-    [np.zeros(3), _AXES, -_AXES, 2 * _AXES, -2 * _AXES, [_AXES[i] + _AXES[j] for i, j in _PAIRS]]
-)
+_STEP = 2e-3  # of the difference quotients in (logit λ, log α, log β)
+_SETTLED = 1e-7  # the length of Newton's last move
+_RISK_PER_MOVE = 1e-3  # the error in the risk that a moved maximum is taken to show
+_FIRST_REACH = 4.5  # doubled if the search wants a larger α + β
+_TOLERANCES = {
+    "steady": {"fd": 1e-5, "batches": 1e-4},
+    "drifting": {"fd": 1e-7, "batches": 2e-5},
+}
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,21 @@ class MinimaxConstant:
     error: float
     parameter_error: float
     method: str
+    baseline: str = "known"
+    history: float = 0.0
+    # Where the baseline is not known, finding the constant takes in the rule's regret at every gap.
+    _regret: "RegretCurve | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def gaps(self) -> list[tuple[float, float]]:
+        """That prior as (gap, weight) pairs, with the gaps in units of √(pq/N)."""
+        return [(-self.alpha, 1 - self.lam), (self.beta, self.lam)]
 
     def prior(self, p: float, horizon: int) -> list[tuple[float, float]]:
         """That prior as (rate, weight) pairs. At short horizons the rates leave [0, 1]."""
         p, horizon = checks.probability("p", p), checks.count("horizon", horizon, 1, 10**18)
         unit = (p * (1 - p) / horizon) ** 0.5
-        return [(p - self.alpha * unit, 1 - self.lam), (p + self.beta * unit, self.lam)]
+        return [(p + gap * unit, weight) for gap, weight in self.gaps]
 
     def why_no_prior(self, p: float, horizon: int) -> str:
         """Empty if both of that prior's rates are strictly between 0 and 1."""
@@ -65,21 +78,54 @@ class SwitchingCurve(NamedTuple):
     solution: LimitSolution
 
 
-class _Maximum(NamedTuple):
-    point: Floats  # (logit λ, log α, log β)
-    value: float
-
-
 class _OutOfReach(Exception):
     """The search wants a larger α + β than the solution covers."""
 
 
-def minimax_constant(*, method: str = "fd", tol: float | None = None) -> MinimaxConstant:
-    """Maximise r(1, λ, α, β), starting from λ = ½ and α = β = 1.
+def minimax_constant(
+    *,
+    baseline: str = "known",
+    history: float | None = None,
+    method: str = "fd",
+    tol: float | None = None,
+    progress: Progress = silent,
+) -> MinimaxConstant:
+    """The least worst-case regret for large N, over √(pqN).
 
-    `method` and `tol` are as in `solve_limit`. The parameters are good to 1e-6, or to 100·`tol`
-    if that is larger.
+    The old option's rate is "known", or "steady" but unknown with `history` past trials for each
+    trial of the horizon, or "drifting", so that only simultaneous trials compare.
+
+    If it is known, `method` and `tol` are as in `solve_limit`, and the parameters are good to 1e-6,
+    or to 100·`tol` if that is larger. Otherwise `method` is "fd" (to 1e-5 if steady and 1e-7 if
+    drifting), or "batches", an independent check at the same prior (to 1e-4 and 2e-5).
     """
+    history = checked_history(baseline, history)
+    if baseline == "known":
+        return _known_baseline(method, tol)
+    from asymptotic.limit.baselines import least_favourable  # only these need the compiler
+
+    checks.choice("method", method, _TOLERANCES[baseline])
+    tol = _TOLERANCES[baseline][method] if tol is None else checks.tolerance(tol)
+    if baseline == "steady":
+        found = least_favourable.steady_baseline(history, method, tol, progress)
+    else:
+        found = least_favourable.drifting_baseline(method, tol, progress)
+    return MinimaxConstant(
+        constant=found.constant.value,
+        lam=found.lam,
+        alpha=found.alpha,
+        beta=found.beta,
+        error=found.constant.error,
+        parameter_error=found.parameter_error,
+        method=method,
+        baseline=baseline,
+        history=history,
+        _regret=found.regret,
+    )
+
+
+def _known_baseline(method: str, tol: float | None) -> MinimaxConstant:
+    """Climb from λ = ½ and α = β = 1."""
     chosen = methods.choose(method, tol)
     reach = _FIRST_REACH
     while True:
@@ -97,45 +143,32 @@ def _maximise(method: methods.Method, reach: float) -> MinimaxConstant:
         after = _climb(fine, before.point, reach)
         point, value = after
         # The values alone could agree by accident, so the moved maximum counts as well.
-        moved = float(np.abs(_parameters(point) - _parameters(before.point)).max())
+        moved = float(np.abs(parameters(point) - parameters(before.point)).max())
         error = max(abs(value - before.value), _RISK_PER_MOVE * moved) + method.rounding
         parameter_error = moved + 20 * _STEP**4 + 100 * method.rounding
         if error <= method.tol and parameter_error <= max(1e-6, 100 * method.tol):
-            lam, alpha, beta = _parameters(point).tolist()
+            lam, alpha, beta = parameters(point).tolist()
             return MinimaxConstant(value, lam, alpha, beta, error, parameter_error, method.name)
         before = after
     raise method.missed(error)
 
 
-def _parameters(points: Floats) -> Floats:
-    return np.array([expit(points[0]), np.exp(points[1]), np.exp(points[2])])
-
-
 def risk_at_start(reduced: Reduced, points: Floats) -> Floats:
     """r(1, λ, α, β) for each column (logit λ, log α, log β)."""
-    lam, alpha, beta = _parameters(points)
+    lam, alpha, beta = parameters(points)
     v, _, go_on = saving_at(reduced, alpha + beta, points[0] + points[2] - points[1])
     return np.where(go_on, (1 - lam) * alpha * (1 - v), lam * beta)
 
 
-def _climb(reduced: Reduced, point: Floats, reach: float) -> _Maximum:
-    """Newton's method with a bounded step, on derivatives from one batch of evaluations."""
-    for _ in range(_MAX_ITERATIONS):
-        if _parameters(point)[1:].sum() * (1 + 3 * _STEP) > reach:
-            raise _OutOfReach
-        values = risk_at_start(reduced, (point + _STENCIL).T)
-        centre, (up, down, far_up, far_down, mixed) = values[0], values[1:].reshape(5, 3)
-        gradient = (8 * (up - down) - (far_up - far_down)) / (12 * _STEP)
-        hessian = np.diag(up - 2 * centre + down)
-        for (i, j), corner in zip(_PAIRS, mixed, strict=True):
-            hessian[i, j] = hessian[j, i] = corner - up[i] - up[j] + centre
-        curvatures, directions = np.linalg.eigh(hessian / _STEP**2)
-        move = directions @ (gradient @ directions / np.abs(curvatures))
-        size = np.abs(move).max()
-        if size < 1e-7 and curvatures.max() < 0:
-            return _Maximum(point + move, float(centre + gradient @ move / 2))
-        point = point + move * min(1, _MAX_MOVE / size)
-    raise ConvergenceError(f"the search for the maximum still moved by {size:.1e}")
+def _climb(reduced: Reduced, point: Floats, reach: float) -> Maximum:
+    return climb(partial(_risk_within_reach, reduced, reach), point, _STEP, _SETTLED)
+
+
+def _risk_within_reach(reduced: Reduced, reach: float, points: Floats) -> Floats:
+    _, alpha, beta = parameters(points)
+    if (alpha + beta).max() > reach:
+        raise _OutOfReach
+    return risk_at_start(reduced, points)
 
 
 def switching_curve(

@@ -9,8 +9,8 @@ where R does not depend on μ. So one Volterra equation for R (first passages by
 tangent) serves all drifts. Nothing here uses the risk r: agreement with it is a check.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev
@@ -20,6 +20,8 @@ from scipy.special import logit, roots_legendre
 from asymptotic.core import checks
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.types import Floats
+from asymptotic.limit.baselines import regret_curve
+from asymptotic.limit.baselines.regret_curve import Peak
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.limit.solution import solve_limit
 
@@ -101,36 +103,36 @@ def _normal(x: Floats, variance: Floats) -> Floats:
     return np.exp(-x * x / (2 * variance)) / np.sqrt(2 * np.pi * variance)
 
 
-class Peak(NamedTuple):
-    drift: float
-    regret: float
-
-
 @dataclass(frozen=True)
 class LimitRegret:
-    """The regret of the minimax switching rule over √(pqN); call it with an array of drifts.
+    """The regret of the minimax rule over √(pqN); call it with an array of drifts, or gaps.
 
-    `peaks` lists every local maximum within ±`tail`. Beyond that the regret stays below
-    `left_bound` and `right_bound`, and tends to `left_limit` and to 0.
+    `peaks` lists every local maximum within ±`tail`, where the regret is good to `error`. Beyond
+    that it tends to `left_limit` and `right_limit`. If the baseline is known it also stays below
+    `left_bound` and `right_bound`; otherwise those are None, and the tails are extrapolated.
     """
 
     peaks: tuple[Peak, ...]
     tail: float
-    left_bound: float
-    right_bound: float
+    left_bound: float | None
+    right_bound: float | None
     left_limit: float
+    right_limit: float
     error: float
-    _passage: _Passage = field(repr=False)
+    _curve: Callable[[Floats], Floats] = field(repr=False)
 
     def __call__(self, drift: ArrayLike) -> Floats:
         drift = checks.array("drift", drift)
         chunks = np.array_split(drift.ravel(), 1 + drift.size // 1024)
-        return np.concatenate([self._passage.regret(c) for c in chunks]).reshape(drift.shape)[()]
+        return np.concatenate([self._curve(c) for c in chunks]).reshape(drift.shape)[()]
 
 
 def limit_regret(worst: MinimaxConstant | None = None) -> LimitRegret:
     """The regret, at every drift, of the Bayes rule for the least favourable prior `worst`."""
     worst = worst or minimax_constant(method="integral")
+    if (curve := worst._regret) is not None:
+        limits = curve.left.limit, curve.right.limit
+        return LimitRegret(curve.peaks, regret_curve.TAIL, None, None, *limits, curve.error, curve)
     barrier = _Barrier(worst)
     coarse, fine = _Passage(barrier, 48), _Passage(barrier, 72)
     probes = np.r_[-np.geomspace(_FLAT, _TAIL, 40), np.linspace(-_TAIL, 3 * _TAIL, 97)]
@@ -155,4 +157,4 @@ def limit_regret(worst: MinimaxConstant | None = None) -> LimitRegret:
     left_bound = float(start * _TAIL / (_TAIL - most))
     right_bound = float(_TAIL * np.exp(-2 * start * (_TAIL + least)))
     error += 1 / _FLAT + worst.parameter_error
-    return LimitRegret(tuple(peaks), _TAIL, left_bound, right_bound, start, error, fine)
+    return LimitRegret(tuple(peaks), _TAIL, left_bound, right_bound, start, 0.0, error, fine.regret)

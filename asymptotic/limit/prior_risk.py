@@ -1,0 +1,43 @@
+"""The limiting Bayes risk of any prior on the gap, under each baseline."""
+
+from functools import partial
+
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks
+from asymptotic.core.priors import Normal, Prior
+from asymptotic.core.types import Estimate, Progress, silent
+from asymptotic.limit.baselines import costs, drifting, grid, known, steady
+from asymptotic.limit.baselines.richardson import refine
+from asymptotic.limit.baselines.settings import checked_history
+
+_TOLERANCES = {"known": 1e-6, "steady": 1e-4, "drifting": 1e-4}
+
+
+def prior_risk(
+    prior: ArrayLike | Normal,
+    *,
+    baseline: str = "known",
+    history: float | None = None,
+    tol: float | None = None,
+    progress: Progress = silent,
+) -> Estimate:
+    """The least expected regret over the whole horizon, in units of σ√N.
+
+    The prior is on the gap new − old, in units of σ/√N: a list of (gap, weight), or a `Normal`.
+    `baseline` and `history` are as in `minimax_constant`. The error is at most `tol`, by default
+    1e-6 when the baseline is known and otherwise 1e-4.
+    """
+    history = checked_history(baseline, history)
+    tol = _TOLERANCES[baseline] if tol is None else checks.tolerance(tol)
+    gaps = costs.checked(prior)
+    if isinstance(gaps, Prior) and not gaps.points.min() < 0 < gaps.points.max():
+        return Estimate(0.0, 0.0)  # one option is never worse
+    scales = grid.Scales.for_gaps_up_to(costs.largest_gap(gaps))
+    solve, sizes, orders = {
+        "known": (partial(known.bayes_risk, gaps, scales), known.STEPS, known.ORDERS),
+        "steady": (partial(steady.bayes_risk, gaps, history, scales), steady.STEPS, steady.ORDERS),
+        "drifting": (partial(drifting.bayes_risk, gaps, scales), drifting.STEPS, drifting.ORDERS),
+    }[baseline]
+    risk, error = refine(solve, sizes, orders, tol, grid.EDGE_ERROR, progress)
+    return Estimate(max(risk, 0.0), error)
