@@ -51,10 +51,14 @@ from .one_armed.table_file import save_table as save_table
 from .one_armed.two_point import best_two_point as best_two_point
 from .studies.convergence import Validation as Validation
 from .studies.convergence import validate as validate
+from .studies.history import HistoryCurve as HistoryCurve
+from .studies.history import constant_by_history as constant_by_history
 from .studies.limit_accuracy import limit_accuracy as limit_accuracy
 from .studies.limit_table import limit_table as limit_table
 from .studies.memory_price import MemoryPrice as MemoryPrice
 from .studies.memory_price import memory_price as memory_price
+from .studies.steady_convergence import SteadyValidation as SteadyValidation
+from .studies.steady_convergence import validate_steady as validate_steady
 from .two_armed.bayes import TwoArmBayes as TwoArmBayes
 from .two_armed.bayes import two_arm_bayes as two_arm_bayes
 from .two_armed.design import TwoArmDesign as TwoArmDesign

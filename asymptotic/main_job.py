@@ -1,4 +1,4 @@
-"""The main job from end to end: the constant, the figures and the validation table."""
+"""The main job from end to end: the constants, the figures and the validation table."""
 
 import shutil
 import tempfile
@@ -20,9 +20,17 @@ from asymptotic.limit.risk_surface import risk_surface
 from asymptotic.limit.solution import solve_limit
 from asymptotic.one_armed.recursions.bayes import bayes_risk
 from asymptotic.studies.convergence import Validation, exact_boundary, validate
+from asymptotic.studies.history import HistoryCurve, constant_by_history
 
 _DRAWN_P, _DRAWN_HORIZONS = 0.5, (100, 1000, 10**4)
-_FIGURES = ("switching-curve", "risk-by-weight", "risk-surface", "regret-by-drift", "convergence")
+_FIGURES = (
+    "switching-curve",
+    "risk-by-weight",
+    "risk-surface",
+    "regret-by-drift",
+    "convergence",
+    "constant-by-history",
+)
 # Of full brightness. Rounding shifts the shade of an edge by less; new ink shifts it by more.
 _SAME_SHADE = 0.05
 
@@ -34,6 +42,9 @@ class Report:
     regret: LimitRegret
     validation: Validation
     files: tuple[Path, ...]
+    steady: MinimaxConstant
+    drifting: MinimaxConstant
+    by_history: HistoryCurve
 
 
 def report(out: output.PathLike, *, format: str = "png", progress: Progress = silent) -> Report:
@@ -45,7 +56,7 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
     files = tuple(output.check_target(path) for path in (*images.values(), csv, markdown))
 
     progress(0, "solving the limit")
-    validation = validate(progress=stretch(progress, 0.1, 0.5, ""))
+    validation = validate(progress=stretch(progress, 0.05, 0.3, ""))
     convergence_files.save_csv(validation, csv)
     convergence_files.save_markdown(validation, markdown)
     worst, check = validation.worst, minimax_constant(method="integral")
@@ -55,6 +66,10 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
         exact_boundary(worst, bayes_risk(_DRAWN_P, n, worst.prior(_DRAWN_P, n)))
         for n in _DRAWN_HORIZONS
     ]
+    steady = minimax_constant(baseline="steady", progress=stretch(progress, 0.3, 0.55, "steady"))
+    progress(0.55, "drifting")
+    drifting = minimax_constant(baseline="drifting")
+    by_history = constant_by_history(progress=stretch(progress, 0.6, 0.85, ""))
 
     figures: dict[str, Callable[..., object]] = {
         "switching-curve": partial(plots.switching_curve, solution, exact),
@@ -62,12 +77,13 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
         "risk-surface": partial(plots.risk_surface, surface, worst),
         "regret-by-drift": partial(plots.regret_by_drift, regret),
         "convergence": partial(plots.convergence, validation),
+        "constant-by-history": partial(plots.constant_by_history, by_history, worst, drifting),
     }
     for done, (name, path) in enumerate(images.items()):
-        progress(0.5 + 0.5 * done / len(images), path.name)
+        progress(0.85 + 0.15 * done / len(images), path.name)
         _draw(path, figures[name])
     progress(1, "done")
-    return Report(worst, check, regret, validation, files)
+    return Report(worst, check, regret, validation, files, steady, drifting, by_history)
 
 
 def _draw(path: Path, panel: Callable[..., object]) -> None:

@@ -13,7 +13,11 @@ from asymptotic.answers.answer import (
 )
 from asymptotic.core.text import digits, plus_minus
 
-METHOD_NAMES = {"fd": "finite differences", "integral": "integral equation"}
+METHOD_NAMES = {
+    "fd": "finite differences",
+    "integral": "integral equation",
+    "batches": "normal batches",
+}
 LEAD = "For large N the minimax regret is C·√(pqN), with"
 
 
@@ -24,12 +28,16 @@ def answer(worst: asymptotic.MinimaxConstant) -> Answer:
         blocks=(Display((formula(worst),)), *prior(worst)),
         method=worst.method,
         values=values(worst),
+        panels=(lambda ax: asymptotic.plots.regret_by_drift(asymptotic.limit_regret(worst), ax),),
     )
 
 
+def value(worst: asymptotic.MinimaxConstant) -> str:
+    return plus_minus(asymptotic.Estimate(worst.constant, worst.error))
+
+
 def formula(worst: asymptotic.MinimaxConstant) -> str:
-    value = plus_minus(asymptotic.Estimate(worst.constant, worst.error))
-    return f"C = {value}  ({METHOD_NAMES[worst.method]})"
+    return f"C = {value(worst)}  ({METHOD_NAMES[worst.method]})"
 
 
 def prior(worst: asymptotic.MinimaxConstant) -> tuple[Block, ...]:
@@ -50,5 +58,8 @@ def values(worst: asymptotic.MinimaxConstant) -> dict[str, Any]:
         "beta": worst.beta,
         "error": worst.error,
         "parameter_error": worst.parameter_error,
+        "prior": [list(point) for point in worst.gaps],
+        "baseline": worst.baseline,
+        "history": worst.history,
         "method": worst.method,
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asymptotic
-from asymptotic.answers import constant, convergence
+from asymptotic.answers import baseline, constant, convergence
 from asymptotic.answers.answer import (
     Answer,
     Display,
@@ -15,6 +15,7 @@ from asymptotic.core.text import digits, rounded_up
 
 def answer(report: asymptotic.Report) -> Answer:
     worst, regret, validation = report.worst, report.regret, report.validation
+    curve = report.by_history
     folder = Verbatim(str(report.files[0].parent))
     return Answer(
         title="The minimax constant, and the evidence for it",
@@ -25,20 +26,22 @@ def answer(report: asymptotic.Report) -> Answer:
             Paragraph(("Its rule's regret over √(pqN), by drift (θ − p)/√(pq/N):",)),
             _peaks_and_tails(regret),
             *convergence.blocks(validation, caption="The exact Bayes risk at that prior:"),
+            baseline.side_by_side(worst, report.steady, report.drifting),
             Paragraph(((f"Wrote {len(report.files)} files to ", folder),)),
         ),
         method=worst.method,
         values={
             **constant.values(worst),
             "check": constant.values(report.check),
-            "regret": {
-                "peaks": [[peak.drift, peak.regret] for peak in regret.peaks],
-                "tail": regret.tail,
-                "left_bound": regret.left_bound,
-                "right_bound": regret.right_bound,
-                "left_limit": regret.left_limit,
-                "error": regret.error,
-            },
+            "regret": baseline.regret_values(regret),
+            "steady": constant.values(report.steady),
+            "drifting": constant.values(report.drifting),
+            "by_history": [
+                {"history": history, "constant": value, "error": error}
+                for history, value, error in zip(
+                    curve.history, curve.constant, curve.error, strict=True
+                )
+            ],
             **convergence.values(validation),
             "files": [str(path) for path in report.files],
         },
@@ -53,6 +56,7 @@ def _peaks_and_tails(regret: asymptotic.LimitRegret) -> Display:
     peaks = " and ".join(
         f"{digits(peak.regret, regret.error)} at {peak.drift:.4f}" for peak in regret.peaks
     )
+    assert regret.left_bound is not None and regret.right_bound is not None  # p is known
     left = f"below {rounded_up(regret.left_bound, 3)} left of −{regret.tail:g}"
     right = f"below {rounded_up(regret.right_bound, 2)} right of {regret.tail:g}"
     return Display((f"peaks: {peaks}", f"tails: {left}, {right}"))

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Any
+
 import click
 
 import asymptotic
 from asymptotic.cli import options
-from asymptotic.cli.screen import show
+from asymptotic.cli.screen import progress_bar, show
+from asymptotic.core.errors import InputError
 
 _method = click.option(
     "--method",
@@ -16,35 +20,122 @@ _method = click.option(
 )
 _tol = click.option("--tol", type=float, help="Largest error.  [default: 1e-9; integral: 1e-12]")
 _ALPHA, _BETA = "The bad rate is p - ALPHA*sqrt(pq/N).", "The good rate is p + BETA*sqrt(pq/N)."
+_baseline = click.option(
+    "--baseline",
+    type=click.Choice(["known", "steady", "drifting"]),
+    default="known",
+    help="The old option's rate: known, steady but unknown, or free to drift.",
+)
+_history = click.option(
+    "--history",
+    type=float,
+    metavar="H",
+    help="With a steady baseline: H*N past trials on the old option.  [default: 0]",
+)
 
 
 @click.command()
-@_method
-@_tol
+@_baseline
+@_history
+@click.option(
+    "--method",
+    type=click.Choice(["fd", "integral", "batches"]),
+    default="fd",
+    help="Finite differences; or integral if the baseline is known, and batches if not.",
+)
+@click.option(
+    "--tol", type=float, help="Largest error.  [default for fd: 1e-9; steady: 1e-5; drifting: 1e-7]"
+)
+@options.plot
 @options.as_json
-def constant(method: str, tol: float | None, as_json: bool) -> None:
-    """The minimax constant and its least favourable prior."""
-    from asymptotic.answers.constant import answer
+def constant(
+    baseline: str,
+    history: float | None,
+    method: str,
+    tol: float | None,
+    plot: str | None,
+    as_json: bool,
+) -> None:
+    """The minimax constant and its least favourable prior.
 
-    show(answer(asymptotic.minimax_constant(method=method, tol=tol)), as_json)
+    The plot shows the rule's regret at every gap, or its shares if the baseline is drifting.
+    """
+    solve = partial(
+        asymptotic.minimax_constant, baseline=baseline, history=history, method=method, tol=tol
+    )
+    if baseline == "known":  # too quick to be worth loading a progress bar
+        from asymptotic.answers.constant import answer
+
+        show(answer(solve()), as_json, plot)
+        return
+    from asymptotic.answers import baseline as unknown
+
+    with progress_bar() as progress:
+        worst = solve(progress=progress)
+    known = asymptotic.minimax_constant(method="integral")
+    share = asymptotic.optimal_share() if baseline == "drifting" else None
+    show(unknown.answer(worst, known, asymptotic.limit_regret(worst), share), as_json, plot)
 
 
 @click.command()
-@click.option("--t", type=options.PROBABILITY, required=True, help="Share of trials remaining.")
-@click.option("--lam", type=options.PROBABILITY, required=True, help="Weight of the good rate.")
-@click.option("--alpha", type=float, required=True, help=_ALPHA)
-@click.option("--beta", type=float, required=True, help=_BETA)
+@click.option("--t", type=options.PROBABILITY, help="Share of trials remaining.")
+@click.option("--lam", type=options.PROBABILITY, help="Weight of the good rate.")
+@click.option("--alpha", type=float, help=_ALPHA)
+@click.option("--beta", type=float, help=_BETA)
 @_method
-@_tol
+@click.option(
+    "--prior",
+    type=options.GAP_PRIOR,
+    help="normal:MEAN,SD or GAP:WEIGHT,... on the gap new - old, in units of sd/sqrt(N).",
+)
+@_baseline
+@_history
+@click.option(
+    "--tol",
+    type=float,
+    help="Largest error.  [default: 1e-9; integral: 1e-12; with --prior: 1e-6, or 1e-4 if the "
+    "baseline is not known]",
+)
 @options.as_json
 def risk(
-    t: float, lam: float, alpha: float, beta: float, method: str, tol: float | None, as_json: bool
+    t: float,
+    lam: float,
+    alpha: float,
+    beta: float,
+    method: str,
+    prior: Any,
+    baseline: str,
+    history: float | None,
+    tol: float | None,
+    as_json: bool,
 ) -> None:
-    """The limit's Bayes risk r(t, lam, alpha, beta)."""
+    """The limit's Bayes risk, of two rates or of any prior.
+
+    Give --t, --lam, --alpha and --beta for r(t, lam, alpha, beta), or else --prior.
+    """
+    from asymptotic.answers import prior_risk
     from asymptotic.answers.risk import answer
 
-    found = asymptotic.limit_risk(t, lam, alpha, beta, method=method, tol=tol)
-    show(answer(found, method), as_json)
+    typed = options.given("t", "lam", "alpha", "beta")
+    if prior is None:
+        if baseline != "known" or history is not None:
+            raise InputError("`baseline` and `history` go with `prior`")
+        if missing := [flag for flag in ("--t", "--lam", "--alpha", "--beta") if flag not in typed]:
+            raise InputError(
+                f"give `prior`, or all of `t`, `lam`, `alpha` and `beta`; {missing[0]} is missing"
+            )
+        found = asymptotic.limit_risk(t, lam, alpha, beta, method=method, tol=tol)
+        show(answer(found, method), as_json)
+        return
+    if typed:
+        raise InputError(f"give `prior` or {typed[0]}, not both")
+    if method != "fd":
+        raise InputError(f"with `prior`, `method` must be fd, not {method}")
+    with progress_bar() as progress:
+        found = asymptotic.prior_risk(
+            prior, baseline=baseline, history=history, tol=tol, progress=progress
+        )
+    show(prior_risk.answer(found, baseline, history), as_json)
 
 
 @click.command()

@@ -97,6 +97,15 @@ def prior(arms: int) -> Spelling:
     return Spelling("prior", parse, f"uniform, beta:A,B or a list such as {example}")
 
 
+def _gap_prior(text: str) -> Any:
+    kind, _, numbers = text.lower().partition(":")
+    if kind == "normal":
+        mean, sd = _listed(float)(numbers)
+        return asymptotic.Normal(mean, sd)
+    return [(float(gap), _probability(weight)) for gap, weight in _listed(_listed(str, ":"))(text)]
+
+
+GAP_PRIOR = Spelling("prior", _gap_prior, "normal:MEAN,SD or a list such as -2.5:0.6,1.7:0.4")
 PROBABILITY = Spelling("prob", _probability, "a probability such as 0.005 or 0.5%")
 COUNT = Spelling("count", _count, "a count such as 1000000 or 1e6")
 PROBABILITIES = Spelling("prob,...", _listed(_probability), "a list such as 0.5,0.3,5%")
@@ -118,6 +127,17 @@ payoffs = click.option(
 within = click.option(
     "--within", type=PAIR, metavar="LO,HI", help="The plausible range of the unknown rate."
 )
+
+
+def given(*names: str) -> list[str]:
+    """Those of the running command's parameters that were typed, each as its option."""
+    context = click.get_current_context()
+    return [
+        option.opts[0]
+        for option in context.command.params
+        if option.name in names
+        and context.get_parameter_source(option.name) is click.core.ParameterSource.COMMANDLINE
+    ]
 
 
 def target(

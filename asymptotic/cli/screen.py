@@ -1,5 +1,6 @@
 """Answers go to standard output; progress to standard error."""
 
+import dataclasses
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -37,12 +38,12 @@ def _json(answer: Answer, context: click.Context) -> str:
 
 
 def _input(value: Any) -> Any:
-    """Options are parsed into numbers, text, Beta priors and lists of those."""
+    """Options are parsed into numbers, text, Beta or normal priors and lists of those."""
     if isinstance(value, list | tuple):
         return [_input(item) for item in value]
     if value is None or isinstance(value, str | int | float):
         return value
-    return {"a": value.a, "b": value.b}
+    return dataclasses.asdict(value)
 
 
 @contextmanager

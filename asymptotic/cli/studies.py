@@ -7,6 +7,7 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar, show
+from asymptotic.core.errors import InputError
 from asymptotic.core.output import check_distinct
 
 
@@ -15,7 +16,7 @@ from asymptotic.core.output import check_distinct
 @click.option("--format", type=click.Choice(["png", "svg", "pdf"]), default="png")
 @options.as_json
 def report(out: str, format: str, as_json: bool) -> None:
-    """The main job: the constant, figures and validation table."""
+    """The main job: the constants, figures and validation table."""
     from asymptotic.answers.report import answer
 
     with progress_bar() as progress:
@@ -24,8 +25,18 @@ def report(out: str, format: str, as_json: bool) -> None:
 
 
 @click.command()
+@click.option(
+    "--baseline",
+    type=click.Choice(["known", "steady"]),
+    default="known",
+    help="The old option's rate: known, or steady but unknown.",
+)
 @click.option("--p", type=options.PROBABILITIES, default="0.5,0.3,0.05", help="Known rates.")
-@click.option("--horizon", type=options.COUNTS, help="Horizons.  [default: 10,30,...,1e6]")
+@click.option(
+    "--horizon",
+    type=options.COUNTS,
+    help="Horizons.  [default: 10,30,...,1e6; steady: 20,30,...,100]",
+)
 @click.option(
     "--minimax-up-to", type=options.COUNT, default=10**4, help="Solve the exact game up to this N."
 )
@@ -39,6 +50,7 @@ def report(out: str, format: str, as_json: bool) -> None:
 )
 @options.as_json
 def validate(
+    baseline: str,
     p: list[float],
     horizon: list[int] | None,
     minimax_up_to: int,
@@ -47,7 +59,15 @@ def validate(
     as_json: bool,
 ) -> None:
     """The exact recursion and game against the limit, as N grows."""
-    from asymptotic.answers import accuracy_map, convergence
+    from asymptotic.answers import accuracy_map, convergence, steady_convergence
+
+    if baseline == "steady":
+        if typed := options.given("p", "minimax_up_to", "map_file"):
+            raise InputError(f"{typed[0]} goes with a known `baseline`, not with a steady one")
+        with progress_bar() as progress:
+            steady = asymptotic.validate_steady(horizon, progress=progress)
+        show(steady_convergence.answer(steady), as_json, plot)
+        return
 
     check_distinct([plot, map_file])
     with progress_bar() as progress:

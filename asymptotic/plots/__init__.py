@@ -3,6 +3,12 @@
 None of them solves anything or shows a window.
 """
 
+from asymptotic.plots.baselines import (
+    constant_by_history,
+    optimal_share,
+    regret_by_gap,
+    steady_convergence,
+)
 from asymptotic.plots.canvas import save
 from asymptotic.plots.finite_memory import memory_price
 from asymptotic.plots.limit import (
@@ -18,11 +24,14 @@ from asymptotic.plots.two_armed import regret_growth, regret_surface
 
 __all__ = [
     "comparison",
+    "constant_by_history",
     "convergence",
     "limit_accuracy",
     "memory_price",
+    "optimal_share",
     "path",
     "regret_by_drift",
+    "regret_by_gap",
     "regret_by_rate",
     "regret_growth",
     "regret_surface",
@@ -30,5 +39,6 @@ __all__ = [
     "risk_surface",
     "save",
     "staircase",
+    "steady_convergence",
     "switching_curve",
 ]

@@ -11,12 +11,23 @@ COMMON = {"version", "command", "inputs", "method"}
 # For each command line, the keys of the whole object ("") and of each object within it.
 KEYS = {
     "constant --method integral": {
-        "": "constant lam alpha beta error parameter_error",
-        "inputs": "method tol",
+        "": "constant lam alpha beta error parameter_error prior baseline history",
+        "inputs": "baseline history method tol plot",
+    },
+    "constant --baseline drifting": {
+        "": "constant lam alpha beta error parameter_error prior baseline history ratio_to_known "
+        "regret share",
+        "regret": "peaks tail left_bound right_bound left_limit right_limit error",
+        "share": "t z share error",
+    },
+    "risk --prior normal:0,1": {"": "risk error", "inputs.prior": "mean sd"},
+    "validate --baseline steady --horizon 5": {
+        "": "constant error rows fit",
+        "rows": "horizon lower upper scaled error",
     },
     "risk --t 0.5 --lam 0.5 --alpha 1 --beta 1": {
         "": "risk error",
-        "inputs": "t lam alpha beta method tol",
+        "inputs": "t lam alpha beta method prior baseline history tol",
     },
     "boundary --at 0,1": {
         "": "t lam_hat error alpha beta",
@@ -29,8 +40,8 @@ KEYS = {
     },
     "validate --p 0.5 --horizon 10": {
         "": "worst rows fits",
-        "inputs": "p horizon minimax_up_to plot map_file",
-        "worst": "constant lam alpha beta error parameter_error method",
+        "inputs": "baseline p horizon minimax_up_to plot map_file",
+        "worst": "constant lam alpha beta error parameter_error prior baseline history method",
         "rows": "p horizon exact exact_error scaled error boundary_distance note minimax "
         "two_point minimax_error limit_rule corrected_rule",
         "fits": "p order limit kappa",
@@ -90,10 +101,12 @@ KEYS = {
         "rows": "discount lower upper named best_found",
     },
     "report --out out": {
-        "": "constant lam alpha beta error parameter_error check regret rows fits files",
+        "": "constant lam alpha beta error parameter_error prior baseline history check regret "
+        "rows fits files steady drifting by_history",
+        "by_history": "history constant error",
         "inputs": "out format",
-        "check": "constant lam alpha beta error parameter_error method",
-        "regret": "peaks tail left_bound right_bound left_limit error",
+        "check": "constant lam alpha beta error parameter_error prior baseline history method",
+        "regret": "peaks tail left_bound right_bound left_limit right_limit error",
         "rows": "p horizon exact exact_error scaled error boundary_distance note minimax "
         "two_point minimax_error limit_rule corrected_rule",
         "fits": "p order limit kappa",

@@ -32,7 +32,7 @@ def test_json_values(ask):
 def test_report(ask):
     files = ask("report --out deep/er --format svg")["files"]
     assert sorted(files) == sorted(map(str, Path("deep/er").iterdir()))
-    assert sum("<svg" in Path(file).read_text("utf-8") for file in files) == 5
+    assert sum("<svg" in Path(file).read_text("utf-8") for file in files) == 6
     with open("deep/er/validation.csv", encoding="utf-8") as file:
         assert len(list(csv.DictReader(file))) == 33
 

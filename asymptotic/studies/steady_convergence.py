@@ -1,0 +1,91 @@
+"""The exact game of two unknown arms against the steady baseline's limit, as the horizon grows.
+
+The worst rates close in on ½, where the standard deviation is largest, so the unit is ½√N.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from asymptotic.core import checks
+from asymptotic.core.types import Estimate, Floats, Progress, silent, stretch
+from asymptotic.limit.constant import MinimaxConstant, minimax_constant
+from asymptotic.two_armed.design import MAX_ROUNDS, two_arm
+
+DEFAULT_HORIZONS = (20, 30, 40, 50, 70, 100)
+SHORTEST_FITTED = 20  # the scaled values fall until N = 15, which the expansion cannot follow
+FEWEST_FITTED = 4  # one more than the terms, so that the fit can be varied
+_MOST_FITTED = 6  # the longest horizons; shorter ones bias the fit
+_TERMS = 3
+_SAFETY = 2  # on how far the fit moves, since each further term moves it again
+
+
+class SteadyRow(NamedTuple):
+    """Bounds on the exact minimax regret, and their middle over ½√N with its error."""
+
+    horizon: int
+    lower: float
+    upper: float
+    scaled: float
+    error: float
+
+    @classmethod
+    def between(cls, horizon: int, lower: float, upper: float) -> "SteadyRow":
+        root = math.sqrt(horizon)
+        return cls(horizon, lower, upper, (upper + lower) / root, (upper - lower) / root)
+
+
+class SteadyFit(NamedTuple):
+    """The scaled values as limit + a/√N + b/N, fitted without being told the constant."""
+
+    limit: Estimate
+    a: Estimate
+    b: Estimate
+
+
+@dataclass(frozen=True)
+class SteadyValidation:
+    worst: MinimaxConstant
+    rows: tuple[SteadyRow, ...]
+    fit: SteadyFit | None  # None if too few horizons are long enough
+
+
+def validate_steady(
+    horizons: int | Sequence[int] | None = None, *, progress: Progress = silent
+) -> SteadyValidation:
+    """The exact minimax regret of two unknown arms at each horizon, and its extrapolated limit."""
+    listed = checks.several("horizons", DEFAULT_HORIZONS if horizons is None else horizons)
+    # The longest comes first, so that one too long for the memory is refused at once.
+    lengths = sorted({checks.count("horizon", n, 1, MAX_ROUNDS) for n in listed}, reverse=True)
+    rows, done, total = [], 0, sum(n**3 for n in lengths)
+    for n in lengths:
+        part = stretch(progress, done / total, (done + n**3) / total, f"N = {n}")
+        exact = two_arm(n, progress=part)
+        rows.append(SteadyRow.between(n, exact.lower, exact.upper))
+        done += n**3
+    rows.reverse()
+    progress(1, "the limit")
+    return SteadyValidation(minimax_constant(baseline="steady"), tuple(rows), fit(rows))
+
+
+def fit(rows: Sequence[SteadyRow]) -> SteadyFit | None:
+    """Fit rows of rising horizons. Each error is twice how far its coefficient moves with one term
+    more or an end row left out, plus the most that the rows' own errors can move it."""
+    used = [row for row in rows if row.horizon >= SHORTEST_FITTED][-_MOST_FITTED:]
+    if len(used) < FEWEST_FITTED:
+        return None
+    best, inherited = _coefficients(used, _TERMS)
+    variants = (used, _TERMS + 1), (used[1:], _TERMS), (used[:-1], _TERMS)
+    moves = [np.abs(_coefficients(*variant)[0] - best) for variant in variants]
+    errors = _SAFETY * np.max(moves, axis=0) + inherited
+    return SteadyFit(*map(Estimate, best.tolist(), errors.tolist()))
+
+
+def _coefficients(rows: Sequence[SteadyRow], terms: int) -> tuple[Floats, Floats]:
+    """The first coefficients in powers of 1/√N, and what they inherit from the rows' errors."""
+    horizons, scaled, errors = np.transpose([(r.horizon, r.scaled, r.error) for r in rows])
+    weights = np.linalg.pinv(np.vander(horizons**-0.5, terms, increasing=True))[:_TERMS]
+    return weights @ scaled, np.abs(weights) @ errors
