@@ -15,7 +15,7 @@ from asymptotic.studies.steady_convergence import SHORTEST_FITTED, SteadyValidat
 
 _REGRET = r"regret$\,/\,\sigma\sqrt{N}$"
 _COLOURS = {"known": GREEN, "steady": BLUE, "drifting": ORANGE}
-_EVEN_GAPS, _FARTHEST_GAP = 4, 300  # the axis of gaps is linear up to the first, then logarithmic
+_EVEN_GAPS, _FARTHEST_GAP = 2, 300  # the axis turns from linear to logarithmic near the first
 
 
 def constant_by_history(
@@ -73,8 +73,8 @@ def regret_by_gap(regrets: Mapping[str, LimitRegret], ax: Axes | None = None) ->
         ax.plot(*zip(*regret.peaks, strict=True), "o", color=line.get_color(), markersize=4)
     if any(regret.left_bound is None for regret in regrets.values()):
         ax.plot([], [], ":", color=GREY, label="extrapolated")
-    ax.set_xscale("symlog", linthresh=_EVEN_GAPS, linscale=0.9)
-    ticks = [-100, -30, -10, -4, -2, 0, 2, 4, 10, 30, 100]
+    ax.set_xscale("asinh", linear_width=_EVEN_GAPS)
+    ticks = [-100, -30, -10, -3, -1, 0, 1, 3, 10, 30, 100]
     ax.set_xticks(ticks, [f"${tick}$" for tick in ticks])
     ax.minorticks_off()
     ax.set(xlim=(gaps[0], gaps[-1]), ylim=(0, 1.15 * ax.get_ylim()[1]))

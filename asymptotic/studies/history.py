@@ -21,7 +21,8 @@ from asymptotic.limit.baselines.settings import checked_history
 DEFAULT_HISTORIES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
 _SCALES = grid.Scales.for_gaps_up_to(3)
 _START = np.array([0.0, 1.0, 1.0])  # later searches start where the one before ended
-_STEPS = 256  # of the search's grid; twice as many take six times as long
+_STEPS = 128  # of the search's grid; twice as many take three times as long
+_GRIDS = [64 * 2**power for power in range(7)]  # for the risk at the prior found
 _DIFFERENCE_STEP, _SETTLED = 0.1, 0.02  # long enough to see past that grid's noise
 _TOLERANCE = 1e-4  # of the risk at the prior found; far finer than a figure can show
 
@@ -38,7 +39,7 @@ class HistoryCurve:
 def constant_by_history(
     histories: float | Sequence[float] = DEFAULT_HISTORIES, *, progress: Progress = silent
 ) -> HistoryCurve:
-    """The steady baseline's constant for each history, to about 1e-4."""
+    """The steady baseline's constant for each history, with an error of a few times 1e-4."""
     listed = sorted({checked_history("steady", h) for h in checks.several("histories", histories)})
     point, found = _START, list[Estimate]()
     for history in listed:
@@ -46,7 +47,7 @@ def constant_by_history(
         risks = partial(_risks, history, _STEPS)
         point, highest = search.climb(risks, point, _DIFFERENCE_STEP, _SETTLED)
         solve = partial(_risk, history, point)
-        risk, error = refine(solve, steady.STEPS, steady.ORDERS, _TOLERANCE, grid.EDGE_ERROR)
+        risk, error = refine(solve, _GRIDS, steady.ORDERS, _TOLERANCE, grid.EDGE_ERROR)
         # The search may have missed the maximum by about as much as it misjudged its height.
         found.append(Estimate(risk, error + abs(highest - risk)))
     constants, errors = np.transpose(found)
@@ -54,7 +55,8 @@ def constant_by_history(
 
 
 def _risk(history: float, point: Floats, steps: int) -> float:
-    return steady.bayes_risk(two_points(*search.parameters(point)), history, _SCALES, steps)
+    prior = two_points(*search.parameters(point))
+    return steady.bayes_risk(prior, history, _SCALES, steps, threads=1)  # too small to share out
 
 
 def _risks(history: float, steps: int, points: Floats) -> Floats:
