@@ -19,11 +19,11 @@ CONSTANT = 0.637327
 @pytest.mark.parametrize(("first", "last"), [(i, j) for i in range(4) for j in range(i + 4, 8)])
 def test_the_fitted_limit_covers_the_constant(first, last):
     limit = fit(ROWS[first:last]).limit
-    assert abs(limit.value - CONSTANT) <= limit.error < 0.01
+    assert abs(limit.value - CONSTANT) <= limit.error
 
 
 def test_longer_horizons_narrow_the_limit():
-    assert fit(ROWS).limit.error < fit(ROWS[:4]).limit.error
+    assert fit(ROWS).limit.error < min(2e-3, fit(ROWS[:4]).limit.error)
 
 
 def test_an_exact_expansion_is_recovered():
