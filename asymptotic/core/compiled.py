@@ -22,8 +22,19 @@ def kernel(function: Function) -> Function:
     A kernel may call only kernels of its own file, as numba's cache does not notice a change in
     another. It must not return an array to Python: Ctrl-C during that becomes a SystemError.
     """
+    return _compiled(function)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """A kernel that makes no array of its own. It counts no references, which would otherwise
+    cost atomic operations, contended between threads, wherever a part is handed an array."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
     # Fused multiply-add is the one liberty taken; infinities and the order of sums are kept.
-    dispatcher = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    compiler = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"}, **options)
+    dispatcher = compiler(function)
     if numba.config.DISABLE_JIT:
         return function
     with suppress(RuntimeError):  # neither the package folder nor the home folder can hold a cache

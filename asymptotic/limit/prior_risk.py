@@ -12,6 +12,7 @@ from asymptotic.limit.baselines.richardson import refine
 from asymptotic.limit.baselines.settings import checked_history
 
 _TOLERANCES = {"known": 1e-6, "steady": 1e-4, "drifting": 1e-4}
+_EDGE_SHARE = 0.02  # of the tolerance; less would widen the grid, and more would leave less for it
 
 
 def prior_risk(
@@ -33,11 +34,12 @@ def prior_risk(
     gaps = costs.checked(prior)
     if isinstance(gaps, Prior) and not gaps.points.min() < 0 < gaps.points.max():
         return Estimate(0.0, 0.0)  # one option is never worse
-    scales = grid.Scales.for_gaps_up_to(costs.largest_gap(gaps))
+    edge_error = _EDGE_SHARE * tol
+    scales = grid.Scales.for_any_prior(costs.largest_gap(gaps), edge_error)
     solve, sizes, orders = {
         "known": (partial(known.bayes_risk, gaps, scales), known.STEPS, known.ORDERS),
         "steady": (partial(steady.bayes_risk, gaps, history, scales), steady.STEPS, steady.ORDERS),
         "drifting": (partial(drifting.bayes_risk, gaps, scales), drifting.STEPS, drifting.ORDERS),
     }[baseline]
-    risk, error = refine(solve, sizes, orders, tol, grid.EDGE_ERROR, progress)
+    risk, error = refine(solve, sizes, orders, tol, edge_error, progress, noisy=True)
     return Estimate(max(risk, 0.0), error)

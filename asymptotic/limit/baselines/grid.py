@@ -17,9 +17,10 @@ import numpy as np
 from asymptotic.core.types import Floats
 from asymptotic.limit.baselines.costs import GapPrior, costs
 
-EDGE_ERROR = 1e-8  # what committing to one option at the grid's edges may cost
+EDGE_ERROR = 1e-8  # what the edges of the usual grid cost the least favourable priors
 _STABILITY_MARGIN = 1.1  # h² over the largest variance of a step
 _EDGE_RARITY = 5e3  # the density of ξ at the edges is 1/(this × the largest gap) of its peak
+_LEVELS_AT_ONCE = 256  # of the table of costs; more would only make larger temporary arrays
 
 
 class Scales(NamedTuple):
@@ -30,6 +31,16 @@ class Scales(NamedTuple):
     def for_gaps_up_to(cls, largest_gap: float) -> "Scales":
         gap = max(largest_gap, 2)
         return cls(1 / (2 * gap**2), math.sqrt(2 * math.log(_EDGE_RARITY * gap)))
+
+    @classmethod
+    def for_any_prior(cls, largest_gap: float, edge_error: float) -> "Scales":
+        """Wide enough that committing to one option at the edges costs less than `edge_error`.
+
+        The score reaches an edge with a chance of about exp(−ξ²/2), and the better option then
+        costs less than the largest gap.
+        """
+        half_width = math.sqrt(2 * math.log(max(largest_gap, 2) / edge_error))
+        return cls(cls.for_gaps_up_to(largest_gap).offset, half_width)
 
 
 def graded(length: float, offset: float, steps: int) -> Floats:
@@ -48,5 +59,9 @@ def nodes(scales: Scales, most_information: float, steps: int) -> Floats:
 
 def cost_table(prior: GapPrior, information: Floats, xi: Floats, offset: float) -> Floats:
     """The costs, indexed by [option, level of information, node]."""
-    column = information[:, None]
-    return costs(prior, column, xi * np.sqrt(column + offset))
+    table = np.empty((2, len(information), len(xi)))
+    for first in range(0, len(information), _LEVELS_AT_ONCE):
+        part = slice(first, first + _LEVELS_AT_ONCE)
+        column = information[part, None]
+        table[:, part] = costs(prior, column, xi * np.sqrt(column + offset))
+    return table

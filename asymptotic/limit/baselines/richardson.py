@@ -8,6 +8,7 @@ from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.types import Estimate, Floats, Progress, silent
 
 _SAFETY = 1.5  # on the change between grids, which noise can make smaller than the error
+_NOISY_SAFETY = 3.0  # the same where noise may be all that is left
 
 
 def extrapolated(values: Sequence[float] | Floats, ratio: float, orders: Sequence[float]) -> Floats:
@@ -25,11 +26,14 @@ def refine(
     tol: float,
     other_errors: float = 0.0,
     progress: Progress = silent,
+    *,
+    noisy: bool = False,
 ) -> Estimate:
     """Solve on one size after another until the extrapolated value is good to `tol`.
 
     Two extrapolated values can agree by accident, so the change before theirs counts too, at the
-    rate at which the leading error falls.
+    rate of the last order removed. It counts in full if the values are `noisy`: where a rule
+    switches between two nodes, the error depends on the place, and no extrapolation removes that.
     """
     values: list[float] = []
     ratio, error = sizes[1] / sizes[0], np.inf
@@ -39,7 +43,10 @@ def refine(
         limits = extrapolated(values, ratio, orders)
         if len(limits) >= 3:
             earlier, latest = np.abs(np.diff(limits[-3:]))
-            error = _SAFETY * max(latest, earlier / ratio ** orders[-1]) + other_errors
+            if noisy:
+                error = _NOISY_SAFETY * max(latest, earlier) + other_errors
+            else:
+                error = _SAFETY * max(latest, earlier / ratio ** orders[-1]) + other_errors
             if error <= tol:
                 return Estimate(float(limits[-1]), float(error))
     raise ConvergenceError(

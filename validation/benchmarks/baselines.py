@@ -1,0 +1,75 @@
+"""The steady baseline's kernel against plain compiled loops, and the time each constant takes."""
+
+import math
+from collections.abc import Iterator
+
+import numba
+import numpy as np
+
+import asymptotic
+from asymptotic.limit.baselines import costs, grid, steady, tiles
+from asymptotic.limit.baselines.costs import NEW, OLD
+from benchmarks import Row, row, timed
+
+STEPS = 4096
+
+
+@numba.njit
+def information(new, old):
+    return new * old / (new + old) if new > 0 else 0.0
+
+
+@numba.njit
+def plain_loops(t1, t2, history, offset, xi, levels, table):
+    """The same grid and costs, with both options at every node and their minimum."""
+    steps, nodes, h = len(t1) - 1, len(xi), xi[1] - xi[0]
+    later, risk = np.zeros((steps + 1, nodes)), np.zeros((steps + 1, nodes))
+    for i in range(steps - 1, -1, -1):
+        for j in range(steps - 1, -1, -1):
+            remaining = 1 - t1[i] - t2[j]
+            if remaining <= 0:
+                continue
+            now = information(t1[i], t2[j] + history)
+            level = int(math.log1p(now / offset) / math.log1p(levels[1] / offset))
+            along = (now - levels[level]) / (levels[level + 1] - levels[level])
+            after_new = information(t1[i + 1], t2[j] + history)
+            after_old = information(t1[i], t2[j + 1] + history)
+            v_new = (after_new - now) / (after_new + offset) / (2 * h * h)
+            v_old = (after_old - now) / (after_old + offset) / (2 * h * h)
+            dt_new, dt_old = min(t1[i + 1] - t1[i], remaining), min(t2[j + 1] - t2[j], remaining)
+            for k in range(1, nodes - 1):
+                pull = xi[k] * h / 2
+                below, here, above = later[j, k - 1], later[j, k], later[j, k + 1]
+                new = here + v_new * (below - 2 * here + above - pull * (above - below))
+                below, here, above = risk[j + 1, k - 1], risk[j + 1, k], risk[j + 1, k + 1]
+                old = here + v_old * (below - 2 * here + above - pull * (above - below))
+                cost_new = (1 - along) * table[NEW, level, k] + along * table[NEW, level + 1, k]
+                cost_old = (1 - along) * table[OLD, level, k] + along * table[OLD, level + 1, k]
+                risk[j, k] = min(new + dt_new * cost_new, old + dt_old * cost_old)
+            for k in (0, nodes - 1):
+                risk[j, k] = remaining * min(table[NEW, level, k], table[OLD, level, k])
+        later, risk = risk, later
+    return later[0, nodes // 2]
+
+
+def run() -> Iterator[Row]:
+    fine_time, fine = timed(lambda: asymptotic.minimax_constant(baseline="steady", tol=1e-6))
+    prior = costs.two_points(fine.lam, fine.alpha, fine.beta)
+    scales = grid.Scales.for_gaps_up_to(3)
+
+    def plain(steps: int) -> float:
+        lattice = steady.Lattice.of(0, scales, steps)
+        return plain_loops(*lattice, lattice.costs(prior))
+
+    plain(128)
+    peer, risk = timed(lambda: plain(STEPS))
+    yield row(f"steady, plain compiled loops, {STEPS:,} steps", peer, risk - fine.constant)
+    for name, threads, target in (("one thread", 1, None), ("all threads", tiles.THREADS, 10)):
+        ours, risk = timed(lambda n=threads: steady.bayes_risk(prior, 0, scales, STEPS, n))
+        yield row(f"tuned kernel, {name}", ours, risk - fine.constant, peer / ours, at_least=target)
+
+    seconds, found = timed(lambda: asymptotic.minimax_constant(baseline="steady"))
+    yield row("steady constant to 1e-5, search and regret included", seconds, found.error)
+    yield row("steady constant to 1e-6", fine_time, fine.error)
+    seconds, found = timed(lambda: asymptotic.minimax_constant(baseline="drifting"))
+    yield row("drifting constant to 1e-7", seconds, found.error)
