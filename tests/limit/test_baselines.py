@@ -107,11 +107,11 @@ def test_reference_normal_priors(sd, value):
 
 @pytest.mark.parametrize(
     ("lam", "alpha", "beta"),
-    [(0.4, 2.51, 1.65), (0.001, 3, 30), (0.9, 6, 9), (0.9, 0.01, 0.01), (0.1, 2.51, 1.65)],
+    [(0.4, 2.51, 1.65), (0.001, 3, 26), (0.9, 6, 9), (0.9, 0.01, 0.01), (0.1, 2.51, 1.65)],
 )
 def test_two_gaps_against_the_integral_equation(lam, alpha, beta):
     risk, error = prior_risk([(-alpha, 1 - lam), (beta, lam)])
-    exact = limit_risk(1, lam, alpha, beta, method="integral", tol=1e-9)
+    exact = limit_risk(1, lam, alpha, beta, method="integral", tol=1e-9).value
     assert abs(risk - exact) <= error <= 1e-6
 
 

@@ -52,4 +52,6 @@ def _march(
             old = first[OLD, k] + along * (last[OLD, k] - first[OLD, k])
             risk[k] = min(remaining * old, dt * new + expected)
         for k in (0, len(xi) - 1):
-            risk[k] = remaining * min(first[NEW, k], first[OLD, k])
+            new = first[NEW, k] + along * (last[NEW, k] - first[NEW, k])
+            old = first[OLD, k] + along * (last[OLD, k] - first[OLD, k])
+            risk[k] = remaining * min(new, old)

@@ -6,9 +6,11 @@ I = t₁u/(t₁ + u), where u = t₂ + H. The risk V(t₁, t₂, z) is 0 at t₁
     0 = min over options a of  ∂V/∂tₐ + ½·(∂I/∂tₐ)·V_zz + cost of a.
 
 The scheme is explicit and monotone, on the grid of `grid`. Trying the two options in either order
-costs the same, so by induction the new one's advantage rises with z. Each row of nodes therefore
-has one switch, and on each side of it only one option is computed. The two nodes beside the switch
-take a mixture of both, which removes the noise that a kink between nodes would cause.
+costs the same, so by induction the new one's advantage rises with z. Each row of nodes is therefore
+given one switch, and on each side of it only one option is computed. (On the grid the two orders
+differ by a truncation error, so the plain minimum can switch again where the options are all but
+level, as in the first steps without a history.) The two nodes beside the switch take a mixture of
+both, which removes the noise that a kink between nodes would cause.
 """
 
 import math
