@@ -45,7 +45,8 @@ def plain_steady(prior, history, steps, mix, gap=0.0):
     for i, j in np.argwhere(t1[:, None] + t2 < 1)[::-1]:
         remaining, now = 1 - t1[i] - t2[j], information[i, j]
         level = np.searchsorted(levels, now, "right") - 1
-        along = (now - levels[level]) / (levels[level + 1] - levels[level])
+        low, here, high = levels[level] + offset, now + offset, levels[level + 1] + offset
+        along = (here - low) / (here + low) / ((high - low) / (high + low))
         cost = (1 - along) * table[:, level] + along * table[:, level + 1]
         options, variances = [], []
         for option, later in ((NEW, (i + 1, j)), (OLD, (i, j + 1))):

@@ -24,14 +24,15 @@ def plain_loops(t1, t2, history, offset, xi, levels, table):
     """The same grid and costs, with both options at every node and their minimum."""
     steps, nodes, h = len(t1) - 1, len(xi), xi[1] - xi[0]
     later, risk = np.zeros((steps + 1, nodes)), np.zeros((steps + 1, nodes))
+    levels_per_log = 1 / math.log1p(levels[1] / offset)
     for i in range(steps - 1, -1, -1):
         for j in range(steps - 1, -1, -1):
             remaining = 1 - t1[i] - t2[j]
             if remaining <= 0:
                 continue
             now = information(t1[i], t2[j] + history)
-            level = int(math.log1p(now / offset) / math.log1p(levels[1] / offset))
-            along = (now - levels[level]) / (levels[level + 1] - levels[level])
+            place = math.log1p(now / offset) * levels_per_log
+            level, along = int(place), place - int(place)
             after_new = information(t1[i + 1], t2[j] + history)
             after_old = information(t1[i], t2[j + 1] + history)
             v_new = (after_new - now) / (after_new + offset) / (2 * h * h)

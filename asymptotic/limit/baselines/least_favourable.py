@@ -61,7 +61,8 @@ def steady_baseline(history: float, method: str, tol: float, progress: Progress)
         constant = refine(solve, batches.STEPS, batches.ORDERS, tol, errors + missed, progress)
     else:
         solve, errors = partial(steady.bayes_risk, prior, history, _SCALES), grid.EDGE_ERROR
-        constant = refine(solve, steady.STEPS, steady.ORDERS, tol, errors + missed, progress)
+        sizes, orders = steady.STEPS, steady.ORDERS
+        constant = refine(solve, sizes, orders, tol, errors + missed, progress, noise=steady.NOISE)
     return _confirmed(Found(constant, lam, alpha, beta, moved, regret))
 
 

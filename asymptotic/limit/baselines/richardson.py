@@ -28,12 +28,14 @@ def refine(
     progress: Progress = silent,
     *,
     noisy: bool = False,
+    noise: float = 0.0,
 ) -> Estimate:
     """Solve on one size after another until the extrapolated value is good to `tol`.
 
     Two extrapolated values can agree by accident, so the change before theirs counts too, at the
     rate of the last order removed. It counts in full if the values are `noisy`: where a rule
     switches between two nodes, the error depends on the place, and no extrapolation removes that.
+    If its size is known instead, as `noise` over the size to that last order, it is added.
     """
     values: list[float] = []
     ratio, error = sizes[1] / sizes[0], np.inf
@@ -47,6 +49,7 @@ def refine(
                 error = _NOISY_SAFETY * max(latest, earlier) + other_errors
             else:
                 error = _SAFETY * max(latest, earlier / ratio ** orders[-1]) + other_errors
+            error += noise / size ** orders[-1]
             if error <= tol:
                 return Estimate(float(limits[-1]), float(error))
     raise ConvergenceError(

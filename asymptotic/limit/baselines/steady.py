@@ -25,6 +25,7 @@ from asymptotic.limit.baselines.costs import NEW, OLD, GapPrior
 
 STEPS = [2**power for power in range(7, 15)]
 ORDERS = [1.0, 1.5]  # of the error's leading terms, in 1/steps; the second comes from the start
+NOISE = 0.1  # over steps^1.5; left by the switch's place between nodes, as seen on finer grids
 _STEPS_TO_A_LEVEL = 4  # costs are tabulated on fewer levels of I, so that they stay in the cache
 _MOST_DRIFT = 0.9  # times 1/h; more would make a weight negative
 _BLOCK = 8  # loops over nodes run on to a multiple of this, which spares them a slow scalar end
@@ -200,7 +201,10 @@ def _prepare(line: Floats, lattice: Lattice, i: int, first_j: int, gap: float) -
         while level < top and levels[level + 1] <= now[j]:
             level += 1
         line[_LEVEL, j] = level
-        line[_ALONG, j] = (now[j] - levels[level]) / (levels[level + 1] - levels[level])
+        # The place between two levels in log(I + I₀), by log(a/b) ≈ 2(a − b)/(a + b).
+        low, high = levels[level], levels[level + 1]
+        part = (now[j] - low) * (high + low + 2 * offset)
+        line[_ALONG, j] = part / ((high - low) * (now[j] + low + 2 * offset))
 
 
 @inlined
