@@ -1,7 +1,7 @@
 """The steady baseline's kernel against plain compiled loops, and the time each constant takes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numba
 import numpy as np
@@ -9,9 +9,10 @@ import numpy as np
 import asymptotic
 from asymptotic.limit.baselines import costs, grid, steady, tiles
 from asymptotic.limit.baselines.costs import NEW, OLD
+from asymptotic.limit.baselines.richardson import extrapolated
 from benchmarks import Row, row, timed
 
-STEPS = 4096
+STEPS, ACCURACY = 2048, 1e-6
 
 
 @numba.njit
@@ -53,6 +54,16 @@ def plain_loops(t1, t2, history, offset, xi, levels, table):
     return later[0, nodes // 2]
 
 
+def to_accuracy(solve: Callable[[int], float], exact: float) -> tuple[float, float, int]:
+    """The time, error and finest steps of the coarsest three grids that extrapolate to ACCURACY."""
+    for steps in steady.STEPS[2:]:
+        seconds, values = timed(lambda n=steps: [solve(n // 4), solve(n // 2), solve(n)])
+        error = extrapolated(values, 2, steady.ORDERS)[-1] - exact
+        if abs(error) <= ACCURACY:
+            return seconds, error, steps
+    raise RuntimeError(f"the finest grid was still {error:.1e} off")
+
+
 def run() -> Iterator[Row]:
     fine_time, fine = timed(lambda: asymptotic.minimax_constant(baseline="steady", tol=1e-6))
     prior = costs.two_points(fine.lam, fine.alpha, fine.beta)
@@ -62,12 +73,22 @@ def run() -> Iterator[Row]:
         lattice = steady.Lattice.of(0, scales, steps)
         return plain_loops(*lattice, lattice.costs(prior))
 
+    def tuned(steps: int, threads: int = tiles.THREADS) -> float:
+        return steady.bayes_risk(prior, 0, scales, steps, threads)
+
+    exact = extrapolated([tuned(steps) for steps in (2048, 4096, 8192)], 2, steady.ORDERS)[-1]
     plain(128)
+    peer, error, steps = to_accuracy(plain, exact)
+    yield row(f"steady to 1e-6: plain compiled loops, {steps:,} steps", peer, error)
+    ours, error, steps = to_accuracy(tuned, exact)
+    name = f"steady to 1e-6: tuned kernel, {steps:,} steps"
+    yield row(name, ours, error, peer / ours, at_least=10)
+
     peer, risk = timed(lambda: plain(STEPS))
-    yield row(f"steady, plain compiled loops, {STEPS:,} steps", peer, risk - fine.constant)
-    for name, threads, target in (("one thread", 1, None), ("all threads", tiles.THREADS, 10)):
-        ours, risk = timed(lambda n=threads: steady.bayes_risk(prior, 0, scales, STEPS, n))
-        yield row(f"tuned kernel, {name}", ours, risk - fine.constant, peer / ours, at_least=target)
+    yield row(f"one grid of {STEPS:,} steps: plain compiled loops", peer, risk - exact)
+    for name, threads in (("one thread", 1), ("all threads", tiles.THREADS)):
+        ours, risk = timed(lambda n=threads: tuned(STEPS, n))
+        yield row(f"the same grid: tuned kernel, {name}", ours, risk - exact, peer / ours)
 
     seconds, found = timed(lambda: asymptotic.minimax_constant(baseline="steady"))
     yield row("steady constant to 1e-5, search and regret included", seconds, found.error)
