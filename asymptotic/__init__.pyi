@@ -59,6 +59,10 @@ from .studies.memory_price import MemoryPrice as MemoryPrice
 from .studies.memory_price import memory_price as memory_price
 from .studies.steady_convergence import SteadyValidation as SteadyValidation
 from .studies.steady_convergence import validate_steady as validate_steady
+from .traffic.experiment import Experiment as Experiment
+from .traffic.plan import Plan as Plan
+from .traffic.planning import split as split
+from .traffic.table import ShareTable as ShareTable
 from .two_armed.bayes import TwoArmBayes as TwoArmBayes
 from .two_armed.bayes import two_arm_bayes as two_arm_bayes
 from .two_armed.design import TwoArmDesign as TwoArmDesign

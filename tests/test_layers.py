@@ -11,7 +11,7 @@ LAYERS = [
     {"core"},
     {"minimax", "data"},
     {"limit"},
-    {"one_armed", "two_armed", "finite_memory"},
+    {"one_armed", "two_armed", "finite_memory", "traffic"},
     {"studies"},
     {"plots"},
     {"answers"},

@@ -1,0 +1,219 @@
+"""A lower bound on the worst case of every plan, randomised or not: the Bayes risk of a prior.
+
+The exact Bayes rule needs the information as well as the score and the pending shares, and the
+work grows with the square of the periods. So the player is helped, which can only lower the risk:
+
+- each period's information is rounded up to a lattice, which changes nothing for equal periods
+  and shares in tenths;
+- after as many periods as the work allows, the gap is revealed unless it is one of the two nearest
+  0, for which the information drops out;
+- if the pending shares have too many states, outcomes arrive sooner.
+
+Risks are weighted by likelihood ratios, so that the score has no drift.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import norm
+
+from asymptotic.core.compiled import kernel
+from asymptotic.core.priors import Prior
+from asymptotic.core.types import Floats, Ints
+from asymptotic.traffic.model import Model
+from asymptotic.traffic.steps import Steps, normal_steps
+
+_MOST_WORK, _AMPLE_WORK = 2e9, 1e8  # multiplications in each of the two parts, on the finer grid
+_NODES_TO_A_STEP = 3.5  # on the finer grid, at least, in one period's deviation
+_FINEST_SPACING = 0.015  # of the score's deviation
+_WIDTH, _DEVIATIONS = 3.6, 5.0  # of the grid in deviations of the score, and of a step in its own
+_LEVELS = 100  # of the lattice of information, to a period of average size at a rate of 1
+_LARGEST_EXPONENT = 300.0
+
+
+def lower_bound(model: Model, prior: Prior) -> float:
+    bounds = [blind_bound(model)]
+    if model.periods > model.blind and prior.points.min() < 0 < prior.points.max():
+        helped = [_with_affordable_delay(model)]
+        if model.baseline_error:
+            # No pair of gaps stands in for a blurred prior, so other kinds of help may cost less.
+            helped += [replace(helped[0], baseline_error=0.0)]
+            helped += [replace(model, delay=0)] if helped[0].delay else []
+        bounds += [_bayes_risk(easier, prior) for easier in helped]
+    return max(bounds)
+
+
+def blind_bound(model: Model) -> float:
+    """The least worst case at the ends of the range, for one who learns the truth after the blind
+    periods but must keep to the shares."""
+    below, above = max(-model.low, 0), max(model.high, 0)
+    least, most = model.shares[[0, -1]]
+    blind = model.fractions[: model.blind].sum()
+    if below == 0 or above == 0:
+        return float(below * least + above * (1 - most))
+    floors = below * (1 - blind) * least, above * (1 - blind) * (1 - most)
+    level = (above * blind + floors[1] - floors[0]) / (blind * (below + above))
+    share = np.clip(level, least, most)
+    return float(max(floors[0] + below * blind * share, floors[1] + above * blind * (1 - share)))
+
+
+def _work(model: Model, spacing: float) -> float:
+    """In one period, at one level of information."""
+    nodes = 2 * _WIDTH * model.score_deviation / spacing
+    weights = 2 * _DEVIATIONS * model.step_deviation / spacing
+    return len(np.union1d(0, model.rates)) ** model.blind * nodes * (weights + len(model.shares))
+
+
+def _with_affordable_delay(model: Model) -> Model:
+    spacing = model.step_deviation / _NODES_TO_A_STEP
+    while model.delay and model.periods * _work(model, spacing) > 3 * _MOST_WORK:
+        model = replace(model, delay=model.delay - 1)
+    return model
+
+
+def _bayes_risk(model: Model, prior: Prior) -> float:
+    """Less the change from a coarser grid, which overestimates the grid's error."""
+    # Information in units of the lattice, by period and kind. Kind 0 informs of nothing.
+    exact = np.outer(model.fractions, np.union1d(0, model.rates)) * _LEVELS * model.periods
+    on_lattice = np.allclose(exact, np.rint(exact))
+    unit = (
+        np.gcd.reduce(np.rint(exact).astype(np.int64).ravel()) if on_lattice else exact.max() / 100
+    )
+    gains = np.ceil(exact / unit - 1e-9).astype(np.int64)
+    levels = 1 + np.r_[np.zeros(model.blind, np.int64), np.cumsum(gains[:, -1])]
+
+    spacing = model.step_deviation / _NODES_TO_A_STEP
+    work = np.cumsum(levels[: model.periods]) * _work(model, spacing)
+    exact_periods = int(np.searchsorted(work, _MOST_WORK))
+    if len(prior.weights) == 2 and not model.baseline_error:
+        exact_periods = 0
+    used = work[exact_periods - 1] if exact_periods else model.periods * _work(model, spacing)
+    ample = spacing * math.sqrt(used / _AMPLE_WORK)
+    spacing = min(spacing, max(ample, _FINEST_SPACING * model.score_deviation))
+
+    lattice = gains, levels, unit / (_LEVELS * model.periods)
+    fine, coarse = (
+        _Recursion(model, prior, h).risk(exact_periods, *lattice) for h in (spacing, 2 * spacing)
+    )
+    return fine - abs(fine - coarse) / 2
+
+
+class _Recursion:
+    """Backward induction on nodes of the score less `centre` times the information."""
+
+    def __init__(self, model: Model, prior: Prior, spacing: float) -> None:
+        self.model, self.spacing = model, spacing
+        self.gaps, self.weights = prior.points[:, 0], prior.weights
+        self.rates = np.union1d(0, model.rates)
+        self.kinds = np.searchsorted(self.rates, model.rates[model.kinds])
+        half = math.ceil(_WIDTH * model.score_deviation / spacing)
+        self.scores = spacing * np.arange(-half, half + 1)
+        left = np.where(self.gaps < 0, self.gaps, -np.inf).argmax()
+        right = np.where(self.gaps > 0, self.gaps, np.inf).argmin()
+        self.pair = np.array([left, right])
+        self.centre = 0.0 if model.baseline_error else float(self.gaps[self.pair].mean())
+
+    def risk(self, exact_periods: int, gains: Ints, levels: Ints, unit: float) -> float:
+        model, every = self.model, np.arange(len(self.gaps))
+        half_distance = float(np.ptp(self.gaps[self.pair])) / 2
+        risk = np.zeros((1, len(self.rates) ** model.delay, len(self.scores)))
+        still = np.zeros(len(self.rates), np.int64)
+        if not model.baseline_error:
+            costs = self._costs(self.pair, np.zeros((1, 1)))
+            for period in reversed(range(exact_periods, model.periods)):
+                information = self._arriving(period, np.outer(model.fractions, self.rates))
+                fading = np.exp(-(half_distance**2) * information / 2)
+                risk = self._step(period, risk, costs, information, still, fading)
+        if exact_periods:
+            information = unit * np.arange(levels[exact_periods])
+            risk = risk * np.exp(-(half_distance**2) * information / 2)[:, None, None]
+            costs = self._costs(every, information[:, None])
+            for period in reversed(range(exact_periods)):
+                gain, reached = self._arriving(period, gains), costs[:, : levels[period]]
+                risk = self._step(period, risk, reached, unit * gain, gain, np.ones(len(gain)))
+        return float(risk[0, 0, len(self.scores) // 2]) + self._unavoidable(exact_periods)
+
+    def _arriving(self, period: int, by_period: np.ndarray) -> np.ndarray:
+        """By kind, what the outcomes that arrive at the end of this period bring."""
+        source = period - self.model.delay
+        return by_period[source] if source >= 0 else np.zeros_like(by_period[0])
+
+    def _costs(self, points: Ints, information: Floats) -> Floats:
+        """Of the new option and of the old, by level and node."""
+        costs = np.zeros((2, len(information), len(self.scores)))
+        blur, x = self.model.baseline_error**2, self.scores
+        for gap, weight in zip(self.gaps[points], self.weights[points], strict=True):
+            drift, spread = gap - self.centre, 1 + blur * information
+            exponent = (blur * x**2 + 2 * drift * x - drift**2 * information) / (2 * spread)
+            ratio = np.exp(np.minimum(exponent, _LARGEST_EXPONENT)) / np.sqrt(spread)
+            costs[1 if gap > 0 else 0] += weight * abs(gap) * ratio
+        return costs
+
+    def _step(
+        self,
+        period: int,
+        later: Floats,
+        costs: Floats,
+        information: Floats,
+        gains: Ints,
+        fading: Floats,
+    ) -> Floats:
+        """Costs are counted beyond those of the smallest and the largest share."""
+        shares, fraction = self.model.shares, self.model.fractions[period]
+        steps = normal_steps(0 * information, information / self.spacing**2, _DEVIATIONS)
+        steps = steps._replace(weights=steps.weights * fading[:, None])
+        on_new, on_old = fraction * (shares - shares[0]), fraction * (shares[-1] - shares)
+        risk = np.full((costs.shape[1], *later.shape[1:]), np.inf)
+        _best(later, steps, gains, self.kinds, on_new, on_old, costs[0], costs[1], risk)
+        return risk
+
+    def _unavoidable(self, exact_periods: int) -> float:
+        """What the extreme shares cost, and what a wrong baseline costs once the drift is known."""
+        model, stakes = self.model, self.weights * self.gaps
+        least, most = model.shares[[0, -1]]
+        floor = -least * stakes[stakes < 0].sum() + (1 - most) * stakes[stakes > 0].sum()
+        if not model.baseline_error:
+            return float(floor)
+        reach = model.baseline_error * np.linspace(-6, 6, 601)
+        drifts = np.unique(np.add.outer(self.gaps, reach))
+        density = norm.pdf(drifts[:, None], self.gaps, model.baseline_error)
+        lesser = np.minimum(density @ np.maximum(stakes, 0), density @ np.maximum(-stakes, 0))
+        # The lower of each two neighbouring values keeps the sum below the integral.
+        confusion = np.minimum(lesser[1:], lesser[:-1]) @ np.diff(drifts)
+        return float(floor + (most - least) * model.fractions[exact_periods:].sum() * confusion)
+
+
+@kernel
+def _best(
+    later: Floats,
+    steps: Steps,
+    gains: Ints,
+    kinds: Ints,
+    on_new: Floats,
+    on_old: Floats,
+    new_cost: Floats,
+    old_cost: Floats,
+    risk: Floats,
+) -> None:
+    """risk[level, pending, node], the least over shares. Beyond the grid the risk counts as 0."""
+    levels, queues, nodes = risk.shape
+    expected = np.zeros(nodes)
+    for level in range(levels):
+        for pending in range(queues):
+            for kind in range(len(gains)):
+                oldest, still_pending = divmod(pending * len(gains) + kind, queues)
+                source = later[level + gains[oldest], still_pending]
+                expected[:] = 0.0
+                for t in range(steps.count[oldest]):
+                    move, weight = steps.first[oldest] + t, steps.weights[oldest, t]
+                    count = max(nodes - abs(move), 0)
+                    into, out_of = expected[max(-move, 0) :], source[max(move, 0) :]
+                    for node in range(count):
+                        into[node] += weight * out_of[node]
+                for share in range(len(kinds)):
+                    if kinds[share] == kind:
+                        for node in range(nodes):
+                            cost = on_new[share] * new_cost[level, node]
+                            cost += on_old[share] * old_cost[level, node] + expected[node]
+                            risk[level, pending, node] = min(risk[level, pending, node], cost)
