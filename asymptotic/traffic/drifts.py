@@ -23,8 +23,8 @@ class Drifts:
     def __init__(self, model: Model, spacing: float, certain: float) -> None:
         self._error, self._unit = model.baseline_error, 1.5 / model.score_deviation
         margin = _ERRORS[-1] * self._error
-        ends = np.clip([model.low - margin, model.high + margin], -certain, certain)
-        self._places = self.places_between(*ends, spacing)
+        low, high = np.clip([model.low - margin, model.high + margin], -certain, certain)
+        self._places = self.places_between(low, high, spacing)
         self.values = self.at(self._places)
 
     def place(self, drifts: Floats) -> Floats:

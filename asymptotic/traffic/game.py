@@ -14,16 +14,16 @@ from asymptotic.core.types import Floats, Ints
 from asymptotic.minimax.loop import WorstCase
 from asymptotic.traffic.drifts import Drifts
 from asymptotic.traffic.improvement import improved
+from asymptotic.traffic.lower_bound import hardest_pair
 from asymptotic.traffic.model import Model
 from asymptotic.traffic.passes import Cells, Choices, Walk
 
 _DRIFT_SPACING, _GAP_SPACING = 0.25, 0.03  # in asinh
-_HARDEST_GAP = 1.8  # over the score's deviation: about where a good plan's regret peaks
 # Where an end of the range sets the worst case, tables tie. So much of the regret at moderate gaps
 # is added everywhere, which breaks the tie towards tables that are good there too.
 _TIE_BREAK = 0.02
 _SMALLEST_STAKE = 1e-4  # of the largest; smaller ones would cost a pass and change nothing
-_FIRST_SWEEPS = 4  # of policy iteration; later rounds start from a good table and take one
+_WARM_UP = 3  # more sweeps in the first round, which starts from a poor table
 
 
 class Candidate(NamedTuple):
@@ -33,10 +33,18 @@ class Candidate(NamedTuple):
 
 
 class TableGame:
-    """The tables' score drifts at the drift less the `handicap`. An `opening` is kept as it is."""
+    """The tables' score drifts at the drift less the `handicap`. Each response
+    is so many `sweeps` of policy iteration from the one before.
+    """
 
     def __init__(
-        self, model: Model, cells: Cells, handicap: float, start: Choices, keep_opening: bool
+        self,
+        model: Model,
+        cells: Cells,
+        handicap: float,
+        start: Choices,
+        sweeps: int,
+        keep_opening: bool,
     ) -> None:
         self.model, self._latest, self._keep_opening = model, start, keep_opening
         least_information = model.fractions[0] * model.rates[model.rates > 0][0]
@@ -47,17 +55,13 @@ class TableGame:
         self.gaps = drifts.at(drifts.places_between(model.low, model.high, _GAP_SPACING))
         self._smooth = drifts.smooth_weights(self.gaps)
         self._stakes = self.gaps[:, None] * drifts.positive_weights(self.gaps)
-        self._sweeps = _FIRST_SWEEPS
+        self._sweeps, self._later_sweeps = sweeps + _WARM_UP, sweeps
 
-        hardest = _HARDEST_GAP / model.score_deviation
-        self._inner = np.clip([-hardest, hardest], model.low, model.high)
-        moderate = np.clip(hardest * np.array([-3, -1, 1, 3]), model.low, model.high)
+        left, right = hardest_pair(model).points[:, 0]
+        moderate = np.clip([3 * left, left, right, 3 * right], model.low, model.high)
         self._moderate = self._nearest(moderate)
-        moderate_drifts = np.clip(drifts.values, -2 * hardest, 2 * hardest)
+        moderate_drifts = np.clip(drifts.values, 2 * left, 2 * right)
         self._traces = np.exp(np.outer(moderate_drifts - handicap, cells.centres))
-
-    def start(self) -> Prior:
-        return Prior(self._inner[:, None], np.abs(self._inner[::-1]) / np.ptp(self._inner))
 
     def _nearest(self, gaps: Floats) -> Ints:
         return np.abs(self.gaps - gaps[:, None]).argmin(axis=1)
@@ -71,7 +75,7 @@ class TableGame:
             self._latest = improved(
                 self._latest, walks, stakes[held], self._traces[held], self._keep_opening
             )
-        self._sweeps = 1
+        self._sweeps = self._later_sweeps
         rule = self.candidate(self._latest)
         return rule, float(self.regret(rule, prior.points) @ prior.weights)
 

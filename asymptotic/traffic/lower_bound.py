@@ -21,6 +21,7 @@ from scipy.stats import norm
 from asymptotic.core.compiled import kernel
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Ints
+from asymptotic.minimax.merging import merge
 from asymptotic.traffic.model import Model
 from asymptotic.traffic.steps import Steps, normal_steps
 
@@ -29,19 +30,55 @@ _NODES_TO_A_STEP = 3.5  # on the finer grid, at least, in one period's deviation
 _FINEST_SPACING = 0.015  # of the score's deviation
 _WIDTH, _DEVIATIONS = 3.6, 5.0  # of the grid in deviations of the score, and of a step in its own
 _LEVELS = 100  # of the lattice of information, to a period of average size at a rate of 1
+_MERGE_RADIUS = 0.5  # in log |gap|; a point close beside the pair would be revealed and wasted
+_LIGHTER = 0.25
 _LARGEST_EXPONENT = 300.0
 
 
 def lower_bound(model: Model, prior: Prior) -> float:
+    """The best bound from a prior that is nearly least favourable, and from simpler ones."""
     bounds = [blind_bound(model)]
-    if model.periods > model.blind and prior.points.min() < 0 < prior.points.max():
-        helped = [_with_affordable_delay(model)]
-        if model.baseline_error:
-            # No pair of gaps stands in for a blurred prior, so other kinds of help may cost less.
-            helped += [replace(helped[0], baseline_error=0.0)]
-            helped += [replace(model, delay=0)] if helped[0].delay else []
-        bounds += [_bayes_risk(easier, prior) for easier in helped]
+    if model.periods == model.blind:
+        return bounds[0]
+    easier = _with_affordable_delay(model)
+    prior = merge(prior, _locate, _MERGE_RADIUS, 0)
+    if prior.points.min() < 0 < prior.points.max():
+        bounds.append(_bayes_risk(easier, prior))
+        if len(prior.weights) > 2 and not model.baseline_error:
+            bounds.append(_bayes_risk(easier, _with_lighter_ends(prior)))
+        if model.baseline_error and easier.delay:
+            # No pair of gaps stands in for a blurred prior, so time saved buys more exact periods.
+            bounds.append(_bayes_risk(replace(model, delay=0), prior))
+    if len(prior.weights) > 2 or model.known_baseline:
+        bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), hardest_pair(model)))
     return max(bounds)
+
+
+def hardest_pair(model: Model) -> Prior:
+    """Roughly the limit's least favourable prior, moved into the range. Any would give a bound."""
+    if model.known_baseline:
+        return Prior(np.clip([[-2.5], [1.7]], model.low, model.high), np.array([0.6, 0.4]))
+    gaps = np.clip([-3.6, 3.6], model.low, model.high)
+    return Prior(gaps[:, None], np.abs(gaps[::-1]) / np.ptp(gaps))
+
+
+def _with_lighter_ends(prior: Prior) -> Prior:
+    """A rule that knows its information copes with large gaps better than a table does, so its
+    hardest prior gives them less weight."""
+    weights = _LIGHTER * prior.weights
+    inner = _inner_pair(prior.points[:, 0])
+    weights[inner] = prior.weights[inner]
+    return Prior(prior.points, weights / weights.sum())
+
+
+def _inner_pair(gaps: Floats) -> Ints:
+    """The places of the gaps nearest 0 on each side."""
+    left, right = np.where(gaps < 0, gaps, -np.inf), np.where(gaps > 0, gaps, np.inf)
+    return np.array([left.argmax(), right.argmin()])
+
+
+def _locate(gaps: Floats) -> Floats:
+    return np.c_[np.log(np.abs(gaps) + 1e-300), np.sign(gaps)]
 
 
 def blind_bound(model: Model) -> float:
@@ -109,9 +146,7 @@ class _Recursion:
         self.kinds = np.searchsorted(self.rates, model.rates[model.kinds])
         half = math.ceil(_WIDTH * model.score_deviation / spacing)
         self.scores = spacing * np.arange(-half, half + 1)
-        left = np.where(self.gaps < 0, self.gaps, -np.inf).argmax()
-        right = np.where(self.gaps > 0, self.gaps, np.inf).argmin()
-        self.pair = np.array([left, right])
+        self.pair = _inner_pair(self.gaps)
         self.centre = 0.0 if model.baseline_error else float(self.gaps[self.pair].mean())
 
     def risk(self, exact_periods: int, gains: Ints, levels: Ints, unit: float) -> float:
@@ -205,7 +240,7 @@ def _best(
                 oldest, still_pending = divmod(pending * len(gains) + kind, queues)
                 source = later[level + gains[oldest], still_pending]
                 expected[:] = 0.0
-                for t in range(steps.count[oldest]):
+                for t in range(steps.length[oldest]):
                     move, weight = steps.first[oldest] + t, steps.weights[oldest, t]
                     count = max(nodes - abs(move), 0)
                     into, out_of = expected[max(-move, 0) :], source[max(move, 0) :]

@@ -104,7 +104,7 @@ def _forward(
                 share = choices[row, cell]
                 chances[row, share] += here
                 oldest, still_pending = divmod(pending * kind_count + kinds[share], queues)
-                first, count = cell + steps.first[size, oldest], steps.count[size, oldest]
+                first, count = cell + steps.first[size, oldest], steps.length[size, oldest]
                 if first >= 0 and first + count <= cells:
                     for t in range(np.uint64(count)):  # unsigned, so that it is vectorised
                         target = np.uint64(first) + t
@@ -123,7 +123,7 @@ def _expect(values: Floats, steps: Steps, size: int, out: Floats) -> None:
     for pending in range(queues):
         for kind in range(kind_count):
             oldest, still_pending = divmod(pending * kind_count + kind, queues)
-            first, count = steps.first[size, oldest], steps.count[size, oldest]
+            first, count = steps.first[size, oldest], steps.length[size, oldest]
             for i in range(cells + count - 1):
                 padded[i] = values[still_pending, min(max(first + i, 0), cells - 1)]
             for cell in range(cells):

@@ -11,7 +11,7 @@ from asymptotic.core.types import Interval, Progress, silent, stretch
 from asymptotic.traffic.experiment import TENTHS, Experiment, checked_range
 from asymptotic.traffic.lower_bound import blind_bound, lower_bound
 from asymptotic.traffic.normality import with_enough_counts
-from asymptotic.traffic.performance import Performance
+from asymptotic.traffic.performance import Guarantee, Performance
 from asymptotic.traffic.plan import Plan
 from asymptotic.traffic.search import Found, search
 from asymptotic.traffic.table import Bands, ShareTable
@@ -67,12 +67,12 @@ def best_plan(experiment: Experiment, progress: Progress = silent) -> Plan:
     experiment = with_enough_counts(experiment)
     found = search(experiment.model, stretch(progress, 0, 0.6, "the table"))
     progress(0.6, "the guarantee")
-    table = _table(experiment, found)
-    guarantee, effect = Performance(experiment, table).guarantee()
+    tables = [_table(experiment, one) for one in found]
+    rated = [(Performance(experiment, table).guarantee(), table) for table in tables]
+    rated.append((Guarantee(fixed.guarantee, fixed.worst_effect), fixed.table))
+    (guarantee, effect), table = min(rated, key=lambda pair: pair[0].bound)
     progress(0.8, "the lower bound")
-    lower = experiment.loss_unit * lower_bound(experiment.model, found.prior)
-    if fixed.guarantee <= guarantee:
-        table, guarantee, effect = fixed.table, fixed.guarantee, fixed.worst_effect
+    lower = experiment.loss_unit * lower_bound(experiment.model, found[0].prior)
     return Plan(experiment, table, guarantee, lower, effect)
 
 

@@ -14,18 +14,27 @@ from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Ints, Progress, stretch
 from asymptotic.minimax import loop
 from asymptotic.traffic.game import Candidate, TableGame
+from asymptotic.traffic.lower_bound import blind_bound, hardest_pair
 from asymptotic.traffic.model import Model
 from asymptotic.traffic.passes import Cells, Choices
 
-_TOLERANCE = 2e-3
+
+class _Effort(NamedTuple):
+    tol: float  # of the game
+    sweeps: int  # of policy iteration in each of its rounds
+
+
+_THOROUGH, _THRIFTY = _Effort(4e-4, 3), _Effort(2e-3, 1)  # the first where a sweep costs little
 _CELLS_TO_A_STEP = 2.5  # in one period's deviation; a small problem gets more
 _FINEST_SPACING = 0.02  # of the score's deviation
 _WIDTH, _DEVIATIONS = 3.2, 4.5  # of the grid in deviations of the score, and of a step in its own
 # Multiplications in one pass back. Beyond the first figure fewer shares are used, which costs some
 # tenths of a percent; below the second the grid is refined.
 _MOST_WORK, _AMPLE_WORK = 1e8, 3e6
-_WORTH_A_HANDICAP = 0.998  # the simpler table is kept unless this much of its regret is beaten
-_LIGHT = 0.03  # a point of the prior that weighs less does not place the handicap
+_COSTLY_OPENING = 0.3  # blind periods that cost more may well set the worst case
+_CLOSE = 1.03  # times the least regret
+_HOPELESS = 1.2  # times the mixture's regret
+_WIDE_HANDICAP = -1.0  # better with a known baseline if the range's low end is among the hardest
 
 
 class Found(NamedTuple):
@@ -38,28 +47,37 @@ class Found(NamedTuple):
     prior: Prior  # close to least favourable
 
 
-def search(model: Model, progress: Progress) -> Found:
+def search(model: Model, progress: Progress) -> list[Found]:
+    """One table or a few, which are too close for the coarse grid to say which is best."""
     model = _affordable(model)
     cells = _cells(model)
-    game = TableGame(model, cells, 0.0, _first_guess(model, cells), keep_opening=False)
-    free = loop.solve(game, game.start(), _TOLERANCE, stretch(progress, 0, 0.5, ""))
-    start = free.rules[free.weights.argmax()].choices
+    effort = _THOROUGH if _work(model, cells.spacing) < 2 * _AMPLE_WORK else _THRIFTY
+    # A known baseline makes bad gaps harder than good ones. Against the two hardest, all that
+    # matters is the score less their midpoint times the information.
+    handicap = float(hardest_pair(model).points.mean()) if model.known_baseline else 0.0
+    starts_even = _is_symmetric(model) and 0.5 in model.shares
+    game = TableGame(model, cells, handicap, _first_guess(model, cells), effort.sweeps, starts_even)
+    free = loop.solve(game, hardest_pair(model), effort.tol, stretch(progress, 0, 0.5, ""))
+    start = free.rules[int(free.weights.argmax())].choices.later
 
     def with_opening(opening: Ints, handicap: float) -> Found:
-        solution = free
-        if handicap or any((rule.choices.opening != opening).any() for rule in free.rules):
-            fixed = TableGame(model, cells, handicap, Choices(opening, start.later), True)
-            solution = loop.solve(fixed, free.prior, _TOLERANCE)
+        fixed = TableGame(model, cells, handicap, Choices(opening, start), effort.sweeps, True)
+        solution = loop.solve(fixed, free.prior, effort.tol)
         return _mean_table(model, cells, handicap, solution, free.prior)
 
     progress(0.5, "the first shares")
-    best = min((with_opening(x, 0.0) for x in _openings(model, free)), key=lambda x: x.regret)
-    if handicap := _handicap(model, free.prior):
-        progress(0.8, "a handicap")
-        other = with_opening(best.opening, handicap)
-        if other.regret < _WORTH_A_HANDICAP * best.regret:
-            return other
-    return best
+    if len({rule.choices.opening.tobytes() for rule in free.rules}) == 1:
+        tables = [_mean_table(model, cells, handicap, free, free.prior)]
+    else:
+        tables = [with_opening(opening, handicap) for opening in _openings(model, free)]
+    if model.known_baseline and effort is _THOROUGH:
+        tables.append(with_opening(min(tables, key=_regret).opening, _WIDE_HANDICAP))
+    least = min(map(_regret, tables))
+    return [found for found in tables if found.regret <= _CLOSE * least]
+
+
+def _regret(found: Found) -> float:
+    return found.regret
 
 
 def _work(model: Model, spacing: float) -> float:
@@ -69,12 +87,15 @@ def _work(model: Model, spacing: float) -> float:
 
 
 def _affordable(model: Model) -> Model:
-    """The model with as many kinds of share as the work allows, which is at least the least and
-    the most informative, and those of the smallest and the largest share."""
+    """The model with as many kinds of share as the work allows, and at least those that a
+    good plan cannot do without."""
     needed = {0, len(model.rates) - 1, model.kinds[0], model.kinds[-1]}
+    if blind_bound(model) > _COSTLY_OPENING:
+        balanced = model.high / (model.high - model.low)  # it loses alike at both ends
+        needed.add(model.kinds[np.abs(model.shares - balanced).argmin()])
     for count in range(len(model.rates), 1, -1):
         # Even steps in the root of the rate keep a small share, with which a cautious plan starts.
-        wanted = np.linspace(*np.sqrt(model.rates[[0, -1]]), count)
+        wanted = np.linspace(math.sqrt(model.rates[0]), model.score_deviation, count)
         kinds = np.abs(np.sqrt(model.rates) - wanted[:, None]).argmin(axis=1)
         if count == len(model.rates):
             kinds = model.kinds
@@ -101,41 +122,30 @@ def _first_guess(model: Model, cells: Cells) -> Choices:
 
 
 def _openings(model: Model, solution: loop.Solution[Candidate]) -> list[Ints]:
-    """The two even openings whose time on the new option is nearest the mixture's, either side.
-
-    They rise from one share to the next, so that a cautious start is a ramp.
-    """
-    fractions, informing = model.fractions[: model.blind], model.rates[model.kinds] > 0
+    """The mixture's likeliest opening, and the two even ones whose time on the new option is
+    nearest the mixture's, on either side. The more informative share of each comes first."""
+    rates, fractions = model.rates[model.kinds], model.fractions[: model.blind]
+    even = []
+    for share in range(len(model.shares) - 1):
+        for raised in range(model.blind + 1):
+            places = [share] * (model.blind - raised) + [share + 1] * raised
+            even.append(sorted(places, key=lambda place: -rates[place]))
+    informing = np.array([opening for opening in even if rates[opening[0]] > 0])
     mixed = [model.shares[rule.choices.opening] @ fractions for rule in solution.rules]
-    aim = solution.weights @ mixed
-    ramps = np.array(
-        [
-            np.minimum(share + (np.arange(model.blind) >= rise), len(model.shares) - 1)
-            for share in np.flatnonzero(informing)
-            for rise in range(model.blind, 0, -1)
-        ]
-    )
-    excess = model.shares[ramps] @ fractions - aim
-    if _is_symmetric(model) and 0.5 in model.shares:
-        return [np.full(model.blind, np.searchsorted(model.shares, 0.5))]
+    excess = model.shares[informing] @ fractions - solution.weights @ mixed
     nearest = [*np.flatnonzero(excess <= 1e-9)[-1:], *np.flatnonzero(excess >= -1e-9)[:1]]
-    heaviest = solution.rules[solution.weights.argmax()].choices.opening
-    found = [*ramps[nearest], *([heaviest] if solution.weights.max() > 0.8 else [])]
-    return list(np.unique(found, axis=0))
+    likeliest = solution.rules[int(solution.weights.argmax())].choices.opening
+    openings = np.unique([*informing[nearest], likeliest], axis=0)
+
+    # An opening is not worth a game if the ends of the range already make it worse than another.
+    blind_times = model.shares[openings] @ fractions
+    at_ends = np.maximum(-model.low * blind_times, model.high * (fractions.sum() - blind_times))
+    return list(openings[at_ends <= max(at_ends.min(), _HOPELESS * solution.upper)])
 
 
 def _is_symmetric(model: Model) -> bool:
     mirrored = np.allclose(model.shares, 1 - model.shares[::-1])
     return mirrored and not model.known_baseline and math.isclose(model.low, -model.high)
-
-
-def _handicap(model: Model, prior: Prior) -> float:
-    """Against two gaps, the score less their midpoint times the information is all that matters."""
-    gaps = prior.points[prior.weights > _LIGHT, 0]
-    if _is_symmetric(model) or not gaps.min() < 0 < gaps.max():
-        return 0.0
-    midpoint = (gaps[gaps < 0].max() + gaps[gaps > 0].min()) / 2
-    return float(np.clip(midpoint, -1 / model.score_deviation, 1 / model.score_deviation))
 
 
 def _mean_table(
@@ -148,4 +158,6 @@ def _mean_table(
         cuts = (cuts - cuts[:, ::-1]) / 2
     cuts = np.where(np.abs(cuts) > cells.half - 1, np.copysign(np.inf, cuts), cuts * cells.spacing)
     opening = solution.rules[0].choices.opening
+    if _is_symmetric(model):
+        prior = Prior(np.vstack([prior.points, -prior.points]), np.tile(prior.weights, 2) / 2)
     return Found(model.shares, opening, cuts, cells.spacing, handicap, solution.upper, prior)

@@ -10,10 +10,10 @@ _NARROW = 0.8  # in cells; a normal density that is narrower is not resolved by 
 
 
 class Steps(NamedTuple):
-    """`weights[..., t]` is the chance of moving `first[...] + t` cells, for t below `count`."""
+    """`weights[..., t]` is the chance of moving `first[...] + t` cells, for t below `length`."""
 
     first: Ints
-    count: Ints
+    length: Ints
     weights: Floats
 
 
