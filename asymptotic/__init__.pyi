@@ -1,4 +1,5 @@
 from . import plots as plots
+from .any_rule.reading import read_rule as read_rule
 from .core.errors import ConvergenceError as ConvergenceError
 from .core.errors import InputError as InputError
 from .core.player import Player as Player
@@ -45,7 +46,6 @@ from .one_armed.recursions.bayes import BayesResult as BayesResult
 from .one_armed.recursions.bayes import bayes_risk as bayes_risk
 from .one_armed.replay import monitor as monitor
 from .one_armed.table import StoppingTable as StoppingTable
-from .one_armed.table_file import read_rule as read_rule
 from .one_armed.table_file import read_table as read_table
 from .one_armed.table_file import save_table as save_table
 from .one_armed.two_point import best_two_point as best_two_point
@@ -61,6 +61,8 @@ from .studies.steady_convergence import SteadyValidation as SteadyValidation
 from .studies.steady_convergence import validate_steady as validate_steady
 from .traffic.experiment import Experiment as Experiment
 from .traffic.plan import Plan as Plan
+from .traffic.plan_file import load_plan as load_plan
+from .traffic.plan_file import save_plan as save_plan
 from .traffic.planning import split as split
 from .traffic.table import ShareTable as ShareTable
 from .two_armed.bayes import TwoArmBayes as TwoArmBayes

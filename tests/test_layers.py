@@ -12,7 +12,7 @@ LAYERS = [
     {"minimax", "data"},
     {"limit"},
     {"one_armed", "two_armed", "finite_memory", "traffic"},
-    {"studies"},
+    {"studies", "any_rule"},
     {"plots"},
     {"answers"},
     {"main_job"},

@@ -11,8 +11,10 @@ import click
 
 import asymptotic
 from asymptotic.cli import (
+    evaluation,
     finite_memory,
     limit,
+    monitoring,
     one_armed,
     option_names,
     streams,
@@ -38,8 +40,8 @@ class _InOrder(click.Group):
         studies.validate,
         one_armed.design,
         studies.limit_table,
-        one_armed.evaluate,
-        one_armed.monitor,
+        evaluation.evaluate,
+        monitoring.monitor,
         two_armed.two_arm,
         two_armed.choose,
         finite_memory.memory_rule,

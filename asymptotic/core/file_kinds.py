@@ -5,7 +5,12 @@ import zipfile
 from pathlib import Path
 
 DESIGN, STRATEGY, MEMORY_RULE, TABLE = "design", "strategy", "memory rule", "stopping table"
-_JSON_FORMATS = {"asymptotic-design": DESIGN, "asymptotic-rule": MEMORY_RULE}
+PLAN = "plan"
+_JSON_FORMATS = {
+    "asymptotic-design": DESIGN,
+    "asymptotic-plan": PLAN,
+    "asymptotic-rule": MEMORY_RULE,
+}
 _TABLE_STARTS = (b"trials,min_successes", b"trials,max_events", b"After exactly that many trials")
 
 
@@ -20,13 +25,17 @@ def saved_kind(path: Path) -> str | None:
             with zipfile.ZipFile(path) as archive:
                 return STRATEGY if {"record.npy", "leanings.npy"} <= {*archive.namelist()} else None
         if b"{" in start:
-            return _kind_of_record(json.loads(path.read_bytes()))
-    except (OSError, ValueError, RecursionError, zipfile.BadZipFile):
+            return kind_of_json(path.read_bytes())
+    except (OSError, ValueError, zipfile.BadZipFile):
         pass
     return None
 
 
-def _kind_of_record(record: object) -> str | None:
+def kind_of_json(data: bytes) -> str | None:
+    try:
+        record = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
     if not isinstance(record, dict):
         return None
     if "format" not in record:  # a hand-written rule need not name its format

@@ -1,4 +1,4 @@
-"""Reading our own JSON records, with a plain word on what is wrong with them."""
+"""Our own JSON records: writing them, and reading them with a plain word on what is wrong."""
 
 import json
 from collections import Counter
@@ -9,9 +9,15 @@ from typing import Any
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
-from asymptotic.core.output import PathLike, trying_to
+from asymptotic.core.output import PathLike, trying_to, write_text
 
 MAX_BYTES = 500 * 10**6
+
+
+def write_record(path: PathLike, record: dict[str, Any], kind: str) -> None:
+    """One key a line."""
+    lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items()]
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n", kind)
 
 
 def read_bytes(path: PathLike) -> bytes:

@@ -8,8 +8,8 @@ from typing import Any
 from asymptotic import __version__
 from asymptotic.core import checks, file_kinds
 from asymptotic.core.errors import InputError
-from asymptotic.core.output import PathLike, write_text
-from asymptotic.core.records import damage_reported, parse_record, read_bytes
+from asymptotic.core.output import PathLike
+from asymptotic.core.records import damage_reported, parse_record, read_bytes, write_record
 from asymptotic.one_armed.design import METHOD, Design, Draw
 from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.table import StoppingTable
@@ -53,9 +53,8 @@ def to_record(design: Design) -> dict[str, Any]:
 
 
 def save_design(design: Design, path: PathLike) -> None:
-    """Write a design as self-contained JSON, one key a line."""
-    lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in to_record(design).items()]
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n", file_kinds.DESIGN)
+    """Write a design as self-contained JSON."""
+    write_record(path, to_record(design), file_kinds.DESIGN)
 
 
 def load_design(path: PathLike) -> Design:

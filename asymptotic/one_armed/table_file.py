@@ -1,42 +1,25 @@
 """Stopping tables as files: read from a sheet, and written as CSV or Markdown."""
 
-import io
 from pathlib import Path
 
 from asymptotic.core import file_kinds
 from asymptotic.core.errors import InputError
 from asymptotic.core.output import PathLike, write_csv, write_text
-from asymptotic.core.records import check_size
 from asymptotic.data import counts, words
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.sources import Source, Tabular, opened
-from asymptotic.one_armed.design import Design
-from asymptotic.one_armed.design_file import parse_design
 from asymptotic.one_armed.table import StoppingTable
 
 _THRESHOLDS = ("min_successes", "max_events")
-_SNIFFED_BYTES = 64  # enough to see whether a file opens with a brace
-_MARKS_AND_SPACE = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"  # byte order marks, padding and blanks
 
 
 def read_table(path: Tabular) -> StoppingTable:
     """A sheet with the columns trials and min_successes, or trials and max_events."""
     with opened(path) as source:
-        return _table(source)
+        return parse_table(source)
 
 
-def read_rule(path: Tabular) -> Design | StoppingTable:
-    """A saved design or a table, whichever the file holds."""
-    with opened(path) as source:
-        start = source.file.read(_SNIFFED_BYTES).lstrip(_MARKS_AND_SPACE)
-        is_json = start.startswith(b"{") or source.name.lower().endswith(".json")
-        if is_json:
-            check_size(source.name, source.file.seek(0, io.SEEK_END))
-        source.file.seek(0)
-        return parse_design(source.file.read(), source.name) if is_json else _table(source)
-
-
-def _table(source: Source) -> StoppingTable:
+def parse_table(source: Source) -> StoppingTable:
     sheet = Sheet(source, lambda name: words.key(name) in ("trials", *_THRESHOLDS))
     thresholds = [key for key in sheet.keys if key in _THRESHOLDS]
     if sheet.keys.count("trials") != 1 or len(thresholds) != 1:

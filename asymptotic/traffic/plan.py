@@ -12,6 +12,8 @@ from asymptotic.core.types import Floats
 from asymptotic.traffic.experiment import Experiment
 from asymptotic.traffic.table import ShareTable
 
+METHOD = "policy iteration in the normal model, with a bounded worst case"
+
 
 class Evidence(NamedTuple):
     """Sums over periods: of the weights, and of each weight times new mean − old mean."""

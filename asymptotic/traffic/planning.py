@@ -16,7 +16,6 @@ from asymptotic.traffic.plan import Plan
 from asymptotic.traffic.search import Found, search
 from asymptotic.traffic.table import Bands, ShareTable
 
-METHOD = "policy iteration in the normal model, with a bounded worst case"
 _CLOSE_ENOUGH = 1.001  # a fixed share within this of the lower bound needs no search
 
 

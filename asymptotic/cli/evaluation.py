@@ -1,0 +1,36 @@
+"""The command that rates a rule."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import asymptotic
+from asymptotic.cli import options
+from asymptotic.cli.screen import progress_bar, show
+from asymptotic.core.output import check_distinct
+
+
+@click.command()
+@click.argument("file")
+@click.option("--p", type=options.PROBABILITY, help="The known rate; a table needs it.")
+@click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
+@click.option("--at", type=options.PROBABILITIES, help="True rates.  [default: some around p]")
+@options.within
+@click.option("--seed", type=options.COUNT, default=0, help="For simulating Thompson sampling.")
+@options.plot
+@options.as_json
+def evaluate(file: str, plot: str | None, as_json: bool, **given: Any) -> None:
+    """How good a saved design, or your own table, is.
+
+    FILE is a design, or CSV with the columns trials and min_successes (or max_events).
+    Give - to read standard input.
+    """
+    from asymptotic.answers.evaluation import answer
+
+    check_distinct([plot], [file])
+    rule = asymptotic.read_rule(file)
+    with progress_bar() as progress:
+        result = asymptotic.evaluate(rule, progress=progress, **given)
+    show(answer(result), as_json, plot)

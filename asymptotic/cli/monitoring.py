@@ -1,0 +1,69 @@
+"""The command that follows a rule on data."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import asymptotic
+from asymptotic.cli import options
+from asymptotic.cli.screen import show
+from asymptotic.core.output import check_distinct
+
+
+def _condition(text: str) -> tuple[str, str]:
+    name, value = text.split("=", 1)
+    return name, value
+
+
+@click.command()
+@click.argument("design")
+@click.argument("log", required=False)
+@click.option("--totals", metavar="FILE", help="Running trials and successes, instead of a log.")
+@click.option("--per-period", metavar="FILE", help="Each day's or lot's own counts, instead.")
+@click.option("--p", type=options.PROBABILITY, help="The known rate; a table needs it.")
+@click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
+@click.option("--column", metavar="NAME", help="The log's column of outcomes.")
+@click.option("--columns", metavar="TRIALS,SUCCESSES", help="The columns of counts.")
+@click.option(
+    "--where",
+    type=options.Spelling("name=value", _condition, "NAME=VALUE, such as variant=B"),
+    multiple=True,
+    help="Use only these rows. May be repeated.",
+)
+@click.option("--all-rows", is_flag=True, help="No other column tells options apart.")
+@click.option("--time", metavar="NAME", help="The column that gives the order, or none.")
+@click.option("--running", is_flag=True, help="Confirm that uneven --totals are running totals.")
+@click.option("--header/--no-header", default=None, help="Whether the log's first row is a header.")
+@click.option("--sheet", metavar="NAME", help="Which sheet of a workbook.")
+@options.plot
+@options.as_json
+def monitor(
+    design: str,
+    log: str | None,
+    where: tuple[tuple[str, str], ...],
+    columns: str | None,
+    plot: str | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Continue or stop? Replay a log or counts against a saved design or your own table.
+
+    LOG has a row for each trial. Give - to read standard input.
+    """
+    from asymptotic.answers.monitoring import answer
+
+    data = [log, given["totals"], given["per_period"]]
+    if data.count(None) != 2:
+        raise click.UsageError("give one of a LOG, --totals FILE and --per-period FILE")
+    check_distinct([plot], [design, *data])
+    result = asymptotic.monitor(
+        asymptotic.read_rule(design),
+        None if log is None else Path(log),
+        where={name: [value for other, value in where if other == name] for name, _ in where},
+        columns=columns.split(",") if columns else None,
+        **given,
+    )
+    show(answer(result), as_json, plot)
