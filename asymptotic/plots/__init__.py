@@ -20,6 +20,7 @@ from asymptotic.plots.limit import (
 )
 from asymptotic.plots.one_armed import limit_accuracy, regret_by_rate, staircase
 from asymptotic.plots.one_armed_at_work import comparison, path
+from asymptotic.plots.traffic import plan_bands
 from asymptotic.plots.two_armed import regret_growth, regret_surface
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "memory_price",
     "optimal_share",
     "path",
+    "plan_bands",
     "regret_by_drift",
     "regret_by_gap",
     "regret_by_rate",
