@@ -1,5 +1,7 @@
 from . import plots as plots
+from .any_rule.evaluation import evaluate as evaluate
 from .any_rule.reading import read_rule as read_rule
+from .any_rule.saving import save_table as save_table
 from .core.errors import ConvergenceError as ConvergenceError
 from .core.errors import InputError as InputError
 from .core.player import Player as Player
@@ -39,7 +41,6 @@ from .one_armed.design import design as design
 from .one_armed.design_file import load_design as load_design
 from .one_armed.design_file import save_design as save_design
 from .one_armed.evaluation import Evaluation as Evaluation
-from .one_armed.evaluation import evaluate as evaluate
 from .one_armed.monitoring import Monitor as Monitor
 from .one_armed.problem import Problem as Problem
 from .one_armed.recursions.bayes import BayesResult as BayesResult
@@ -47,7 +48,6 @@ from .one_armed.recursions.bayes import bayes_risk as bayes_risk
 from .one_armed.replay import monitor as monitor
 from .one_armed.table import StoppingTable as StoppingTable
 from .one_armed.table_file import read_table as read_table
-from .one_armed.table_file import save_table as save_table
 from .one_armed.two_point import best_two_point as best_two_point
 from .studies.convergence import Validation as Validation
 from .studies.convergence import validate as validate
@@ -57,8 +57,11 @@ from .studies.limit_accuracy import limit_accuracy as limit_accuracy
 from .studies.limit_table import limit_table as limit_table
 from .studies.memory_price import MemoryPrice as MemoryPrice
 from .studies.memory_price import memory_price as memory_price
+from .studies.split_convergence import SplitValidation as SplitValidation
+from .studies.split_convergence import validate_split as validate_split
 from .studies.steady_convergence import SteadyValidation as SteadyValidation
 from .studies.steady_convergence import validate_steady as validate_steady
+from .traffic.evaluation import PlanEvaluation as PlanEvaluation
 from .traffic.experiment import Experiment as Experiment
 from .traffic.plan import Plan as Plan
 from .traffic.plan_file import load_plan as load_plan

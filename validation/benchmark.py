@@ -11,7 +11,7 @@ from importlib.metadata import version
 
 from tabulate import tabulate
 
-SECTIONS = ("limit", "bayes", "design", "data", "two_arm", "discounted", "baselines")
+SECTIONS = ("limit", "bayes", "design", "data", "two_arm", "discounted", "baselines", "traffic")
 PACKAGES = ("numpy", "scipy", "numba", "py-pde", "quantecon")
 
 

@@ -19,6 +19,7 @@ from asymptotic.cli import (
     option_names,
     streams,
     studies,
+    traffic,
     two_armed,
 )
 from asymptotic.core.errors import ConvergenceError, InputError
@@ -40,6 +41,7 @@ class _InOrder(click.Group):
         studies.validate,
         one_armed.design,
         studies.limit_table,
+        traffic.split,
         evaluation.evaluate,
         monitoring.monitor,
         two_armed.two_arm,

@@ -16,21 +16,29 @@ from asymptotic.core.output import check_distinct
 @click.argument("file")
 @click.option("--p", type=options.PROBABILITY, help="The known rate; a table needs it.")
 @click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
-@click.option("--at", type=options.PROBABILITIES, help="True rates.  [default: some around p]")
+@click.option(
+    "--at",
+    type=options.PROBABILITIES,
+    help="True rates, or for a plan true effects (new minus old).  [default: some telling ones]",
+)
 @options.within
-@click.option("--seed", type=options.COUNT, default=0, help="For simulating Thompson sampling.")
+@options.thompson_seed
+@options.detect
 @options.plot
 @options.as_json
 def evaluate(file: str, plot: str | None, as_json: bool, **given: Any) -> None:
-    """How good a saved design, or your own table, is.
+    """How good a saved design or plan, or your own table, is.
 
-    FILE is a design, or CSV with the columns trials and min_successes (or max_events).
+    FILE is a design, a plan, or CSV with the columns trials and min_successes (or max_events).
     Give - to read standard input.
     """
-    from asymptotic.answers.evaluation import answer
+    from asymptotic.answers import evaluation, plan_evaluation
 
     check_distinct([plot], [file])
     rule = asymptotic.read_rule(file)
     with progress_bar() as progress:
         result = asymptotic.evaluate(rule, progress=progress, **given)
-    show(answer(result), as_json, plot)
+    if isinstance(result, asymptotic.PlanEvaluation):
+        show(plan_evaluation.answer(result), as_json, plot)
+    else:
+        show(evaluation.answer(result), as_json, plot)

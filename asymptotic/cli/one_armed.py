@@ -57,7 +57,7 @@ def bayes(
     callback=options.target(".json", kind=file_kinds.DESIGN),
     help="Save it as .json.",
 )
-@options.table_file
+@options.table_file()
 @options.plot
 @options.as_json
 def design(

@@ -18,6 +18,7 @@ _SYNONYMS = {
 _IN_FULL = {
     "within": "--within LO,HI",
     "table": "--table FILE.csv",
+    "split": "`asymptotic split`",
     "design": "`asymptotic design`",
 }
 # Messages quote what they found in a file as `repr` does. A quote after a letter is an apostrophe.

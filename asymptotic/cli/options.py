@@ -16,6 +16,7 @@ from asymptotic.core.output import PLOT_SUFFIXES, check_target
 _ZERO_PADDED_GROUP = re.compile(r",\s*0\d\d\b")  # 1,000 or 10,050
 _LONE_THOUSANDS = re.compile(r"[1-9],\d{3}")  # 2,500
 _THOUSANDS_AFTER_A_FALL = re.compile(r"\d{3},[1-9]\d?,\d{3}(,|$)")  # 500,1,500
+_GROUPED_NUMBER = re.compile(r"\d{1,2}(,\d{3})+|\d{3},\d{3}")  # 15,500 or 120,500
 
 
 class Spelling(click.ParamType):
@@ -68,6 +69,16 @@ def _counts(text: str) -> list[float]:
     return _listed(_count)(text)
 
 
+def _sizes(text: str) -> list[float]:
+    """Nobody has periods of 15 and 500 visitors in turn, so 15,500 is a slip for 15500."""
+    if _GROUPED_NUMBER.fullmatch(text.strip()):
+        raise click.BadParameter(
+            f"in {text!r} a comma may mark thousands or separate periods. Write thousands without "
+            "one, as in 15000; for separate periods such as 20 and 500, write 20,5e2"
+        )
+    return _counts(text)
+
+
 def _four_counts(text: str) -> tuple[float, ...]:
     """Their number settles what the commas mean, unless a group is padded with zeros."""
     if _ZERO_PADDED_GROUP.search(text) or text.count(",") != 3:
@@ -114,6 +125,9 @@ FOUR_COUNTS = Spelling(
     "s1,f1,s2,f2", _four_counts, "four counts such as 3,1,0,1000, with no commas for thousands"
 )
 BOX = Spelling("lo:hi,lo:hi", _box, "two ranges or rates such as 0.2:0.5,0.6")
+RANGE = Spelling("lo,hi", _tuple(2, ","), "two numbers such as -0.5,1 or -20%,20%")
+NUMBER = Spelling("number", _probability, "a number such as 2.5 or 0.3%")
+SIZES = Spelling("count,...", _sizes, "a count such as 15000, or a list of counts")
 PAIR = Spelling("a,b", _tuple(2, ","), "two numbers such as 0.4,0.7")
 
 known_rate = click.option("--p", type=PROBABILITY, required=True, help="The known option's rate.")
@@ -157,11 +171,23 @@ plot_target = target(*PLOT_SUFFIXES)
 plot = click.option(
     "--plot", metavar="FILE", callback=plot_target, help="Draw it, as .png, .svg or .pdf."
 )
-table_file = click.option(
-    "--table",
-    "table_file",
-    metavar="FILE",
-    multiple=True,
-    callback=target(".csv", ".md", kind=file_kinds.TABLE),
-    help="Export the whole table, as .csv or .md.",
+thompson_seed = click.option(
+    "--seed", type=COUNT, default=0, help="For simulating Thompson sampling."
 )
+detect = click.option(
+    "--detect",
+    type=NUMBER,
+    help="The effect that a plan's conventional rival is sized for.  "
+    "[default: half the favourable end of the range]",
+)
+
+
+def table_file(kind: str = file_kinds.TABLE) -> Callable[[Callable[..., Any]], Any]:
+    return click.option(
+        "--table",
+        "table_file",
+        metavar="FILE",
+        multiple=True,
+        callback=target(".csv", ".md", kind=kind),
+        help="Export the whole table, as .csv or .md.",
+    )

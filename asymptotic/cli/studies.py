@@ -27,9 +27,9 @@ def report(out: str, format: str, as_json: bool) -> None:
 @click.command()
 @click.option(
     "--baseline",
-    type=click.Choice(["known", "steady"]),
+    type=click.Choice(["known", "steady", "drifting"]),
     default="known",
-    help="The old option's rate: known, or steady but unknown.",
+    help="The old option's rate: known, steady but unknown, or free to drift.",
 )
 @click.option("--p", type=options.PROBABILITIES, default="0.5,0.3,0.05", help="Known rates.")
 @click.option(
@@ -39,6 +39,11 @@ def report(out: str, format: str, as_json: bool) -> None:
 )
 @click.option(
     "--minimax-up-to", type=options.COUNT, default=10**4, help="Solve the exact game up to this N."
+)
+@click.option(
+    "--periods",
+    type=options.COUNTS,
+    help="Check the plans of `split` with so many periods.  [drifting: 7,14,30,90,365]",
 )
 @options.plot
 @click.option(
@@ -54,12 +59,23 @@ def validate(
     p: list[float],
     horizon: list[int] | None,
     minimax_up_to: int,
+    periods: list[int] | None,
     plot: str | None,
     map_file: str | None,
     as_json: bool,
 ) -> None:
-    """The exact recursion and game against the limit, as N grows."""
-    from asymptotic.answers import accuracy_map, convergence, steady_convergence
+    """Exact recursions, games and plans against their limits."""
+    from asymptotic.answers import accuracy_map, convergence, split_convergence, steady_convergence
+
+    if baseline == "drifting" or periods:
+        if baseline == "steady":
+            raise InputError("`periods` goes with a known or drifting `baseline`, not a steady one")
+        if typed := options.given("p", "horizon", "minimax_up_to", "map_file"):
+            raise InputError(f"{typed[0]} does not apply to plans, which are checked by `periods`")
+        with progress_bar() as progress:
+            plans = asymptotic.validate_split(periods, baseline=baseline, progress=progress)
+        show(split_convergence.answer(plans), as_json, plot)
+        return
 
     if baseline == "steady":
         if typed := options.given("p", "minimax_up_to", "map_file"):
@@ -82,7 +98,7 @@ def validate(
 @options.known_rate
 @options.horizon
 @click.option("--corrected", is_flag=True, help="Raise the boundary by p/3 of a success.")
-@options.table_file
+@options.table_file()
 @options.as_json
 def limit_table(
     p: float, horizon: int, corrected: bool, table_file: tuple[str, ...], as_json: bool

@@ -5,7 +5,9 @@ import zipfile
 from pathlib import Path
 
 DESIGN, STRATEGY, MEMORY_RULE, TABLE = "design", "strategy", "memory rule", "stopping table"
-PLAN = "plan"
+PLAN, SHARE_TABLE = "plan", "table of shares"
+SHARE_TABLE_CORNER = "period / least lead for share"
+SHARE_TABLE_OPENING = "Send the new option the largest share"
 _JSON_FORMATS = {
     "asymptotic-design": DESIGN,
     "asymptotic-plan": PLAN,
@@ -21,6 +23,8 @@ def saved_kind(path: Path) -> str | None:
             start = file.read(64)
         if start.startswith(_TABLE_STARTS):
             return TABLE
+        if start.startswith((SHARE_TABLE_CORNER.encode(), SHARE_TABLE_OPENING.encode())):
+            return SHARE_TABLE
         if start.startswith(b"PK"):
             with zipfile.ZipFile(path) as archive:
                 return STRATEGY if {"record.npy", "leanings.npy"} <= {*archive.namelist()} else None

@@ -20,7 +20,7 @@ from asymptotic.plots.limit import (
 )
 from asymptotic.plots.one_armed import limit_accuracy, regret_by_rate, staircase
 from asymptotic.plots.one_armed_at_work import comparison, path
-from asymptotic.plots.traffic import plan_bands
+from asymptotic.plots.traffic import loss_by_effect, plan_bands, split_convergence
 from asymptotic.plots.two_armed import regret_growth, regret_surface
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "constant_by_history",
     "convergence",
     "limit_accuracy",
+    "loss_by_effect",
     "memory_price",
     "optimal_share",
     "path",
@@ -40,6 +41,7 @@ __all__ = [
     "risk_by_weight",
     "risk_surface",
     "save",
+    "split_convergence",
     "staircase",
     "steady_convergence",
     "switching_curve",

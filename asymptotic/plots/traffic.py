@@ -7,12 +7,17 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.ticker import MaxNLocator
 
-from asymptotic.plots.canvas import axes
+from asymptotic.plots.canvas import GREY, axes, legend
+from asymptotic.studies.split_convergence import SplitValidation
+from asymptotic.traffic.evaluation import PLAN, PlanEvaluation, scanned_effects
 from asymptotic.traffic.plan import Plan
 
 _HEADROOM = 1.25  # of the axis over the outermost cut
 _PALEST, _DARKEST = 0.12, 0.88  # of the colour map, so that a black line shows on every band
 _MOST_TICKS = 11
+_WIDEST_LINEAR, _LINEAR_GAPS = 120, 5  # in standard errors; a wider range would hide the peaks
+_MOST_OVER_GUARANTEE = 6  # a rival that loses more runs off the top, so that the plan stays legible
+_LEGEND_ROOM = 1.3
 
 
 def plan_bands(plan: Plan, ax: Axes | None = None) -> Axes:
@@ -40,3 +45,46 @@ def plan_bands(plan: Plan, ax: Axes | None = None) -> Axes:
     bar.set_ticks(ticks, labels=[f"{100 * shares[tick]:g}%" for tick in ticks])
     bar.minorticks_off()
     return ax
+
+
+def loss_by_effect(evaluation: PlanEvaluation, ax: Axes | None = None) -> Axes:
+    """The expected loss over the range of effects, for the plan and its rivals."""
+    plan, experiment = evaluation.plan, evaluation.plan.experiment
+    if experiment.p is None:
+        ax, scale = axes(ax, "true effect, new $-$ old", "expected loss"), 1.0
+    else:
+        unit = "extra events" if experiment.lower_is_better else "conversions"
+        ax, scale = axes(ax, "true lift, %", f"expected loss, {unit}"), 100 / experiment.p
+    scanned = scanned_effects(experiment)
+    effects = np.union1d(scanned, (scanned[:-1] + scanned[1:]) / 2)
+    marker = "o" if len(effects) == 1 else ""
+    ax.plot(scale * effects, plan.regret(effects), lw=2.4, marker=marker, label=PLAN, zorder=3)
+    for rule in evaluation.comparison:
+        if rule.curve is not None:
+            simulated = rule.standard_error is not None
+            style, label = (".:", f"{rule.name} (simulated)") if simulated else ("-", rule.name)
+            ax.plot(scale * rule.curve[0], rule.curve[1], style, lw=1.3, ms=4, label=label)
+    ax.axhline(plan.guarantee, color=GREY, ls="--", lw=1, label="the plan's guarantee")
+    if np.ptp(effects) > _WIDEST_LINEAR * experiment.gap_unit:
+        ax.set_xscale("asinh", linear_width=_LINEAR_GAPS * scale * experiment.gap_unit)
+        ax.xaxis.set_major_formatter("{x:g}")
+    highest = max(rule.worst_regret for rule in evaluation.comparison)
+    top = _LEGEND_ROOM * min(highest, _MOST_OVER_GUARANTEE * plan.guarantee)
+    ax.set(ylim=(0, top or 1), title="Loss by true effect")
+    ax.legend(loc="upper center", ncols=2, framealpha=0.9, edgecolor="none", fontsize="small")
+    return ax
+
+
+def split_convergence(validation: SplitValidation, ax: Axes | None = None) -> Axes:
+    """The plans' two bounds against the number of periods, above the limit's constant."""
+    ax = axes(ax, "periods", r"worst regret$\,/\,\sigma\sqrt{N}$")
+    periods, lower, guarantee = np.transpose(validation.rows)
+    ax.plot(periods, guarantee, "o-", markersize=4, label="guarantee")
+    ax.plot(periods, lower, "s-", markersize=4, label="lower bound")
+    worst = validation.worst
+    label = f"limit with a {worst.baseline} baseline, {worst.constant:.4f}"
+    ax.axhline(worst.constant, color=GREY, ls="--", lw=1, label=label)
+    ax.set_xscale("log")
+    ax.set_xticks(periods, [f"{count:.0f}" for count in periods])
+    ax.minorticks_off()
+    return legend(ax, "upper right")

@@ -1,0 +1,72 @@
+"""The command that plans an A/B test."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import asymptotic
+from asymptotic.cli import options
+from asymptotic.cli.screen import progress_bar, show
+from asymptotic.core import file_kinds
+from asymptotic.core.output import check_distinct
+
+
+@click.command()
+@click.option("--periods", type=options.COUNT, required=True, help="Days or weeks in all.")
+@click.option(
+    "--size",
+    type=options.SIZES,
+    required=True,
+    help="Visitors in a period, on both options together. A list repeats, as for a week.",
+)
+@click.option("--p", type=options.PROBABILITY, help="The metric is a rate near this.")
+@click.option("--sd", type=float, help="Or it has this standard deviation for one visitor.")
+@click.option(
+    "--effect", type=options.RANGE, metavar="LO,HI", help="The plausible range of new minus old."
+)
+@click.option("--lift", type=options.RANGE, metavar="LO%,HI%", help="Or the same, relative to --p.")
+@click.option("--delay", type=options.COUNT, default=0, help="Periods until outcomes are complete.")
+@click.option(
+    "--shares",
+    type=options.PROBABILITIES,
+    help="Those that the new option may get.  [default: 0,10%,...,100%]",
+)
+@click.option("--baseline", type=options.NUMBER, help="The old option's mean, if known and steady.")
+@click.option("--baseline-trials", type=options.COUNT, help="The visitors behind that figure.")
+@click.option("--lower-is-better", is_flag=True, help="The metric is a cost or a bad event.")
+@options.detect
+@options.thompson_seed
+@click.option(
+    "--out",
+    metavar="FILE",
+    callback=options.target(".json", kind=file_kinds.PLAN),
+    help="Save it as .json.",
+)
+@options.table_file(file_kinds.SHARE_TABLE)
+@options.plot
+@options.as_json
+def split(
+    detect: float | None,
+    seed: int,
+    out: str | None,
+    table_file: tuple[str, ...],
+    plot: str | None,
+    as_json: bool,
+    **experiment: Any,
+) -> None:
+    """An A/B test's traffic split for each day, with a guarantee."""
+    from asymptotic.answers.plan import answer
+    from asymptotic.core.types import stretch
+    from asymptotic.traffic.evaluation import evaluate_plan
+
+    check_distinct([out, *table_file, plot])
+    with progress_bar() as progress:
+        plan = asymptotic.split(progress=stretch(progress, 0, 0.7, "planning"), **experiment)
+        result = evaluate_plan(plan, None, detect, seed, stretch(progress, 0.7, 1, "comparing"))
+    if out:
+        asymptotic.save_plan(plan, out)
+    for path in table_file:
+        asymptotic.save_table(plan.table, path)
+    show(answer(result, experiment["shares"]), as_json, plot)

@@ -1,0 +1,55 @@
+"""Plans for splitting traffic against the diffusion limit, as the periods grow in number."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from asymptotic.core import checks
+from asymptotic.core.types import Progress, silent, stretch
+from asymptotic.limit.constant import MinimaxConstant, minimax_constant
+from asymptotic.traffic.experiment import MAX_PERIODS
+from asymptotic.traffic.planning import split
+
+DEFAULT_PERIODS = (7, 14, 30, 90, 365)
+WIDEST_GAP = 10  # in standard errors; wide enough to hold the limit's least favourable prior
+_SIZE = 10**8  # of a period; so large that no share is dropped, and otherwise of no account
+
+
+class SplitRow(NamedTuple):
+    """A plan's two bounds over σ√N."""
+
+    periods: int
+    lower: float
+    guarantee: float
+
+
+@dataclass(frozen=True)
+class SplitValidation:
+    worst: MinimaxConstant
+    rows: tuple[SplitRow, ...]
+
+
+def validate_split(
+    periods: int | Sequence[int] | None = None,
+    *,
+    baseline: str = "drifting",
+    progress: Progress = silent,
+) -> SplitValidation:
+    """The bounds of `split` for each number of equal periods, with shares in tenths and no delay."""
+    known = checks.choice("baseline", baseline, ("known", "drifting")) == "known"
+    listed = checks.several("periods", DEFAULT_PERIODS if periods is None else periods)
+    counts = sorted({checks.count("periods", count, 1, MAX_PERIODS) for count in listed})
+    rows = []
+    for i, count in enumerate(counts):
+        root = math.sqrt(count * _SIZE)
+        plan = split(
+            count,
+            _SIZE,
+            sd=1,
+            effect=(-WIDEST_GAP / root, WIDEST_GAP / root),
+            baseline=0 if known else None,
+            progress=stretch(progress, i / len(counts), (i + 1) / len(counts), f"{count} periods"),
+        )
+        rows.append(SplitRow(count, plan.lower / root, plan.guarantee / root))
+    return SplitValidation(minimax_constant(baseline=baseline), tuple(rows))
