@@ -7,6 +7,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.ticker import MaxNLocator
 
+from asymptotic.core.text import rounded_up
 from asymptotic.plots.canvas import GREY, axes, legend
 from asymptotic.studies.split_convergence import SplitValidation
 from asymptotic.traffic.evaluation import PLAN, PlanEvaluation, scanned_effects
@@ -16,7 +17,7 @@ _HEADROOM = 1.25  # of the axis over the outermost cut
 _PALEST, _DARKEST = 0.12, 0.88  # of the colour map, so that a black line shows on every band
 _MOST_TICKS = 11
 _WIDEST_LINEAR, _LINEAR_GAPS = 120, 5  # in standard errors; a wider range would hide the peaks
-_MOST_OVER_GUARANTEE = 6  # a rival that loses more runs off the top, so that the plan stays legible
+_MOST_OVER_GUARANTEE = 4  # a rival that loses more runs off the top, so that the plan stays legible
 _LEGEND_ROOM = 1.3
 
 
@@ -59,19 +60,21 @@ def loss_by_effect(evaluation: PlanEvaluation, ax: Axes | None = None) -> Axes:
     effects = np.union1d(scanned, (scanned[:-1] + scanned[1:]) / 2)
     marker = "o" if len(effects) == 1 else ""
     ax.plot(scale * effects, plan.regret(effects), lw=2.4, marker=marker, label=PLAN, zorder=3)
+    highest = max(rule.worst_regret for rule in evaluation.comparison)
+    top = _LEGEND_ROOM * min(highest, _MOST_OVER_GUARANTEE * plan.guarantee)
     for rule in evaluation.comparison:
         if rule.curve is not None:
             simulated = rule.standard_error is not None
             style, label = (".:", f"{rule.name} (simulated)") if simulated else ("-", rule.name)
+            if rule.worst_regret > top:
+                label += f" (up to {rounded_up(rule.worst_regret, 3)})"
             ax.plot(scale * rule.curve[0], rule.curve[1], style, lw=1.3, ms=4, label=label)
     ax.axhline(plan.guarantee, color=GREY, ls="--", lw=1, label="the plan's guarantee")
     if np.ptp(effects) > _WIDEST_LINEAR * experiment.gap_unit:
         ax.set_xscale("asinh", linear_width=_LINEAR_GAPS * scale * experiment.gap_unit)
         ax.xaxis.set_major_formatter("{x:g}")
-    highest = max(rule.worst_regret for rule in evaluation.comparison)
-    top = _LEGEND_ROOM * min(highest, _MOST_OVER_GUARANTEE * plan.guarantee)
     ax.set(ylim=(0, top or 1), title="Loss by true effect")
-    ax.legend(loc="upper center", ncols=2, framealpha=0.9, edgecolor="none", fontsize="small")
+    ax.legend(framealpha=0.9, edgecolor="none", fontsize="small")
     return ax
 
 

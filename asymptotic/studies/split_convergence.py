@@ -36,7 +36,7 @@ def validate_split(
     baseline: str = "drifting",
     progress: Progress = silent,
 ) -> SplitValidation:
-    """The bounds of `split` for each number of equal periods, with shares in tenths and no delay."""
+    """The bounds of `split` for each number of equal periods, with the tenths and no delay."""
     known = checks.choice("baseline", baseline, ("known", "drifting")) == "known"
     listed = checks.several("periods", DEFAULT_PERIODS if periods is None else periods)
     counts = sorted({checks.count("periods", count, 1, MAX_PERIODS) for count in listed})

@@ -40,7 +40,7 @@ KEYS = {
     },
     "validate --p 0.5 --horizon 10": {
         "": "worst rows fits",
-        "inputs": "baseline p horizon minimax_up_to plot map_file",
+        "inputs": "baseline p horizon minimax_up_to periods plot map_file",
         "worst": "constant lam alpha beta error parameter_error prior baseline history method",
         "rows": "p horizon exact exact_error scaled error boundary_distance note minimax "
         "two_point minimax_error limit_rule corrected_rule",
@@ -59,12 +59,22 @@ KEYS = {
     "evaluate d.json --within 0.5,0.7": {
         "": "problem worst_regret worst_rate worst_anywhere rows scenarios comparison"
         " relative_error",
-        "inputs": "within file p horizon at seed plot",
+        "inputs": "within file p horizon at seed detect plot",
         "problem": "p horizon within batch looks lower_is_better",
         "rows": "rate regret stop_probability expected_trials",
         "scenarios": "p horizon worst_regret worst_rate",
         "comparison": "name worst_regret worst_rate regrets standard_error standard_errors",
     },
+    "split --periods 3 --size 1e5 --sd 1 --effect -0.01,0.01": {
+        "": "format format_version checksum experiment guarantee lower worst_effect step handicap "
+        "table first_share dropped_shares rows comparison detect",
+        "inputs": "periods size p sd effect lift delay shares baseline baseline_trials "
+        "lower_is_better detect seed out table_file plot",
+        "rows": "effect regret ends_on_better periods_split",
+        "comparison": "name worst_regret worst_effect regrets test_periods standard_error "
+        "standard_errors",
+    },
+    "validate --periods 3": {"": "constant error rows", "rows": "periods lower guarantee"},
     "monitor d.json log.csv --where variant=B": {
         "": "decision trials successes failures_to_stop unused headroom worst_regret "
         "spacing read pending",

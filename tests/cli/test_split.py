@@ -1,0 +1,85 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import asymptotic
+from asymptotic.answers import plan as plan_answer
+from asymptotic.answers.plain_text import render
+
+RATE = "split --periods 5 --size 20000 --p 3.1% --lift -20%,20%"
+METRIC = "split --periods 5 --size 3000,1000 --sd 12"
+
+
+@pytest.fixture
+def said(run):
+    def call(line):
+        status, out, err = run(line)
+        assert status == 0, err
+        return " ".join(out.split())
+
+    return call
+
+
+def test_what_is_printed_and_saved_is_one_plan(run, ask, refused):
+    files = "--out p.json --table t.csv --table t.md --plot p.png"
+    Path("printed.json").write_text(run(f"{RATE} --delay 1 {files} --json")[1])
+    plan = asymptotic.load_plan("p.json")
+    assert plan == asymptotic.load_plan("printed.json")
+    assert plan == asymptotic.split(5, 20000, p=0.031, lift=(-0.2, 0.2), delay=1)
+    assert Path("t.md").read_text().count("any") == 5 and Path("p.png").stat().st_size > 10_000
+
+    found = ask("evaluate printed.json --at -0.1%,0 --detect 0.6%")
+    assert found["guarantee"] == plan.guarantee and found["detect"] == 0.006
+    assert [row["regret"] for row in found["rows"]] == pytest.approx([plan.regret(-0.001), 0])
+    assert found["rows"][1]["ends_on_better"] is None
+    assert "new minus old" in refused("evaluate p.json --at -5%")
+    assert "--horizon goes with a design" in refused("evaluate p.json --horizon 9")
+    assert "holds a saved plan" in refused("design --p 0.5 --horizon 9 --out p.json")
+    for name in ("t.csv", "t.md"):
+        assert "table of shares" in refused(f"design --p 0.5 --horizon 9 --table {name}")
+    assert run(f"{RATE} --out p.json --table t.csv --table t.md")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "phrases"),
+    [
+        (f"{RATE} --delay 1", ["Send 50% of", "periods 1 to 2", "conversions", "does not fit"]),
+        (f"{RATE} --lower-is-better", ["(old rate − new rate", "extra events"]),
+        (f"{RATE} --baseline 3%", ["new visitors × (new rate − 0.03", "do not use the baseline"]),
+        (f"{RATE} --shares 5%,50%,95%", ["the share is 5% or 95%"]),
+        (f"{RATE} --delay 4", ["periods 1 to 5", "none can change the plan"]),
+        (f"{METRIC} --effect -0.5,1", ["(new mean − old mean", "the metric's units"]),
+        (f"{METRIC} --effect 0.1,1", ["Send 100%", "the new option is never worse", "at most 0 "]),
+        (f"{METRIC} --effect 0,1 --lower-is-better", ["Send 0%", "the old option is never worse"]),
+        (f"{METRIC} --effect -5,0.001", ["Send 0%", "Do not start"]),
+    ],
+)
+def test_the_words_fit_the_case(said, line, phrases):
+    out = said(line)
+    assert [phrase for phrase in phrases if phrase not in out] == []
+
+
+def test_dropped_shares_are_named():
+    plan = asymptotic.split(3, 10**5, sd=1, effect=(-0.01, 0.01), shares=(0, 0.5, 1))
+    result = replace(asymptotic.evaluate(plan, at=0), detect=None)
+    assert "leaves out 1%, 99%" in render(plan_answer.answer(result, [0, 0.01, 0.5, 0.99, 1]), {})
+    assert "leaves out" not in render(plan_answer.answer(result, [1, 0.5, 0]), {})
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (f"{RATE} --sd 1", "one of --p"),
+        (f"{METRIC} --effect 1,-1", "the lower one first"),
+        (f"{RATE} --lift -200%,20%", "outside 0 to 1"),
+        (f"{RATE} --delay 5", "--delay must be shorter"),
+        (f"{RATE} --shares 0,50%,120%", "--shares must be from 0 to 1"),
+        (f"{RATE} --size 15,500", "thousands"),
+        (f"{RATE} --detect 10%", "not a lift"),
+        ("validate --baseline drifting --horizon 10", "--horizon does not apply"),
+        ("validate --baseline steady --periods 10", "--periods goes with"),
+    ],
+)
+def test_bad_input(refused, line, cause):
+    assert cause in refused(line)
