@@ -34,6 +34,8 @@ def arguments(function):
 
 
 def result_class(name):
+    if name in asymptotic.__all__:
+        return getattr(asymptotic, name)
     for public in asymptotic.__all__:
         getattr(asymptotic, public)  # loads its module
     ours = [module for path, module in sys.modules.items() if path.startswith("asymptotic.")]

@@ -58,7 +58,8 @@ def answer(result: asymptotic.PlanEvaluation, asked: Sequence[float] | None = No
 def _opening(plan: asymptotic.Plan) -> str:
     """The periods whose shares are settled before any outcome is in."""
     settled = takewhile(lambda bands: not bands.cuts, plan.table.periods)
-    steps, last = [], 0
+    steps: list[str] = []
+    last = 0
     for share, run in groupby(bands.shares[0] for bands in settled):
         first, last = last + 1, last + len(list(run))
         when = f"period {first}" if first == last else f"periods {first} to {last}"

@@ -13,6 +13,7 @@ from asymptotic.core.text import rounded_down, rounded_up
 from asymptotic.traffic import evaluation, rivals
 from asymptotic.traffic.table_file import percent
 
+_FINEST_SHOWN = 1e-4
 _SHORT_NAMES = {
     evaluation.FIXED: "fixed\ntest",
     evaluation.CONVENTIONAL: "conven-\ntional",
@@ -58,13 +59,13 @@ def guarantee(plan: asymptotic.Plan) -> list[str]:
     if experiment.p is not None:
         effects += f" (a lift of {_lift(low, experiment.p)} to {_lift(high, experiment.p)})"
         unit = "extra events" if experiment.lower_is_better else "conversions"
+    if plan.guarantee == 0:
+        return [f"Guarantee: at any true {effects}, this loses nothing."]
     promise = (
         f"Guarantee: at any true {effects}, the expected loss over all "
         f"{experiment.trials:,.0f} visitors is at most {rounded_up(plan.guarantee, 4)} {unit}, "
         "compared with knowing the better option from the start."
     )
-    if plan.guarantee == 0:
-        return [promise, "No plan can do better."]
     kind = "with these shares"
     if experiment.baseline_trials:
         kind += " that relies on this baseline alone"
@@ -104,8 +105,7 @@ def comparison(result: asymptotic.PlanEvaluation) -> tuple[Block, ...]:
         "Thompson sampling (simulated)",
     )
     worst = [rounded_up(rule.worst_regret, 4) for rule in (result.comparison[:-1])]
-    places = _places(thompson.standard_error or plan.guarantee, 1)
-    worst.append(f"{thompson.worst_regret:.{places}f} ± {thompson.standard_error:.{places}f}")
+    worst.append(_simulated(thompson))
     where = [_effect(rule.worst_effect, experiment, 2) for rule in result.comparison]
 
     sized = f"{result.detect:g}"
@@ -164,6 +164,13 @@ def by_effect(result: asymptotic.PlanEvaluation) -> Table:
         end = f"the share is {' or '.join(_extremes(experiment))}"
     note = f"Periods split: those until {end}, and any in which the plan splits it again."
     return Table(headers, rows, caption, note=note)
+
+
+def _simulated(rule: evaluation.Rival) -> str:
+    """To the first digit of its error, but no finer than the bounds beside it."""
+    error = max(rule.standard_error or 0, _FINEST_SHOWN * rule.worst_regret)
+    places = _places(error, 1)
+    return f"{rule.worst_regret:.{places}f} ± {rounded_up(error, 1)}"
 
 
 def _waits(test: evaluation.Rival, experiment: asymptotic.Experiment) -> str:

@@ -8,6 +8,7 @@ from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.ticker import MaxNLocator
 
 from asymptotic.core.text import rounded_up
+from asymptotic.core.types import Floats
 from asymptotic.plots.canvas import GREY, axes, legend
 from asymptotic.studies.split_convergence import SplitValidation
 from asymptotic.traffic.evaluation import PLAN, PlanEvaluation, scanned_effects
@@ -71,11 +72,20 @@ def loss_by_effect(evaluation: PlanEvaluation, ax: Axes | None = None) -> Axes:
             ax.plot(scale * rule.curve[0], rule.curve[1], style, lw=1.3, ms=4, label=label)
     ax.axhline(plan.guarantee, color=GREY, ls="--", lw=1, label="the plan's guarantee")
     if np.ptp(effects) > _WIDEST_LINEAR * experiment.gap_unit:
-        ax.set_xscale("asinh", linear_width=_LINEAR_GAPS * scale * experiment.gap_unit)
-        ax.xaxis.set_major_formatter("{x:g}")
+        _squeeze_the_ends(ax, scale * effects, _LINEAR_GAPS * scale * experiment.gap_unit)
     ax.set(ylim=(0, top or 1), title="Loss by true effect")
     ax.legend(framealpha=0.9, edgecolor="none", fontsize="small")
     return ax
+
+
+def _squeeze_the_ends(ax: Axes, effects: Floats, linear: float) -> None:
+    """An axis that turns logarithmic beyond ±`linear`, with no ticks that crowd 0."""
+    ax.set_xscale("asinh", linear_width=linear)
+    powers = np.arange(np.ceil(np.log10(linear)), np.log10(np.abs(effects).max()) + 1e-9)
+    ticks = [0, *10**powers, *-(10**powers)]
+    shown = [tick for tick in ticks if effects[0] <= tick <= effects[-1]]
+    ax.set_xticks(shown, [f"${tick:g}$" for tick in shown])
+    ax.minorticks_off()
 
 
 def split_convergence(validation: SplitValidation, ax: Axes | None = None) -> Axes:

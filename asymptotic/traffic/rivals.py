@@ -40,29 +40,31 @@ class FixedTest:
         return share * (1 - share) * float(self.model.fractions[: self.length].sum())
 
     def regret(self, gaps: Floats) -> Floats:
-        return np.abs(gaps) * (self._floor(gaps) + self._excess(gaps))
+        new_is_better = self._floor(1) + self._excess(1, gaps)
+        old_is_better = self._floor(-1) + self._excess(-1, gaps)
+        return np.abs(gaps) * np.where(gaps > 0, new_is_better, old_is_better)
 
     def worst(self) -> Worst:
-        sides = [
-            Side(end, float(self._floor(np.array(end))), lambda d: float(self._excess(np.array(d))))
-            for end in (self.model.low, self.model.high)
-        ]
+        """Over the model's range, which must lie on both sides of 0."""
+        sides = [self._side(-1, self.model.low), self._side(1, self.model.high)]
         certain = (self.threshold + _CERTAIN) / math.sqrt(self.information)
         return worst_case(sides, self.information, certain)
+
+    def _side(self, sign: int, end: float) -> Side:
+        return Side(end, self._floor(sign), lambda gap: float(self._excess(sign, np.array(gap))))
 
     @property
     def _afterwards(self) -> float:
         return float(self.model.fractions[self.length + self.model.delay :].sum())
 
-    def _floor(self, gaps: Floats) -> Floats:
-        """The time on the worse option if the choice is right."""
-        right = np.where(gaps > 0, self.model.shares[-1], self.model.shares[0])
+    def _floor(self, sign: int) -> float:
+        """The time on the worse option at gaps of this sign, if the choice is right."""
+        right = float(self.model.shares[-1 if sign > 0 else 0])
         on_new = (1 - self._afterwards) * even_share(self.model) + self._afterwards * right
-        return np.where(gaps > 0, 1 - on_new, on_new)
+        return 1 - on_new if sign > 0 else on_new
 
-    def _excess(self, gaps: Floats) -> Floats:
-        margin = gaps * math.sqrt(self.information) - self.threshold
-        wrong = ndtr(np.where(gaps > 0, -margin, margin))
+    def _excess(self, sign: int, gaps: Floats) -> Floats:
+        wrong = ndtr(sign * (self.threshold - gaps * math.sqrt(self.information)))
         return self._afterwards * (self.model.shares[-1] - self.model.shares[0]) * wrong
 
 

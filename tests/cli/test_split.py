@@ -50,7 +50,10 @@ def test_what_is_printed_and_saved_is_one_plan(run, ask, refused):
         (f"{RATE} --shares 5%,50%,95%", ["the share is 5% or 95%"]),
         (f"{RATE} --delay 4", ["periods 1 to 5", "none can change the plan"]),
         (f"{METRIC} --effect -0.5,1", ["(new mean − old mean", "the metric's units"]),
-        (f"{METRIC} --effect 0.1,1", ["Send 100%", "the new option is never worse", "at most 0 "]),
+        (
+            f"{METRIC} --effect 0.1,1",
+            ["Send 100%", "the new option is never worse", "loses nothing"],
+        ),
         (f"{METRIC} --effect 0,1 --lower-is-better", ["Send 0%", "the old option is never worse"]),
         (f"{METRIC} --effect -5,0.001", ["Send 0%", "Do not start"]),
     ],
