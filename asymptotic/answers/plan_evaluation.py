@@ -168,9 +168,9 @@ def by_effect(result: asymptotic.PlanEvaluation) -> Table:
 
 def _simulated(rule: evaluation.Rival) -> str:
     """To the first digit of its error, but no finer than the bounds beside it."""
-    error = max(rule.standard_error or 0, _FINEST_SHOWN * rule.worst_regret)
-    places = _places(error, 1)
-    return f"{rule.worst_regret:.{places}f} ± {rounded_up(error, 1)}"
+    error = rule.standard_error or 0
+    places = _places(max(error, _FINEST_SHOWN * rule.worst_regret), 1)
+    return f"{rule.worst_regret:.{places}f} ± {error:.{places}f}"
 
 
 def _waits(test: evaluation.Rival, experiment: asymptotic.Experiment) -> str:
