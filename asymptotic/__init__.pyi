@@ -1,4 +1,5 @@
 from . import plots as plots
+from .any_rule.monitoring import monitor as monitor
 from .any_rule.reading import read_rule as read_rule
 from .core.errors import ConvergenceError as ConvergenceError
 from .core.errors import InputError as InputError
@@ -44,7 +45,6 @@ from .one_armed.monitoring import Monitor as Monitor
 from .one_armed.problem import Problem as Problem
 from .one_armed.recursions.bayes import BayesResult as BayesResult
 from .one_armed.recursions.bayes import bayes_risk as bayes_risk
-from .one_armed.replay import monitor as monitor
 from .one_armed.table import StoppingTable as StoppingTable
 from .one_armed.table_file import read_table as read_table
 from .one_armed.table_file import save_table as save_table
@@ -60,6 +60,7 @@ from .studies.memory_price import memory_price as memory_price
 from .studies.steady_convergence import SteadyValidation as SteadyValidation
 from .studies.steady_convergence import validate_steady as validate_steady
 from .traffic.experiment import Experiment as Experiment
+from .traffic.monitoring import PlanMonitor as PlanMonitor
 from .traffic.plan import Plan as Plan
 from .traffic.plan_file import load_plan as load_plan
 from .traffic.plan_file import save_plan as save_plan

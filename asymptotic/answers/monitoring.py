@@ -28,7 +28,7 @@ def answer(monitor: asymptotic.Monitor) -> Answer:
     if status.unused:
         sentences.append(f"{counted(status.unused, 'later row was', 'later rows were')} not used.")
     if monitor.read:
-        sentences.append(_what_was_read(monitor.read))
+        sentences.append(what_was_read(monitor.read))
     sentences.append(wording.guarantee(monitor.problem, guarantee))
     if abs(guarantee - monitor.planned_guarantee) > _SAME_GUARANTEE * guarantee:
         sentences.append(_other_looks(monitor))
@@ -67,7 +67,7 @@ def _next_step(monitor: asymptotic.Monitor) -> str:
     return f"It {verb} {more} by the look at {look:,}."
 
 
-def _what_was_read(read: asymptotic.Reading) -> Text:
+def what_was_read(read: asymptotic.Reading) -> Text:
     parts: list[str | Verbatim] = [
         "Read columns " if len(read.columns) > 1 else "Read column ",
         Verbatim(" and ".join(map(repr, read.columns))),
@@ -114,12 +114,12 @@ def _values(monitor: asymptotic.Monitor, guarantee: float) -> dict[str, Any]:
         "headroom": {"look": headroom.look, "count": headroom.count} if headroom else None,
         "worst_regret": guarantee,
         "spacing": monitor.spacing if monitor.by_totals else None,
-        "read": _reading_values(read) if read else None,
+        "read": reading_values(read) if read else None,
         "pending": read.pending if read else 0,
     }
 
 
-def _reading_values(read: asymptotic.Reading) -> dict[str, Any]:
+def reading_values(read: asymptotic.Reading) -> dict[str, Any]:
     return {
         "source": read.source,
         "columns": read.columns,

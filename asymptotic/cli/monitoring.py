@@ -26,7 +26,7 @@ def _condition(text: str) -> tuple[str, str]:
 @click.option("--p", type=options.PROBABILITY, help="The known rate; a table needs it.")
 @click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
 @click.option("--column", metavar="NAME", help="The log's column of outcomes.")
-@click.option("--columns", metavar="TRIALS,SUCCESSES", help="The columns of counts.")
+@click.option("--columns", metavar="TRIALS,TOTAL", help="The columns of counts.")
 @click.option(
     "--where",
     type=options.Spelling("name=value", _condition, "NAME=VALUE, such as variant=B"),
@@ -38,6 +38,10 @@ def _condition(text: str) -> tuple[str, str]:
 @click.option("--running", is_flag=True, help="Confirm that uneven --totals are running totals.")
 @click.option("--header/--no-header", default=None, help="Whether the log's first row is a header.")
 @click.option("--sheet", metavar="NAME", help="Which sheet of a workbook.")
+@click.option("--arms", metavar="COLUMN=OLD,NEW", help="For a plan: the options' labels.")
+@click.option("--start", metavar="DATE", help="For a plan: when period 1 began.")
+@click.option("--period-length", metavar="LENGTH", help="For a plan: day, week, '3 days' or such.")
+@click.option("--period", type=options.COUNT, help="For a plan: the period to plan, if not the next.")
 @options.plot
 @options.as_json
 def monitor(
@@ -49,11 +53,12 @@ def monitor(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Continue or stop? Replay a log or counts against a saved design or your own table.
+    """What next? Follow a saved design, a plan or your own table on a log or counts.
 
+    A design or table says continue or stop; a plan gives the next share of traffic.
     LOG has a row for each trial. Give - to read standard input.
     """
-    from asymptotic.answers.monitoring import answer
+    from asymptotic.answers import monitoring, plan_monitoring
 
     data = [log, given["totals"], given["per_period"]]
     if data.count(None) != 2:
@@ -66,4 +71,7 @@ def monitor(
         columns=columns.split(",") if columns else None,
         **given,
     )
-    show(answer(result), as_json, plot)
+    if isinstance(result, asymptotic.PlanMonitor):
+        show(plan_monitoring.answer(result), as_json, plot)
+    else:
+        show(monitoring.answer(result), as_json, plot)

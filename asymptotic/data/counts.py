@@ -64,7 +64,7 @@ def read_totals(
     if len(counts) == 0 and pending:
         raise InputError(f"{table.name}: none of its {pending:,} rows has counts yet")
 
-    running = running or any(re.search(rf"(^|_)({_RUNNING})(_|$)", table.keys[i]) for i in places)
+    running = running or named_running(table, places)
     if per_period:
         if running:
             raise InputError(
@@ -88,6 +88,10 @@ def read_totals(
 def bare(name: str) -> str:
     """A column's key without words such as cumulative."""
     return _QUALIFIER.sub("", words.key(name))
+
+
+def named_running(sheet: Sheet, places: Iterable[int]) -> bool:
+    return any(re.search(rf"(^|_)({_RUNNING})(_|$)", sheet.keys[i]) for i in places)
 
 
 def are_running(trials: Ints, looks: Collection[int] = ()) -> bool:

@@ -78,7 +78,7 @@ class TimeColumn:
     """A column of times or of numbers, or a date with a time of day beside it."""
 
     def __init__(self, sheet: Sheet, place: int, kind: str, may_sort: bool) -> None:
-        self._sheet, self.places, self.kind, self._may_sort = sheet, [place], kind, may_sort
+        self._sheet, self.places, self.kind, self.may_sort = sheet, [place], kind, may_sort
         # 01/02/26 can be read in three ways. Each is followed for as long as it fits.
         self._trends = {order: _Trend() for order in FIELD_ORDERS[: 3 if kind == "date" else 1]}
         self._undated: int | None = None  # the first line without a time
@@ -142,7 +142,7 @@ class TimeColumn:
             raise self._ambiguous(plausible)
         if tightest.found == "newest first" and tightest.complete:
             return Order(slice(None, None, -1), "newest first", name)
-        if not (self._may_sort and tightest.complete):
+        if not (self.may_sort and tightest.complete):
             reason = "is out of order, and order decides the answer; sort oldest first, or"
             raise self._fault(*tightest.first_fall, reason)
         if self._undated:

@@ -65,14 +65,14 @@ class Selection:
             if len(seen := self._seen[place]) <= _MOST_LABELS:
                 for text in block.columns[place].unique()[: 2 * _MOST_LABELS].to_pylist():
                     if text:
-                        seen.setdefault(_plain(text), text)
+                        seen.setdefault(plain(text), text)
 
     def _matches(self, block: Block, place: int) -> np.ndarray:
-        wanted, seen = set(map(_plain, self.wanted[place])), self._seen[place]
+        wanted, seen = set(map(plain, self.wanted[place])), self._seen[place]
         garbled = {x.encode().decode("cp1252", "replace") for x in self.wanted[place]}
 
         def matches(text: str) -> bool:
-            value = _plain(text)
+            value = plain(text)
             if value not in wanted and text in garbled:
                 raise InputError(f"{self._sheet.name} mixes encodings, as {text!r} shows")
             if value in wanted or (text and len(seen) < _MOST_LABELS):
@@ -85,7 +85,7 @@ class Selection:
         """Once all rows are watched: refuse a selection that is empty, or that may pool options."""
         sheet = self._sheet
         for place, wanted in self.wanted.items():
-            if missing := [x for x in wanted if _plain(x) not in self._seen[place]]:
+            if missing := [x for x in wanted if plain(x) not in self._seen[place]]:
                 raise InputError(
                     f"{sheet.name}: no row has {quoted(missing)} in column {sheet.label(place)!r}; "
                     f"its values are {quoted(self._seen[place].values())}"
@@ -115,6 +115,6 @@ class Selection:
         return repeats or (self.rows <= _FEW_ROWS and not words.IDENTIFIER.fullmatch(name))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Apart from letter case, and from the .0 that a whole number picks up in pandas."""
     return re.sub(r"^(\d+)\.0$", r"\1", text.strip().casefold())

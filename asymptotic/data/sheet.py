@@ -25,7 +25,7 @@ MAX_ROWS = 10**8
 _SAMPLE_CHARACTERS, _BLOCK_CHARACTERS, _LINES_IN_A_CELL = 2**17, 2**21, 1000
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]  # those in which Excel saves
 _NOT_CSV = {"an HTML or XML page": r"<[!?a-z][^>]*>|mime-version:", "JSON": r'\[?\s*\{\s*"'}
-_TOTAL = re.compile(r"((grand|sub)_?)?totals?(_.*)?|sum|summe|overall|all|average|mean")
+TOTAL = re.compile(r"((grand|sub)_?)?totals?(_.*)?|sum|summe|overall|all|average|mean")
 _FOOTER_ROWS = 5
 
 
@@ -123,7 +123,7 @@ class Sheet:
         for i, column in end.columns.items():
             first = max(len(column) - _FOOTER_ROWS, 0)
             for row, value in enumerate(column[first:].to_pylist(), first):
-                if _TOTAL.fullmatch(key(value)) and compute.equal(column, value).true_count == 1:
+                if TOTAL.fullmatch(key(value)) and compute.equal(column, value).true_count == 1:
                     raise self.fault(end.lines[row], i, value, "marks a totals row; remove it")
         labels = end.columns[0]
         unlabelled = len(labels) > 2 and not labels[-1].as_py() and not is_blank(labels[:-1]).any()

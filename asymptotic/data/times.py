@@ -55,8 +55,11 @@ def read_iso(text: pa.Array) -> Times | None:
     return None
 
 
-def read_spelled(text: pa.Array, order: FieldOrder) -> Times:
-    """Raise `NotATime` at the first value that is no time with its fields in that order."""
+def read_spelled(text: pa.Array, order: FieldOrder, as_written: bool = False) -> Times:
+    """Raise `NotATime` at the first value that is no time with its fields in that order.
+
+    `as_written` takes no notice of zones.
+    """
     text = compute.replace_substring_regex(text, r"(:\d\d),(\d)", r"\1.\2")
     parts = compute.extract_regex(text, _MINUTES)
     minutes, seconds = (
@@ -72,6 +75,8 @@ def read_spelled(text: pa.Array, order: FieldOrder) -> Times:
             parsed.append(_parse(value, order))
         except (ValueError, OverflowError):
             raise NotATime(int(np.argmax(which == len(parsed)))) from None
+    if as_written:
+        parsed = [(time.replace(tzinfo=UTC), "") for time, _ in parsed]
     whole = np.array([(time - _EPOCH) // timedelta(seconds=1) for time, _ in parsed], np.int64)
     instants = whole[which] * SECOND + np.rint((60 * minutes + seconds) * SECOND).astype(np.int64)
     complete = all(time.year != _NO_YEAR.year for time, _ in parsed)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from asymptotic.core.errors import InputError
+
 OUTCOMES = "1 or 0, true or false, yes or no, Y or N, T or F"
 MISSING = re.compile(r"na|nan|n/a|#n/a|null|none|-|\?", re.IGNORECASE)
 _PAIRS = (("no", "yes"), ("false", "true"), ("n", "y"), ("f", "t"))
@@ -67,6 +69,20 @@ def spelled_alike(first: str, second: str) -> bool:
     if len(first) == len(second) == 1 and first.isupper() != second.isupper():
         return False
     return any(first.lower() in pair and second.lower() in pair for pair in _PAIRS)
+
+
+def check_direction(source: str, name: str, lower_is_better: bool, meaning: str = "") -> None:
+    """Refuse a column whose name, or the `meaning` in it, goes against the rule."""
+    if lower_is_better:
+        wrong_names, named, wanted, better = GOOD, "good", "bad", "lower"
+    else:
+        wrong_names, named, wanted, better = BAD, "bad", "good", "higher"
+    if wrong_names.fullmatch(meaning or key(name)):
+        raise InputError(
+            f"{source}: column {name!r} is named for {named} outcomes, but in this rule "
+            f"{better} is better, so it counts {wanted} ones. "
+            f"Give the {wanted} ones, or rename the column 'events' if that is what it holds"
+        )
 
 
 def quoted(values: Collection[str], most: int = 12) -> str:

@@ -1,0 +1,179 @@
+"""Given the data so far, how much traffic goes to the new option next?"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import asymptotic
+from asymptotic.answers.answer import Answer, Bullets, Paragraph, Text, Verbatim
+from asymptotic.answers.monitoring import reading_values, what_was_read
+from asymptotic.answers.wording import counted
+from asymptotic.core.text import rounded_up
+
+_MOST_LISTED = 6  # periods
+
+
+def answer(monitor: asymptotic.PlanMonitor) -> Answer:
+    notes, read = tuple(_notes(monitor)), tuple(_what_was_used(monitor))
+    return Answer(
+        title="What share next?",
+        lead=_lead(monitor),
+        blocks=(
+            Paragraph(tuple(_effect(monitor))),
+            Paragraph(tuple(_guarantee(monitor))),
+            *([Bullets(notes)] if notes else []),
+            *([Paragraph(read)] if read else []),
+        ),
+        method="the plan's table, with a normal-mixture confidence sequence",
+        values=_values(monitor),
+        panels=(lambda ax: asymptotic.plots.plan_path(monitor, ax),),
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def _day(time: datetime) -> str:
+    return f"{time.day} {time:%B}" + (f" at {time:%H:%M}" if time.hour else "")
+
+
+def _periods(numbers: Sequence[int]) -> str:
+    if len(numbers) == 1:
+        return f"period {numbers[0]}"
+    if numbers[-1] - numbers[0] == len(numbers) - 1 > 1:
+        return f"periods {numbers[0]} to {numbers[-1]}"
+    shown, more = list(map(str, numbers[:_MOST_LISTED])), len(numbers) - _MOST_LISTED
+    last = f"{more} more" if more > 0 else shown.pop()
+    return f"periods {', '.join(shown)} and {last}"
+
+
+def _lead(monitor: asymptotic.PlanMonitor) -> str:
+    periods, calendar = monitor.plan.experiment.periods, monitor.seen.calendar
+    if monitor.share is None:
+        leads = f"the {monitor.leader} option leads" if monitor.leader else "neither option leads"
+        return f"Finished: all {counted(periods, 'period')} have run, and {leads}."
+    send, period = f"Send {_percent(monitor.share)} to the new option", monitor.period
+    if not (calendar and monitor.date):
+        return f"{send} in period {period} of {periods}."
+    is_a_day = (calendar.length, calendar.unit) == (1, "day")
+    return f"{send} {'on' if is_a_day else 'from'} {_day(monitor.date)} (period {period} of {periods})."
+
+
+def _effect(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
+    if monitor.effect is None:
+        yield "No complete period has compared the options yet, so there is no estimate."
+        return
+    if monitor.plan.experiment.p is None:
+        yield f"Effect so far, new minus old: {_interval(monitor.effect, 1, '', ' a trial')}."
+    else:
+        points = _interval(monitor.effect, 100, "", " percentage points")
+        lift = f", a lift of {_interval(monitor.lift, 100, '%', '')}" if monitor.lift else ""
+        yield f"Effect so far, new minus old: {points}{lift}."
+    yield "The interval holds with 95% confidence however often you look."
+    if monitor.plan.experiment.lower_is_better:
+        yield "Lower is better."
+
+
+def _interval(figures: Sequence[float], scale: float, sign: str, unit: str) -> str:
+    """To two digits of its radius, with the ends rounded outwards."""
+    centre, low, high = (scale * x for x in figures)
+    places = max(1 - math.floor(math.log10((high - low) / 2)), 0)
+    low, high = math.floor(low * 10**places) / 10**places, math.ceil(high * 10**places) / 10**places
+    shown = [f"{x:+z,.{places}f}{sign}" for x in (centre, low, high)]
+    return f"{shown[0]}{unit} ({shown[1]} to {shown[2]})"
+
+
+def _guarantee(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
+    experiment, changes = monitor.plan.experiment, monitor.changes
+    unit = "extra events" if experiment.lower_is_better else "successes"
+    unit = "in the outcome's units" if experiment.p is None else unit
+    yield (
+        f"Guarantee as planned: an expected loss of at most {rounded_up(monitor.plan.guarantee, 4)} "
+        f"{unit} over the whole test."
+    )
+    if "traffic" in changes:
+        yield f"Traffic has been {changes['traffic']:.0%} of the plan's."
+    if "p" in changes:
+        yield f"The old option's rate has been {100 * changes['p']:.3g}%, not {_percent(experiment.p or 0)}."
+    if "sd" in changes:
+        yield f"The standard deviation has been {changes['sd']:.4g}, not {experiment.sd:g}."
+    if monitor.guarantee is None:
+        yield "That is too far from the plan to give a guarantee; make a new plan."
+    elif changes:
+        yield f"If that holds throughout, the guarantee is {rounded_up(monitor.guarantee, 4)}."
+
+
+def _notes(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
+    seen, experiment = monitor.seen, monitor.plan.experiment
+    last = len(seen.trials)
+    if seen.ends_midway and monitor.period == last <= experiment.periods:
+        yield (
+            f"The log stops partway through period {last}, so this is the share for the rest of "
+            f"it. If it is over, set `period` to {last + 1}."
+        )
+    if monitor.last_is_thin:
+        yield (
+            f"Period {last} had unusually little traffic. If it is still running, set `period` "
+            f"to {last}."
+        )
+    if monitor.ignored:
+        delay = f" (the delay is {counted(experiment.delay, 'period')})" if experiment.delay else ""
+        yield f"Ignored as not yet complete{delay}: {_periods(monitor.ignored)}."
+    if monitor.missing:
+        later = " Any that it had counts with the next running total." if seen.running else ""
+        yield f"Taken as without traffic, since the data show none: {_periods(monitor.missing)}.{later}"
+    if far := monitor.departures:
+        yield (
+            f"The split was far from the plan's in {_periods([x.period for x in far])}: in period "
+            f"{far[-1].period} the new option got {far[-1].ran:.0%}, not {_percent(far[-1].asked)}. "
+            "The answer uses the real split, but the guarantee assumes the plan's."
+        )
+    if last > experiment.periods:
+        yield f"Not used: {counted(last - experiment.periods, 'period')} after the plan's last."
+    if seen.early_rows:
+        yield f"Not used: {counted(seen.early_rows, 'row')} from before the start."
+
+
+def _what_was_used(monitor: asymptotic.PlanMonitor) -> Iterator[Text]:
+    seen = monitor.seen
+    if monitor.read is None:
+        return
+    yield what_was_read(monitor.read)
+    for option, label in zip(("old", "new"), seen.arms, strict=False):
+        if label:
+            yield f"The {option} option is ", Verbatim(repr(label)), "."
+    if not seen.arms:
+        yield "All of them are taken as the new option's."
+    if calendar := seen.calendar:
+        length = counted(calendar.length, calendar.unit)
+        yield f"Periods of {length} began on {_day(calendar.start)} {calendar.start.year}."
+
+
+def _values(monitor: asymptotic.PlanMonitor) -> dict[str, Any]:
+    effect, lift, read = monitor.effect, monitor.lift, monitor.read
+    return {
+        "decision": "finished" if monitor.finished else "continue",
+        "period": monitor.period,
+        "share": monitor.share,
+        "date": monitor.date.isoformat().removesuffix("T00:00:00") if monitor.date else None,
+        "lead": monitor.lead,
+        "leader": monitor.leader,
+        "effect": effect.estimate if effect else None,
+        "interval": list(effect[1:]) if effect else None,
+        "lift": lift[0] if lift else None,
+        "lift_interval": list(lift[1:]) if lift else None,
+        "guarantee": monitor.guarantee,
+        "planned_guarantee": monitor.plan.guarantee,
+        "changes": monitor.changes,
+        "departures": [x._asdict() for x in monitor.departures],
+        "complete": monitor.complete,
+        "ignored": monitor.ignored,
+        "missing": monitor.missing,
+        "ends_midway": monitor.seen.ends_midway,
+        "read": reading_values(read) | {"arms": monitor.seen.arms} if read else None,
+        "pending": int(monitor.seen.blanks.sum()) if read is None else read.pending,
+    }
