@@ -60,7 +60,8 @@ def _lead(monitor: asymptotic.PlanMonitor) -> str:
     if not (calendar and monitor.date):
         return f"{send} in period {period} of {periods}."
     is_a_day = (calendar.length, calendar.unit) == (1, "day")
-    return f"{send} {'on' if is_a_day else 'from'} {_day(monitor.date)} (period {period} of {periods})."
+    when = f"{'on' if is_a_day else 'from'} {_day(monitor.date)}"
+    return f"{send} {when} (period {period} of {periods})."
 
 
 def _effect(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
@@ -91,14 +92,13 @@ def _guarantee(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
     experiment, changes = monitor.plan.experiment, monitor.changes
     unit = "extra events" if experiment.lower_is_better else "successes"
     unit = "in the outcome's units" if experiment.p is None else unit
-    yield (
-        f"Guarantee as planned: an expected loss of at most {rounded_up(monitor.plan.guarantee, 4)} "
-        f"{unit} over the whole test."
-    )
+    most = f"{rounded_up(monitor.plan.guarantee, 4)} {unit}"
+    yield f"Guarantee as planned: an expected loss of at most {most} over the whole test."
     if "traffic" in changes:
         yield f"Traffic has been {changes['traffic']:.0%} of the plan's."
     if "p" in changes:
-        yield f"The old option's rate has been {100 * changes['p']:.3g}%, not {_percent(experiment.p or 0)}."
+        planned = _percent(experiment.p or 0)
+        yield f"The old option's rate has been {100 * changes['p']:.3g}%, not {planned}."
     if "sd" in changes:
         yield f"The standard deviation has been {changes['sd']:.4g}, not {experiment.sd:g}."
     if monitor.guarantee is None:
@@ -125,11 +125,12 @@ def _notes(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
         yield f"Ignored as not yet complete{delay}: {_periods(monitor.ignored)}."
     if monitor.missing:
         later = " Any that it had counts with the next running total." if seen.running else ""
-        yield f"Taken as without traffic, since the data show none: {_periods(monitor.missing)}.{later}"
+        yield f"The data show no traffic in {_periods(monitor.missing)}.{later}"
     if far := monitor.departures:
+        period, asked, ran = far[-1]
         yield (
-            f"The split was far from the plan's in {_periods([x.period for x in far])}: in period "
-            f"{far[-1].period} the new option got {far[-1].ran:.0%}, not {_percent(far[-1].asked)}. "
+            f"The split was far from the plan's in {_periods([x.period for x in far])}: "
+            f"in period {period} the new option got {ran:.0%}, not {_percent(asked)}. "
             "The answer uses the real split, but the guarantee assumes the plan's."
         )
     if last > experiment.periods:

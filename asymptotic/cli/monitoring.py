@@ -10,6 +10,7 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import show
+from asymptotic.core.file_kinds import PLAN, saved_kind
 from asymptotic.core.output import check_distinct
 
 
@@ -41,7 +42,9 @@ def _condition(text: str) -> tuple[str, str]:
 @click.option("--arms", metavar="COLUMN=OLD,NEW", help="For a plan: the options' labels.")
 @click.option("--start", metavar="DATE", help="For a plan: when period 1 began.")
 @click.option("--period-length", metavar="LENGTH", help="For a plan: day, week, '3 days' or such.")
-@click.option("--period", type=options.COUNT, help="For a plan: the period to plan, if not the next.")
+@click.option(
+    "--period", type=options.COUNT, help="For a plan: the period to plan, if not the next."
+)
 @options.plot
 @options.as_json
 def monitor(
@@ -64,8 +67,10 @@ def monitor(
     if data.count(None) != 2:
         raise click.UsageError("give one of a LOG, --totals FILE and --per-period FILE")
     check_distinct([plot], [design, *data])
+    # Reading a rule of any kind loads the compiler, which following a plan does not need.
+    is_plan = Path(design).is_file() and saved_kind(Path(design)) == PLAN
     result = asymptotic.monitor(
-        asymptotic.read_rule(design),
+        asymptotic.load_plan(design) if is_plan else asymptotic.read_rule(design),
         None if log is None else Path(log),
         where={name: [value for other, value in where if other == name] for name, _ in where},
         columns=columns.split(",") if columns else None,

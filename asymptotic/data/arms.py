@@ -16,7 +16,9 @@ from asymptotic.data.words import quoted
 OLD, NEW = 0, 1
 # Labels that leave no doubt. A and B, or 0 and 1, do.
 _SURELY_OLD = re.compile(r"(control|ctrl|old|baseline|original)(_group|_page|_version)?")
-_SURELY_NEW = re.compile(r"(new|treatment|challenger|variant|variation|test)(_group|_page|_version)?")
+_SURELY_NEW = re.compile(
+    r"(new|treatment|challenger|variant|variation|test)(_group|_page|_version)?"
+)
 _MOST_LABELS = 13  # enough for a message
 
 
@@ -104,6 +106,10 @@ class ArmColumn:
                 raise InputError(f"{has}, but `arms` names {quoted(self._arms.labels)}")
             return self._arms.labels
         if options.count(OLD) != 1 and options not in ([], [NEW]):
-            raise InputError(f"{has}; say which is old and which is new with `arms`: COLUMN=OLD,NEW")
-        by_option = {OLD if x == OLD else NEW: label for x, label in zip(options, seen, strict=True)}
+            raise InputError(
+                f"{has}; say which is old and which is new with `arms`: COLUMN=OLD,NEW"
+            )
+        by_option = {
+            OLD if x == OLD else NEW: label for x, label in zip(options, seen, strict=True)
+        }
         return by_option.get(OLD, ""), by_option.get(NEW, "")

@@ -209,7 +209,9 @@ class _Reader:
     def _refuse(self, block: Block, place: int, wrong: np.ndarray, reason: str) -> None:
         if wrong.any():
             row = int(wrong.argmax())
-            raise self.sheet.fault(block.lines[row], place, block.columns[place][row].as_py(), reason)
+            raise self.sheet.fault(
+                block.lines[row], place, block.columns[place][row].as_py(), reason
+            )
 
     def _refuse_repeats(self, block: Block, times: pa.Array) -> None:
         """Rows that differ at most in their totals are one row exported twice, not segments."""

@@ -107,7 +107,9 @@ def wide_columns(
     return {label: (found[label][0][0], found[label][1][0]) for label in labels}
 
 
-def check_meaning(sheet: Sheet, place: int, label: str, lower_is_better: bool, summed: bool) -> None:
+def check_meaning(
+    sheet: Sheet, place: int, label: str, lower_is_better: bool, summed: bool
+) -> None:
     """Refuse a column of outcomes whose name, less its option's `label`, goes against the plan."""
     name = sheet.label(place)
     key = bare(next(iter(_ends(name, [label])), name))

@@ -88,7 +88,7 @@ def place(
         raise InputError(f"{column}: every row is from before `start`, {start}")
     dense = [x for x in started if _is_dense(x.periods)]
     if not dense:
-        ends = [labels[started[0].instants.argmin()], labels[started[0].instants.argmax()]]
+        ends = [labels[i] for i in np.argsort(started[0].instants)[[0, -1]]]
         raise InputError(
             f"{column}: most periods between the first row and the last ({quoted(ends)}) have no "
             "rows; check those two, or give `start` or `period_length`"
@@ -100,7 +100,9 @@ def place(
             "depend on which; give `period_length` and `start`, or write them as 2026-12-31"
         )
     # A run of days is not the 3rd of every month, but it may be the 1st of every month.
-    if others and (len(labels) < 3 or any(x.calendar and x.calendar.start.day == 1 for x in others)):
+    if others and (
+        len(labels) < 3 or any(x.calendar and x.calendar.start.day == 1 for x in others)
+    ):
         return best._replace(calendar=None)
     return best
 

@@ -21,6 +21,7 @@ from asymptotic.plots.limit import (
 from asymptotic.plots.one_armed import limit_accuracy, regret_by_rate, staircase
 from asymptotic.plots.one_armed_at_work import comparison, path
 from asymptotic.plots.traffic import loss_by_effect, plan_bands, split_convergence
+from asymptotic.plots.traffic_at_work import plan_path
 from asymptotic.plots.two_armed import regret_growth, regret_surface
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "optimal_share",
     "path",
     "plan_bands",
+    "plan_path",
     "regret_by_drift",
     "regret_by_gap",
     "regret_by_rate",

@@ -13,14 +13,12 @@ def plan_path(monitor: PlanMonitor, ax: Axes | None = None) -> Axes:
     """The lead by which each period was planned, on top of the plan's bands."""
     ax, leads = plan_bands(monitor.plan, ax), monitor.leads
     periods = np.arange(1, len(leads) + 1)
-    (path,) = ax.plot(periods, leads, color="black", linewidth=1.3, label="so far")
+    ax.plot(periods, leads, color="black", linewidth=1.3, label="so far")
     label = "last period" if monitor.share is None else f"next: {100 * monitor.share:.4g}%"
     style = {"color": "black", "markeredgecolor": "white", "clip_on": False}
-    (point,) = ax.plot(periods[-1], leads[-1], "o", label=label, **style)  # type: ignore[arg-type]
+    ax.plot(periods[-1], leads[-1], "o", label=label, **style)  # type: ignore[arg-type]
     low, high = ax.get_ylim()
     margin = _MARGIN * (high - low)
     ax.set_ylim(min(low, leads.min() - margin), max(high, leads.max() + margin))
-    if bands := ax.get_legend():
-        ax.add_artist(bands)
-    ax.legend(handles=[path, point], loc="best", fontsize="small")
+    ax.legend(loc="best", fontsize="small")
     return ax

@@ -79,7 +79,9 @@ class PlanMonitor:
         """When the period begins. One date alone does not show how long a period is."""
         calendar = self.seen.calendar
         lone = len(self.seen.trials) < 2 and self.seen.squares is None
-        return calendar.begins(self.period) if calendar and not (lone and calendar.assumed) else None
+        return (
+            calendar.begins(self.period) if calendar and not (lone and calendar.assumed) else None
+        )
 
     @cached_property
     def leads(self) -> Floats:
@@ -99,7 +101,9 @@ class PlanMonitor:
         found = []
         for k in [] if self._new_only else np.flatnonzero(self._trials).tolist():
             asked, ran = float(self.asked[k]), float(self.rows[k, 2] / self._trials[k])
-            if abs(ran - asked) > max(_FAR, _SURELY * math.sqrt(asked * (1 - asked) / self._trials[k])):
+            if abs(ran - asked) > max(
+                _FAR, _SURELY * math.sqrt(asked * (1 - asked) / self._trials[k])
+            ):
                 found.append(Departure(k + 1, asked, ran))
         return found
 
