@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 import asymptotic
-from asymptotic.answers.answer import Answer, Bullets, Paragraph, Text, Verbatim
+from asymptotic.answers.answer import Answer, Paragraph, Text, Verbatim
 from asymptotic.answers.monitoring import reading_values, what_was_read
 from asymptotic.answers.wording import counted
 from asymptotic.core.text import rounded_up
@@ -24,7 +24,7 @@ def answer(monitor: asymptotic.PlanMonitor) -> Answer:
         blocks=(
             Paragraph(tuple(_effect(monitor))),
             Paragraph(tuple(_guarantee(monitor))),
-            *([Bullets(notes)] if notes else []),
+            *([Paragraph(notes)] if notes else []),
             *([Paragraph(read)] if read else []),
         ),
         method="the plan's table, with a normal-mixture confidence sequence",
@@ -135,6 +135,8 @@ def _notes(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
         )
     if last > experiment.periods:
         yield f"Not used: {counted(last - experiment.periods, 'period')} after the plan's last."
+    if seen.to_come:
+        yield f"Taken as still to come: {counted(seen.to_come, 'empty period')} at the end."
     if seen.early_rows:
         yield f"Not used: {counted(seen.early_rows, 'row')} from before the start."
 

@@ -22,7 +22,8 @@ from asymptotic.data.sheet import TOTAL, Sheet
 from asymptotic.data.sources import Tabular, opened
 from asymptotic.data.words import quoted
 
-TRIALS, SUM, SQUARES, ROWS, BLANKS = range(5)  # the last axis of the sums
+# The last axis of the sums. Of the rows, some have trials but no outcome, and some are filled in.
+TRIALS, SUM, SQUARES, ROWS, BLANKS, FILLED = FIGURES = range(6)
 _MOST_TIMES = 200_000  # distinct ones, which a log has by the hour
 _NO_SEGMENT = re.compile(r"(experiment|test|metric|goal|export(ed)?|snapshot)(_id|_name|_key|_at)?")
 _INDEX = ("", "id", "index", "row")
@@ -111,7 +112,8 @@ class _Reader:
     def _find_columns(self, arms: Arms) -> None:
         sheet, request = self.sheet, self.request
         self.wide = {}
-        if not self.is_log:
+        is_long = any(words.same_name(name, arms.column or "") for name in sheet.keys if name)
+        if not (self.is_log or is_long):
             self.wide = find.wide_columns(sheet, request.columns, arms, request.is_rate)
         place = None if self.wide else arms.find_column(sheet)
         self.arm = None if place is None else ArmColumn(sheet, place, arms)
@@ -148,14 +150,15 @@ class _Reader:
         options = self.arm.read(block) if self.arm else np.full(len(block.lines), NEW)
         coded = times.dictionary_encode()
         which, labels = coded.indices.to_numpy(), coded.dictionary.to_pylist()
-        sums = np.zeros((2 * len(labels), 5))
+        sums = np.zeros((2 * len(labels), len(FIGURES)))
         for option, (trials, totals) in enumerate(self._figures(block)):
             cells = 2 * which + (option if self.wide else options)
             known = np.nan_to_num(totals)
             blank = np.isnan(totals) & (trials > 0)
-            for k, weights in enumerate([trials, known, known**2, None, blank]):
+            figures = [np.nan_to_num(trials), known, known**2, None, blank, ~np.isnan(trials)]
+            for k, weights in enumerate(figures):
                 sums[:, k] += np.bincount(cells, weights, len(sums))
-        for label, found in zip(labels, sums.reshape(-1, 2, 5), strict=True):
+        for label, found in zip(labels, sums.reshape(-1, 2, len(FIGURES)), strict=True):
             self.sums[label] = self.sums.get(label, 0) + found
         if max(len(self.sums), len(self.lines)) > _MOST_TIMES:
             raise InputError(
@@ -178,7 +181,7 @@ class _Reader:
         return periods.to_the_hour(text) if self.is_log else text
 
     def _figures(self, block: Block) -> Iterator[tuple[Floats, Floats]]:
-        """Each row's trials and their total, which is NaN if blank. A wide row has two of each."""
+        """Each row's trials and their total, NaN if blank. A wide row has two of each."""
         if self.is_log:
             yield np.ones(len(block.lines)), self._outcomes(block, self.measured[0])
             return
@@ -190,7 +193,7 @@ class _Reader:
             else:
                 totals = self.amounts[second].read(block.columns[second], block.lines)
             self._refuse(block, first, np.isnan(trials) & (abs(totals) > 0), "is not a count")
-            yield np.nan_to_num(trials), totals
+            yield trials, totals
 
     def _outcomes(self, block: Block, place: int) -> Floats:
         if not self.request.is_rate:
@@ -241,7 +244,7 @@ class _Reader:
     def _in_order(self, arms: tuple[str, ...]) -> Comparison:
         sheet, request = self.sheet, self.request
         time = None if self.time is None else sheet.label(self.time)
-        sums = np.reshape(list(self.sums.values()), (-1, 2, 5))
+        sums = np.reshape(list(self.sums.values()), (-1, 2, len(FIGURES)))
         placed = periods.Placed(np.zeros(0, np.int64), np.zeros(0, np.int64), None)
         if self.sums:
             column, length = f"{sheet.name}, column {time!r}", request.period_length

@@ -29,13 +29,12 @@ def is_usual(name: str) -> bool:
 
 def outcome_column(sheet: Sheet, column: str | int | None, is_rate: bool) -> int:
     """In a log."""
+    if any(_ends(name, ["trials", "visitors", "users"]) for name in sheet.keys):
+        raise InputError(
+            f"{sheet.name} holds counts of trials; give it as `per_period` or as `totals`"
+        )
     if column is not None:
         return sheet.column(column)
-    if any(_ends(name, _TRIALS - {"n"}) for name in sheet.keys):
-        raise InputError(
-            f"{sheet.name} holds counts of trials; give it as `per_period` or as `totals`, or "
-            "name a log's outcome with `column`"
-        )
     found = [
         i
         for i, name in enumerate(sheet.keys)
@@ -43,7 +42,8 @@ def outcome_column(sheet: Sheet, column: str | int | None, is_rate: bool) -> int
     ]
     if len(found) != 1:
         raise InputError(
-            f"{sheet.name} has the columns {sheet.labels()}; name the outcome's with `column`"
+            f"{sheet.name} has the columns {sheet.labels()}; name the outcome's with `column`, "
+            "or give a file of counts as `per_period` or as `totals`"
         )
     return found[0]
 

@@ -60,6 +60,19 @@ class PlanMonitor:
         self.lead = plan.lead(self._known)
         self.share = None if self.finished else plan.share(self.period, self.rows)
         self.effect = estimate(plan, self._known, self._squares)
+        self._refuse_one_option()
+
+    def _refuse_one_option(self) -> None:
+        """An export of one option would otherwise pass for a tie."""
+        if self.read is None or self.effect or np.count_nonzero(self._trials) < 2:
+            return
+        old, new = self.seen.trials.sum(axis=0)
+        lacks_old = not (old or self._new_only) and (self.asked < 1).any()
+        if lacks_old or (not new and self.asked.any()):
+            raise InputError(
+                f"{self.read.source} has no trials of the {'old' if lacks_old else 'new'} option "
+                "in any period, though the plan gave it traffic; give both options' rows"
+            )
 
     def _refuse_blanks(self) -> None:
         blanks = self.seen.blanks[: self.complete].sum(axis=1)

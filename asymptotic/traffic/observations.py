@@ -12,6 +12,8 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats
 from asymptotic.data.comparison import (
     BLANKS,
+    FIGURES,
+    FILLED,
     ROWS,
     SQUARES,
     SUM,
@@ -24,10 +26,12 @@ from asymptotic.data.counts import are_running
 from asymptotic.data.periods import Calendar, Placed, instant
 from asymptotic.data.rows import Reading
 from asymptotic.data.sources import is_frame
+from asymptotic.data.times import DAY
 from asymptotic.traffic.experiment import Experiment
 
 _STILL_TO_COME = 0.1  # of a period's traffic; a log that lacks more ends within the period
 _TOO_THIN_FOR_DAYS = 0.25  # of the planned traffic; with less, the plan's periods may be weeks
+_TOO_BUSY_FOR_DAYS = 5.0  # and with more, they may be hours
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,7 @@ class Observations:
     arms: tuple[str, ...]
     read: Reading | None
     early_rows: int
+    to_come: int  # periods that are listed, but have not run
     running: bool
 
     @property
@@ -60,8 +65,8 @@ def observe(experiment: Experiment, data: Any, request: Request) -> Observations
     own = _differenced(found, source, request.is_rate) if request.form == "totals" else found.sums
     periods = found.placed.periods
     sums = _by_period(own, periods)
-    if is_table:  # a sheet may be filled in ahead with dates
-        sums = sums[: len(np.trim_zeros(sums[:, :, TRIALS].sum(axis=1), "b"))]
+    to_come = _periods_to_come(experiment, sums) if is_table else 0
+    sums = sums[: len(sums) - to_come]
     if request.form != "log" and not request.running:
         _check_form(experiment, found, request, source)
     midway = request.form == "log" and _ends_midway(experiment, found)
@@ -76,6 +81,7 @@ def observe(experiment: Experiment, data: Any, request: Request) -> Observations
         arms=found.arms,
         read=found.read,
         early_rows=found.early_rows,
+        to_come=to_come,
         running=request.form == "totals",
     )
 
@@ -84,6 +90,14 @@ def _by_period(sums: Floats, periods: np.ndarray) -> Floats:
     found = np.zeros((periods.max(initial=0), *sums.shape[1:]))
     np.add.at(found, periods[periods >= 1] - 1, sums[periods >= 1])
     return found
+
+
+def _periods_to_come(experiment: Experiment, sums: Floats) -> int:
+    """A sheet may list dates ahead, with blanks or zeros. One period of zeros is an outage, and
+    rows for the new option alone are zeros for as long as it gets no traffic."""
+    filled, busy = (len(np.trim_zeros(sums[..., k].sum(axis=1), "b")) for k in (FILLED, TRIALS))
+    new_only = experiment.baseline is not None and not sums[:, 0, TRIALS].any()
+    return len(sums) - (filled if busy and (new_only or filled == busy + 1) else busy)
 
 
 def _plain_rows(data: Any, request: Request) -> Comparison:
@@ -103,7 +117,7 @@ def _plain_rows(data: Any, request: Request) -> Comparison:
     trials, totals = rows.reshape(-1, 2, 2).transpose(2, 0, 1)
     if not (np.isfinite(trials) & (trials >= 0)).all():
         raise InputError("the trials in each row must be counts")
-    sums = np.zeros((len(trials), 2, 5))
+    sums = np.zeros((len(trials), 2, len(FIGURES)))
     sums[..., TRIALS], sums[..., SUM] = trials, np.where(np.isnan(totals), 0, totals)
     sums[..., ROWS], sums[..., BLANKS] = 1, np.isnan(totals) & (trials > 0)
     numbers = np.arange(1, len(sums) + 1)
@@ -178,8 +192,9 @@ def _check_length(experiment: Experiment, found: Comparison, ended: Floats, sour
     if experiment.baseline is not None and not trials[:, 0].any():
         return  # the new option's rows alone do not show the traffic
     busiest, planned = trials.sum(axis=1).max(), experiment.sizes.mean()
-    if busiest < _TOO_THIN_FOR_DAYS * planned:
+    too_busy = busiest > _TOO_BUSY_FOR_DAYS * planned and (found.placed.instants % DAY).any()
+    if too_busy or busiest < _TOO_THIN_FOR_DAYS * planned:
         raise InputError(
-            f"{source} has at most {busiest:,.0f} trials a day, but the plan has {planned:,.0f} "
-            "a period; say with `period_length` whether a period is a day, a week or a month"
+            f"{source} has up to {busiest:,.0f} trials a day, but the plan has {planned:,.0f} "
+            "a period; say with `period_length` how long a period is, such as day or week"
         )

@@ -142,6 +142,13 @@ def test_days_are_grouped_into_longer_periods_only_when_told():
     assert (now.period, now.lead, now.seen.early_rows) == (3, pytest.approx(70), 4)
 
 
+def test_periods_of_hours():
+    path, plan = saved("time,variant,converted", *log([ROWS[0]])), a_plan(size=(125,))
+    with pytest.raises(InputError, match="period_length"):
+        monitor(plan, path)
+    assert monitor(plan, path, period_length="3 hours").date == datetime(2026, 3, 11)
+
+
 def test_segments_add_up():
     halves = [(250, 25, 250, 30)] * 2
     lines = [f"{line},{country}" for country in ("DE", "FR") for line in long(halves)]
@@ -154,6 +161,13 @@ def test_missing_days_and_idle_options():
     lines = long()
     now = monitor(PLAN, per_period=saved(LONG, *lines[:2], *lines[5:]))
     assert (now.period, now.missing, now.lead) == (5, [2], pytest.approx(5))
+
+
+def test_one_last_period_of_zeros_is_an_outage_and_several_are_still_to_come():
+    outage = monitor(PLAN, per_period=saved(LONG, *long([*ROWS, (0, 0, 0, 0)])))
+    ahead = monitor(PLAN, per_period=saved(LONG, *long([*ROWS, *[(0, 0, 0, 0)] * 6])))
+    assert (outage.period, outage.missing) == (6, [5])
+    assert is_right(ahead) and ahead.seen.to_come == 6
 
 
 def test_blanks_are_pending_only_in_incomplete_periods():
@@ -208,6 +222,7 @@ def test_doubtful_amounts(old, new, cause):
     ("lines", "cause"),
     [
         ([LONG, *long(labels="AB")], "which is old"),
+        ([LONG, *long()[1::2]], "no trials of the old option"),
         ([WIDE, *wide()], "which is old"),
         ([LONG, *long(), "2026-03-13,blue,5,1"], "'control', 'new', 'blue'"),
         ([LONG, *long(), *long()], "line 10 repeats"),
