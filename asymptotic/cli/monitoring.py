@@ -10,6 +10,7 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import show
+from asymptotic.core.file_kinds import PLAN, saved_kind
 from asymptotic.core.output import check_distinct
 
 
@@ -26,7 +27,7 @@ def _condition(text: str) -> tuple[str, str]:
 @click.option("--p", type=options.PROBABILITY, help="The known rate; a table needs it.")
 @click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
 @click.option("--column", metavar="NAME", help="The log's column of outcomes.")
-@click.option("--columns", metavar="TRIALS,SUCCESSES", help="The columns of counts.")
+@click.option("--columns", metavar="TRIALS,TOTAL", help="The columns of counts.")
 @click.option(
     "--where",
     type=options.Spelling("name=value", _condition, "NAME=VALUE, such as variant=B"),
@@ -38,6 +39,12 @@ def _condition(text: str) -> tuple[str, str]:
 @click.option("--running", is_flag=True, help="Confirm that uneven --totals are running totals.")
 @click.option("--header/--no-header", default=None, help="Whether the log's first row is a header.")
 @click.option("--sheet", metavar="NAME", help="Which sheet of a workbook.")
+@click.option("--arms", metavar="COLUMN=OLD,NEW", help="For a plan: the options' labels.")
+@click.option("--start", metavar="DATE", help="For a plan: when period 1 began.")
+@click.option("--period-length", metavar="LENGTH", help="For a plan: day, week, '3 days' or such.")
+@click.option(
+    "--period", type=options.COUNT, help="For a plan: the period to plan, if not the next."
+)
 @options.plot
 @options.as_json
 def monitor(
@@ -49,21 +56,27 @@ def monitor(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Continue or stop? Replay a log or counts against a saved design or your own table.
+    """What next? Follow a saved design, a plan or your own table on a log or counts.
 
+    A design or table says continue or stop; a plan gives the next share of traffic.
     LOG has a row for each trial. Give - to read standard input.
     """
-    from asymptotic.answers.monitoring import answer
+    from asymptotic.answers import monitoring, plan_monitoring
 
     data = [log, given["totals"], given["per_period"]]
     if data.count(None) != 2:
         raise click.UsageError("give one of a LOG, --totals FILE and --per-period FILE")
     check_distinct([plot], [design, *data])
+    # Reading a rule of any kind loads the compiler, which following a plan does not need.
+    is_plan = Path(design).is_file() and saved_kind(Path(design)) == PLAN
     result = asymptotic.monitor(
-        asymptotic.read_rule(design),
+        asymptotic.load_plan(design) if is_plan else asymptotic.read_rule(design),
         None if log is None else Path(log),
         where={name: [value for other, value in where if other == name] for name, _ in where},
         columns=columns.split(",") if columns else None,
         **given,
     )
-    show(answer(result), as_json, plot)
+    if isinstance(result, asymptotic.PlanMonitor):
+        show(plan_monitoring.answer(result), as_json, plot)
+    else:
+        show(monitoring.answer(result), as_json, plot)
