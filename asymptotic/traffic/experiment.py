@@ -17,6 +17,7 @@ MAX_PERIODS, MAX_SHARES = 730, 101
 MAX_DELAY, MAX_DELAY_IF_LONG, LONG = 7, 4, 200  # the limit is lower beyond so many periods
 MAX_GAP = 1e9  # in standard errors of the whole experiment
 _HARDEST_GAP = 3.6  # about where the regret peaks, in the same unit
+_FEW_EVENTS = 100  # over the events expected, it widens that gap: safer and looser in small tests
 
 
 @dataclass(frozen=True)
@@ -125,14 +126,17 @@ class Experiment:
         """The standard deviation σ of one outcome.
 
         A rate's variance changes with the effect, so it is taken at the noisier of the two
-        effects that are hardest to tell from none. In a large test that is p(1 − p).
+        effects that are hardest to tell from none, or further out if the events are few and their
+        count is skewed. In a large test that is p(1 − p).
         """
         if self.p is None:
             assert self.sd is not None
             return self.sd
         variance = self.p * (1 - self.p)
-        hardest = _HARDEST_GAP * math.sqrt(variance / self.trials)
-        rates = self.p + np.clip([-hardest, 0, hardest], *self.effect)
+        gap = _HARDEST_GAP + _FEW_EVENTS / (variance * self.trials)
+        hardest = gap * math.sqrt(variance / self.trials)
+        old_rates = [self.p] if self.baseline is None else [self.p, self.baseline]
+        rates = np.add.outer(old_rates, np.clip([-hardest, 0, hardest], *self.effect))
         noisiest = max(float((rates * (1 - rates)).max()), variance)
         return math.sqrt((variance + noisiest) / 2 if self.baseline is None else noisiest)
 

@@ -37,9 +37,8 @@ _LARGEST_EXPONENT = 300.0
 
 def lower_bound(model: Model, prior: Prior) -> float:
     """The best bound from a prior that is nearly least favourable, and from simpler ones."""
-    bounds = [blind_bound(model)]
-    if model.periods == model.blind:
-        return bounds[0]
+    prior = Prior(np.clip(prior.points, model.low, model.high), prior.weights)
+    bounds = [simple_bound(model), _unavoidable(model, prior, 0)]
     easier = _with_affordable_delay(model)
     prior = merge(prior, _locate, _MERGE_RADIUS, 0)
     if prior.points.min() < 0 < prior.points.max():
@@ -49,8 +48,7 @@ def lower_bound(model: Model, prior: Prior) -> float:
         if model.baseline_error and easier.delay:
             # No pair of gaps stands in for a blurred prior, so time saved buys more exact periods.
             bounds.append(_bayes_risk(replace(model, delay=0), prior))
-    if len(prior.weights) > 2 or model.known_baseline:
-        bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), hardest_pair(model)))
+    bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), hardest_pair(model)))
     return max(bounds)
 
 
@@ -79,6 +77,16 @@ def _inner_pair(gaps: Floats) -> Ints:
 
 def _locate(gaps: Floats) -> Floats:
     return np.c_[np.log(np.abs(gaps) + 1e-300), np.sign(gaps)]
+
+
+def simple_bound(model: Model) -> float:
+    """The blind periods' bound, or that for one who has the whole test's evidence at the start
+    and need only tell the ends of the range apart."""
+    if not model.low < 0 < model.high:
+        return blind_bound(model)
+    width = model.high - model.low
+    confusion = 2 * norm.cdf(-width * model.score_deviation / 2)
+    return max(blind_bound(model), float(-model.low * model.high / width * confusion))
 
 
 def blind_bound(model: Model) -> float:
@@ -133,7 +141,7 @@ def _bayes_risk(model: Model, prior: Prior) -> float:
     fine, coarse = (
         _Recursion(model, prior, h).risk(exact_periods, *lattice) for h in (spacing, 2 * spacing)
     )
-    return fine - abs(fine - coarse) / 2
+    return fine - abs(fine - coarse) / 2 + _unavoidable(model, prior, exact_periods)
 
 
 class _Recursion:
@@ -167,7 +175,7 @@ class _Recursion:
             for period in reversed(range(exact_periods)):
                 gain, reached = self._arriving(period, gains), costs[:, : levels[period]]
                 risk = self._step(period, risk, reached, unit * gain, gain, np.ones(len(gain)))
-        return float(risk[0, 0, len(self.scores) // 2]) + self._unavoidable(exact_periods)
+        return float(risk[0, 0, len(self.scores) // 2])
 
     def _arriving(self, period: int, by_period: np.ndarray) -> np.ndarray:
         """By kind, what the outcomes that arrive at the end of this period bring."""
@@ -203,20 +211,22 @@ class _Recursion:
         _best(later, steps, gains, self.kinds, on_new, on_old, costs[0], costs[1], risk)
         return risk
 
-    def _unavoidable(self, exact_periods: int) -> float:
-        """What the extreme shares cost, and what a wrong baseline costs once the drift is known."""
-        model, stakes = self.model, self.weights * self.gaps
-        least, most = model.shares[[0, -1]]
-        floor = -least * stakes[stakes < 0].sum() + (1 - most) * stakes[stakes > 0].sum()
-        if not model.baseline_error:
-            return float(floor)
-        reach = model.baseline_error * np.linspace(-6, 6, 601)
-        drifts = np.unique(np.add.outer(self.gaps, reach))
-        density = norm.pdf(drifts[:, None], self.gaps, model.baseline_error)
-        lesser = np.minimum(density @ np.maximum(stakes, 0), density @ np.maximum(-stakes, 0))
-        # The lower of each two neighbouring values keeps the sum below the integral.
-        confusion = np.minimum(lesser[1:], lesser[:-1]) @ np.diff(drifts)
-        return float(floor + (most - least) * model.fractions[exact_periods:].sum() * confusion)
+
+def _unavoidable(model: Model, prior: Prior, exact_periods: int) -> float:
+    """What the extreme shares cost, and what a wrong baseline costs once the drift is known."""
+    gaps = prior.points[:, 0]
+    stakes = prior.weights * gaps
+    least, most = model.shares[[0, -1]]
+    floor = -least * stakes[stakes < 0].sum() + (1 - most) * stakes[stakes > 0].sum()
+    if not model.baseline_error:
+        return float(floor)
+    reach = model.baseline_error * np.linspace(-6, 6, 601)
+    drifts = np.unique(np.add.outer(gaps, reach))
+    density = norm.pdf(drifts[:, None], gaps, model.baseline_error)
+    lesser = np.minimum(density @ np.maximum(stakes, 0), density @ np.maximum(-stakes, 0))
+    # The lower of each two neighbouring values keeps the sum below the integral.
+    confusion = np.minimum(lesser[1:], lesser[:-1]) @ np.diff(drifts)
+    return float(floor + (most - least) * model.fractions[exact_periods:].sum() * confusion)
 
 
 @kernel

@@ -66,6 +66,8 @@ class Performance:
             bound, gap = abs(end) * floor, end
         else:
             informing = model.rates[-1] * model.fractions[: -model.blind].sum()
+            # However long the test, it tells no more of the gap than the baseline's error allows.
+            informing /= 1 + informing * model.baseline_error**2
             certain = self._certain + 7 * model.baseline_error
             worst = worst_case(sides, informing, certain)
             bound, gap = worst.bound + self._grid_error(worst.tried), worst.gap

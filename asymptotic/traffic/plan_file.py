@@ -36,10 +36,14 @@ def to_record(plan: Plan) -> dict[str, Any]:
 
 
 def _checksum(record: dict[str, Any]) -> str:
-    """Other programs write 1.0 as 1 when they copy JSON, so every number counts as a float."""
-    content = json.loads(json.dumps({key: record[key] for key in _CHECKED}), parse_int=float)
-    text = json.dumps(content, sort_keys=True).replace("-0.0,", "0.0,").replace("-0.0]", "0.0]")
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    """Other programs that copy JSON write 1.0 as 1 and −0.0 as 0, so those count as the same."""
+
+    def number(text: str) -> float:
+        return float(text) + 0.0
+
+    text = json.dumps({key: record[key] for key in _CHECKED})
+    content = json.loads(text, parse_int=number, parse_float=number)
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def save_plan(plan: Plan, path: PathLike) -> None:

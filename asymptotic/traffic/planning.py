@@ -9,14 +9,15 @@ from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Interval, Progress, silent, stretch
 from asymptotic.traffic.experiment import TENTHS, Experiment, checked_range
-from asymptotic.traffic.lower_bound import blind_bound, lower_bound
+from asymptotic.traffic.lower_bound import lower_bound, simple_bound
 from asymptotic.traffic.normality import with_enough_counts
 from asymptotic.traffic.performance import Guarantee, Performance
 from asymptotic.traffic.plan import Plan
 from asymptotic.traffic.search import Found, search
 from asymptotic.traffic.table import Bands, ShareTable
 
-_CLOSE_ENOUGH = 1.001  # a fixed share within this of the lower bound needs no search
+_CLOSE_ENOUGH = 1.001  # a fixed plan within this of the lower bound needs no search
+_IMPERCEPTIBLE = 1e-3  # a narrower range of gaps; the evidence could save 0.02% of the loss
 
 
 def split(
@@ -60,18 +61,21 @@ def split(
 
 
 def best_plan(experiment: Experiment, progress: Progress = silent) -> Plan:
-    fixed = _best_fixed_plan(experiment)
-    if fixed.guarantee <= _CLOSE_ENOUGH * fixed.lower:
+    model, fixed = experiment.model, _best_fixed_plan(experiment)
+    learns_nothing = model.periods == model.blind or model.high - model.low < _IMPERCEPTIBLE
+    if learns_nothing or fixed.guarantee <= _CLOSE_ENOUGH * fixed.lower:
         return fixed
-    experiment = with_enough_counts(experiment)
-    found = search(experiment.model, stretch(progress, 0, 0.6, "the table"))
+    served = with_enough_counts(experiment)
+    if served != experiment:
+        return best_plan(served, progress)
+    found = search(model, stretch(progress, 0, 0.6, "the table"))
     progress(0.6, "the guarantee")
     tables = [_table(experiment, one) for one in found]
     rated = [(Performance(experiment, table).guarantee(), table) for table in tables]
     rated.append((Guarantee(fixed.guarantee, fixed.worst_effect), fixed.table))
     (guarantee, effect), table = min(rated, key=lambda pair: pair[0].bound)
     progress(0.8, "the lower bound")
-    lower = experiment.loss_unit * lower_bound(experiment.model, found[0].prior)
+    lower = experiment.loss_unit * lower_bound(model, found[0].prior)
     return Plan(experiment, table, guarantee, lower, effect)
 
 
@@ -99,15 +103,18 @@ def _effect(
 
 
 def _best_fixed_plan(experiment: Experiment) -> Plan:
-    """The best of the plans that keep one share throughout, which is exact at any count."""
+    """The best of the plans that ignore the outcomes, and so are exact at any count. They keep one
+    share throughout, or step once to the next."""
     model, unit = experiment.model, experiment.loss_unit
-    ends = np.array([model.low, model.high])
-    regrets = model.regret(ends, model.shares[:, None])
-    best = regrets.max(axis=1).argmin()
-    table = ShareTable((Bands((experiment.shares[best],)),) * experiment.periods, step=1.0)
-    effect = experiment.effect[:: experiment.sign][regrets[best].argmax()]
-    guarantee = unit * abs(float(regrets[best].max()))
-    return Plan(experiment, table, guarantee, min(unit * blind_bound(model), guarantee), effect)
+    ends, elapsed = np.array([model.low, model.high]), np.r_[0, np.cumsum(model.fractions)[:-1], 1]
+    times = np.outer(model.shares[:-1], elapsed) + np.outer(model.shares[1:], 1 - elapsed)
+    regrets = model.regret(ends, times[:, :, None])
+    place, before = np.unravel_index(regrets.max(axis=2).argmin(), times.shape)
+    first, then = (Bands((share,)) for share in experiment.shares[place : place + 2])
+    table = ShareTable((first,) * before + (then,) * (model.periods - before), step=1.0)
+    effect = experiment.effect[:: experiment.sign][regrets[place, before].argmax()]
+    guarantee = unit * abs(float(regrets[place, before].max()))
+    return Plan(experiment, table, guarantee, min(unit * simple_bound(model), guarantee), effect)
 
 
 def _table(experiment: Experiment, found: Found) -> ShareTable:

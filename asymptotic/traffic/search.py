@@ -70,6 +70,12 @@ def search(model: Model, progress: Progress) -> list[Found]:
         tables = [_mean_table(model, cells, handicap, free, free.prior)]
     else:
         tables = [with_opening(opening, handicap) for opening in _openings(model, free)]
+    # A table that suits a bold opening cannot read the faint evidence from a cautious one, so
+    # policy iteration never moves from the one to the other.
+    cautious, best = _cautious_opening(model), min(tables, key=_regret)
+    cost, cautious_cost = _blind_cost(model, np.array([best.opening, cautious]))
+    if _CLOSE * cost > best.regret > _HOPELESS * cautious_cost:
+        tables.append(with_opening(cautious, handicap))
     if model.known_baseline and effort is _THOROUGH:
         tables.append(with_opening(min(tables, key=_regret).opening, _WIDE_HANDICAP))
     least = min(map(_regret, tables))
@@ -93,7 +99,7 @@ def _affordable(model: Model) -> Model:
     if blind_bound(model) > _COSTLY_OPENING:
         balanced = model.high / (model.high - model.low)  # it loses alike at both ends
         needed.add(model.kinds[np.abs(model.shares - balanced).argmin()])
-    for count in range(len(model.rates), 1, -1):
+    for count in range(len(model.rates), 0, -1):
         # Even steps in the root of the rate keep a small share, with which a cautious plan starts.
         wanted = np.linspace(math.sqrt(model.rates[0]), model.score_deviation, count)
         kinds = np.abs(np.sqrt(model.rates) - wanted[:, None]).argmin(axis=1)
@@ -138,9 +144,22 @@ def _openings(model: Model, solution: loop.Solution[Candidate]) -> list[Ints]:
     openings = np.unique([*informing[nearest], likeliest], axis=0)
 
     # An opening is not worth a game if the ends of the range already make it worse than another.
-    blind_times = model.shares[openings] @ fractions
-    at_ends = np.maximum(-model.low * blind_times, model.high * (fractions.sum() - blind_times))
+    at_ends = _blind_cost(model, openings)
     return list(openings[at_ends <= max(at_ends.min(), _HOPELESS * solution.upper)])
+
+
+def _cautious_opening(model: Model) -> Ints:
+    """Of those that keep to one informing share, the one whose blind periods cost least."""
+    informing = np.flatnonzero(model.rates[model.kinds] > 0)
+    openings = np.repeat(informing[:, None], model.blind, axis=1)
+    return openings[_blind_cost(model, openings).argmin()]
+
+
+def _blind_cost(model: Model, openings: Ints) -> Floats:
+    """What each opening loses at the end of the range that is worse for it."""
+    fractions = model.fractions[: model.blind]
+    on_new = model.shares[openings] @ fractions
+    return np.maximum(-model.low * on_new, model.high * (fractions.sum() - on_new))
 
 
 def _is_symmetric(model: Model) -> bool:

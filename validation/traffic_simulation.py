@@ -1,0 +1,137 @@
+"""Plans on real outcomes, against their guarantees: python validation/traffic_simulation.py
+
+Each case is simulated at several effects, with visitors assigned at random. The worst of these is
+then simulated afresh, so that choosing it adds no bias. An argument picks the studies to run.
+"""
+
+import math
+import sys
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+import numpy as np
+from scipy.special import ndtri
+
+import asymptotic
+from asymptotic.core.text import table
+
+TOLERATED = 1.05  # times the guarantee
+WEEK = np.array([-0.2, -0.2, -0.1, 0, 0.1, 0.3, 0.1])  # the level's swing, from Monday
+TREND = 0.1  # the level falls from so much above its mean to as much below, which is the harder way
+GAPS = np.array([1.7, 2.5, 3.6, 5, 8, 15])  # tried on each side of 0, besides the range's ends
+POOL = 2**22  # orders, from which each period's are a run
+
+
+@dataclass(frozen=True)
+class Conversions:
+    mean: float
+
+    @property
+    def spread(self):
+        return {"p": self.mean}
+
+    def totals(self, rng, trials, mean):
+        return rng.binomial(trials, np.clip(mean, 0, 1))
+
+
+@dataclass(frozen=True)
+class Revenue:
+    """An order is lognormal with a mean of 1. Swings and effects change how many visitors buy."""
+
+    mean: float
+    log_sd: float
+
+    @property
+    def spread(self):
+        return {"sd": math.sqrt(self.mean * math.exp(self.log_sd**2) - self.mean**2)}
+
+    def totals(self, rng, trials, mean):
+        buyers, first = rng.binomial(trials, mean), rng.integers(POOL, size=len(trials))
+        running = running_revenue(self.log_sd)
+        return running[first + buyers] - running[first]
+
+
+@cache
+def running_revenue(log_sd):
+    """Over the shuffled quantiles of an order, twice round."""
+    orders = np.exp(log_sd * ndtri((np.arange(POOL) + 0.5) / POOL))
+    orders = np.random.default_rng(0).permutation(orders / orders.mean())
+    return np.cumsum(np.r_[0, orders, orders])
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Negative binomial, with a variance of so many times the mean."""
+
+    mean: float
+    dispersion: float
+
+    @property
+    def spread(self):
+        return {"sd": math.sqrt(self.dispersion * self.mean)}
+
+    def totals(self, rng, trials, mean):
+        extra = self.dispersion - 1
+        return rng.poisson(rng.gamma(trials * mean / extra, extra))
+
+
+def levels(periods, first_day):
+    """The old option's mean in each period, over its mean in the whole test."""
+    level = 1 + np.resize(np.roll(WEEK, -first_day), periods) + np.linspace(TREND, -TREND, periods)
+    return level / level.mean()
+
+
+def play(plan, outcomes, effect, level, runs, rng):
+    """Yield each period's share and its row of counts, in every run."""
+    experiment, leads = plan.experiment, [np.zeros(runs)] * (plan.experiment.delay + 1)
+    baseline = experiment.baseline
+    if experiment.baseline_trials:
+        history = np.full(runs, experiment.baseline_trials)
+        baseline = outcomes.totals(rng, history, outcomes.mean) / history
+    for period, (bands, size) in enumerate(zip(plan.table.periods, experiment.sizes, strict=True)):
+        share = np.array(bands.shares)[np.searchsorted(bands.cuts, leads[period], side="right")]
+        new = rng.binomial(int(size), share)
+        old, mean = int(size) - new, outcomes.mean * level[period]
+        old_total = outcomes.totals(rng, old, mean)
+        new_total = outcomes.totals(rng, new, max(mean + effect, 0))
+        if baseline is None:
+            weight, difference = old * new / size, (new_total * old - old_total * new) / size
+        else:
+            weight, difference = new, new_total - baseline * new
+        leads.append(leads[-1] + experiment.sign * difference - plan.table.handicap * weight)
+        yield share, (old, old_total, new, new_total)
+
+
+def loss(plan, outcomes, effect, level, runs, rng):
+    """The mean over the runs, and its standard error."""
+    experiment = plan.experiment
+    shares = np.array([share for share, _ in play(plan, outcomes, effect, level, runs, rng)])
+    on_worse = 1 - shares if experiment.sign * effect > 0 else shares
+    losses = abs(effect) * experiment.sizes @ on_worse
+    return losses.mean(), losses.std() / math.sqrt(runs)
+
+
+def worst_ratio(plan, outcomes, first_day=0, runs=20_000):
+    """The worst loss over the guarantee, its standard error and its effect.
+
+    The level is steady if there is a baseline, or no `first_day`."""
+    experiment, rng = plan.experiment, np.random.default_rng(0)
+    steady = first_day is None or experiment.baseline is not None
+    level = np.ones(experiment.periods) if steady else levels(experiment.periods, first_day)
+    tried = np.r_[experiment.effects(np.r_[-GAPS, GAPS]), experiment.effect, plan.worst_effect]
+    effects = np.unique(np.clip(tried, *experiment.effect))
+    worst = max(effects, key=lambda e: loss(plan, outcomes, e, level, runs // 5, rng)[0])
+    mean, error = loss(plan, outcomes, worst, level, runs, rng)
+    return mean / plan.guarantee, error / plan.guarantee, worst
+
+
+def plan_for(outcomes, periods, events, lift, history=None, **options):
+    """For a test whose old option alone would total `events`. A baseline is estimated from
+    `history` times the test's trials, and is known if that is infinite."""
+    size = max(round(events / outcomes.mean / periods), 1)
+    if history:
+        options["baseline"] = outcomes.mean
+        options["baseline_trials"] = round(history * size * periods) if history < math.inf else None
+    effect = tuple(outcomes.mean * end for end in lift)
+    return asymptotic.split(periods, size, effect=effect, **outcomes.spread, **options)
