@@ -1,0 +1,156 @@
+"""The fast parts, against plain versions."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.optimize import minimize_scalar
+from scipy.stats import norm
+
+from asymptotic.core.priors import Prior
+from asymptotic.traffic import improvement, lower_bound
+from asymptotic.traffic.drifts import Drifts
+from asymptotic.traffic.model import Model
+from asymptotic.traffic.passes import Cells, Choices, Walk
+from asymptotic.traffic.steps import normal_steps
+from asymptotic.traffic.worst_case import Side, worst_case
+
+CELLS = Cells(0.1, 6, 5.0)
+
+
+def model_of(sizes, delay=0, known=False, error=0.0, shares=(0, 0.2, 0.5, 0.8, 1)):
+    return Model(np.divide(sizes, sum(sizes)), np.array(shares), delay, -9, 9, known, error)
+
+
+def any_choices(model, rng):
+    later = rng.integers(len(model.shares), size=(model.periods - model.blind, 2 * CELLS.half))
+    return Choices(rng.integers(1, len(model.shares) - 1, size=model.blind), later)
+
+
+def moves(walk, period, kind):
+    """The chance of going from each cell to each other, on that period's outcomes."""
+    first, length, weights = (part[walk.size_of_period[period], kind] for part in walk.steps)
+    cells = 2 * CELLS.half
+    matrix = np.zeros((cells, cells))
+    for cell, t in itertools.product(range(cells), range(length)):
+        matrix[cell, np.clip(cell + first + t, 0, cells - 1)] += weights[t]
+    return matrix
+
+
+@pytest.mark.parametrize(("mean", "variance"), [(0.3, 9), (-7.6, 1), (0.2, 0.3), (0, 0)])
+def test_a_step_has_its_mean_and_variance(mean, variance):
+    first, _, weights = normal_steps(np.array(mean), np.array(variance, float), 7)
+    reached = first + np.arange(len(weights))
+    moments = weights.sum(), weights @ reached, weights @ (reached - mean) ** 2
+    assert moments == approx((1, mean, variance), abs=1e-6) and weights.min() >= 0
+
+
+@pytest.mark.parametrize("delay", [0, 1, 2])
+def test_the_forward_pass_follows_every_history(delay):
+    model = model_of([3, 1, 2, 3, 1, 2][: delay + 4], delay)
+    walk, choices = Walk(model, CELLS, 1.3), any_choices(model, np.random.default_rng(delay))
+    plain = np.zeros((model.periods, len(model.shares)))
+    plain[range(model.blind), choices.opening] = 1
+
+    def follow(history, mass):
+        period = len(history)
+        for share in range(len(model.shares) if period < model.periods else 0):
+            here, longer = mass * (choices.later[period - model.blind] == share), [*history, share]
+            plain[period, share] += here.sum()
+            follow(longer, here @ moves(walk, period - delay, model.kinds[longer[period - delay]]))
+
+    follow(list(choices.opening), walk.start[model.kinds[choices.opening[0]]])
+    assert walk.chances(choices) == approx(plain, abs=1e-12)
+
+
+def test_the_backward_pass_takes_expectations():
+    walk, rng = Walk(model_of([3, 1, 2, 3], delay=1), CELLS, -2.0), np.random.default_rng(0)
+    values, found = rng.random((3, 12)), np.zeros((3, 3, 12))
+    walk.expect(0, values, found)
+    for pending, kind in itertools.product(range(3), repeat=2):
+        assert found[pending, kind] == approx(moves(walk, 1, pending) @ values[kind])
+
+
+def test_the_gains_and_times_of_policy_iteration():
+    rng, kinds = np.random.default_rng(0), np.array([0, 1, 2, 1, 0])
+    masses, expected = rng.random((2, 3, 7)), rng.random((2, 3, 3, 7))
+    stakes, spent, choices = np.array([-1.0, 2]), rng.random(5), rng.integers(5, size=7)
+    after = expected[:, :, kinds] + spent[:, None]
+    gains, times = np.zeros((5, 7)), np.zeros((2, 3, 7))
+    improvement._gains(masses, expected, stakes, spent, kinds, gains)
+    improvement._times(expected, choices, spent, kinds, times)
+    weight = np.einsum("d,dqc->c", abs(stakes), masses)
+    assert gains == approx(np.einsum("d,dqc,dqsc->sc", stakes, masses, after) / weight)
+    assert times == approx(after[:, :, choices, range(7)])
+
+
+def plain_bayes_risk(model, prior):
+    """Over every sequence of shares, with the posterior written out in the plain score."""
+    gaps, weights, blur = prior.points[:, 0], prior.weights, model.baseline_error**2
+    rates = model.shares * (1 if model.known_baseline else 1 - model.shares)
+    scores = np.linspace(-9, 9, 901)
+
+    def risk(informations):
+        """At each score, times its likelihood ratio to a score without drift."""
+        period = len(informations)
+        if period == model.periods:
+            return 0 * scores
+        seen = sum(informations[: max(period - model.delay, 0)])
+        sd = (seen + blur * seen**2) ** 0.5
+        ratios = np.ones((len(gaps), len(scores)))
+        if seen:
+            logs = norm.logpdf(scores, seen * gaps[:, None], sd) - norm.logpdf(scores, 0, seen**0.5)
+            ratios = np.exp(np.minimum(logs, 200))
+        options = []
+        for share, rate in zip(model.shares, rates, strict=True):
+            longer = [*informations, model.fractions[period] * rate]
+            later = risk(longer)
+            if period >= model.delay and (arriving := longer[period - model.delay]):
+                step = norm.pdf(scores, 0, arriving**0.5)
+                later = np.convolve(later, step / step.sum(), "same")
+            costs = weights * np.where(gaps > 0, gaps * (1 - share), -gaps * share)
+            options.append(model.fractions[period] * costs @ ratios + later)
+        return np.min(options, axis=0)
+
+    return risk([])[len(scores) // 2]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        model_of([1, 1, 1]),
+        model_of([1, 1, 1, 1], delay=1, shares=(0, 0.5, 0.8, 1)),
+        model_of([3, 1, 2], shares=(0.05, 0.5, 0.95)),
+        model_of([1, 1, 1], known=True),
+        model_of([1, 1, 1], known=True, error=0.7),
+    ],
+)
+@pytest.mark.parametrize("rows", [[(-3, 0.4), (2, 0.6)], [(-7, 0.1), (-2, 0.4), (3, 0.5)]])
+def test_the_lower_bound_is_just_below_the_bayes_risk(model, rows):
+    prior = Prior(np.array(rows)[:, :1], np.array(rows)[:, 1])
+    exact = plain_bayes_risk(model, prior)
+    assert 0.99 * exact < lower_bound._bayes_risk(model, prior) < (1 + 1e-4) * exact
+    assert lower_bound._unavoidable(model, prior, 0) < exact
+
+
+@pytest.mark.parametrize("end", [-1e6, -0.3, 4.0, 50.0])
+@pytest.mark.parametrize("floor", [0, 0.01])
+def test_the_worst_case_of_one_look(end, floor):
+    """After the information 1 the wrong choice has the chance Φ(−|d|), and the loss one peak."""
+
+    def regret(size):
+        return size * (floor + norm.cdf(-size))
+
+    peak = minimize_scalar(lambda size: -regret(size), bounds=(0, min(abs(end), 2))).x
+    highest = max(regret(peak), regret(abs(end)))
+    found = worst_case([Side(end, floor, lambda gap: norm.cdf(-abs(gap)))], 1.0, certain=7.0)
+    assert highest <= found.bound < 1.001 * highest
+    assert regret(abs(found.gap)) == approx(highest, rel=1e-3) and found.gap * end > 0
+
+
+def test_averages_over_the_error_of_a_baseline():
+    drifts, gaps = Drifts(model_of([1], known=True, error=2.0), 0.1, math.inf), np.r_[-5, 0.4, 9]
+    found = drifts.smooth_weights(gaps) @ norm.cdf(drifts.values)
+    assert found == approx(norm.cdf(gaps / 5**0.5), abs=1e-4)
