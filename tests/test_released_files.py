@@ -1,4 +1,4 @@
-"""Files that release 0.1.0 wrote open whole. The files in tests/saved are never rewritten."""
+"""Files that a release wrote open whole. The files in tests/saved are never rewritten."""
 
 import dataclasses
 import json
@@ -52,6 +52,19 @@ def test_a_discounted_strategy_opens_whole():
     assert (design.regret.total, design.regret.tail) == (record["total"], record["tail"])
     assert list(map(list, design.prior)) == record["prior"]
     assert design.guarantee == approx(5 * 0.35, rel=1e-5)
+
+
+def test_a_plan_opens_whole():
+    path = DATA / "plan-format-1.json"
+    plan, record = asymptotic.load_plan(path), json.loads(path.read_text())
+    inputs = json.loads(json.dumps(dataclasses.asdict(plan.experiment)))
+    assert record["experiment"].items() <= inputs.items()
+    for figure in ("guarantee", "lower", "worst_effect"):
+        assert getattr(plan, figure) == record[figure]
+    assert plan.table.tolist() == record["table"]
+    assert (plan.table.step, plan.table.handicap) == (record["step"], record["handicap"])
+    assert plan.regret(plan.worst_effect) == approx(plan.guarantee, rel=5e-3)
+    assert [plan.share(3, [(2000, 60, 2000, events)]) for events in (20, 120)] == [0.95, 0.05]
 
 
 def test_a_memory_rule_opens_whole():

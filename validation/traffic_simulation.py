@@ -1,7 +1,8 @@
 """Plans on real outcomes, against their guarantees: python validation/traffic_simulation.py
 
 Each case is simulated at several effects, with visitors assigned at random. The worst of these is
-then simulated afresh, so that choosing it adds no bias. An argument picks the studies to run.
+then simulated afresh, so that choosing it adds no bias. The argument `rates` or `other-metrics`
+runs one study alone.
 """
 
 import math
@@ -20,6 +21,7 @@ TOLERATED = 1.05  # times the guarantee
 WEEK = np.array([-0.2, -0.2, -0.1, 0, 0.1, 0.3, 0.1])  # the level's swing, from Monday
 TREND = 0.1  # the level falls from so much above its mean to as much below, which is the harder way
 GAPS = np.array([1.7, 2.5, 3.6, 5, 8, 15])  # tried on each side of 0, besides the range's ends
+FINE = (0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1)
 POOL = 2**22  # orders, from which each period's are a run
 
 
@@ -27,8 +29,7 @@ POOL = 2**22  # orders, from which each period's are a run
 class Conversions:
     mean: float
 
-    @property
-    def spread(self):
+    def spread(self, mean):
         return {"p": self.mean}
 
     def totals(self, rng, trials, mean):
@@ -42,9 +43,8 @@ class Revenue:
     mean: float
     log_sd: float
 
-    @property
-    def spread(self):
-        return {"sd": math.sqrt(self.mean * math.exp(self.log_sd**2) - self.mean**2)}
+    def spread(self, mean):
+        return {"sd": math.sqrt(mean * math.exp(self.log_sd**2) - mean**2)}
 
     def totals(self, rng, trials, mean):
         buyers, first = rng.binomial(trials, mean), rng.integers(POOL, size=len(trials))
@@ -67,9 +67,8 @@ class Counts:
     mean: float
     dispersion: float
 
-    @property
-    def spread(self):
-        return {"sd": math.sqrt(self.dispersion * self.mean)}
+    def spread(self, mean):
+        return {"sd": math.sqrt(self.dispersion * mean)}
 
     def totals(self, rng, trials, mean):
         extra = self.dispersion - 1
@@ -126,12 +125,53 @@ def worst_ratio(plan, outcomes, first_day=0, runs=20_000):
     return mean / plan.guarantee, error / plan.guarantee, worst
 
 
-def plan_for(outcomes, periods, events, lift, history=None, **options):
+def plan_for(outcomes, periods, events, lift, history=None, sd_at=0, **options):
     """For a test whose old option alone would total `events`. A baseline is estimated from
-    `history` times the test's trials, and is known if that is infinite."""
+    `history` times the test's trials, and is known if that is infinite. `sd` is that of an option
+    with the lift `sd_at`."""
     size = max(round(events / outcomes.mean / periods), 1)
     if history:
         options["baseline"] = outcomes.mean
         options["baseline_trials"] = round(history * size * periods) if history < math.inf else None
     effect = tuple(outcomes.mean * end for end in lift)
-    return asymptotic.split(periods, size, effect=effect, **outcomes.spread, **options)
+    spread = outcomes.spread(outcomes.mean * (1 + sd_at))
+    return asymptotic.split(periods, size, effect=effect, **spread, **options)
+
+
+def rates():
+    for p, periods, events in product((0.002, 0.03, 0.5), (2, 7, 28), (20, 60, 300, 10_000)):
+        for options in ({}, {"history": math.inf}):
+            yield Conversions(p), periods, events, (-0.5, 0.5), options
+    for events, options in product((60, 300), ({"delay": 2}, {"history": 1}, {"shares": FINE})):
+        yield Conversions(0.002), 14, events, (-0.6, 1), options
+
+
+def other_metrics():
+    """`sd` is given as it stands, so a small test needs that of the noisier option."""
+    for outcomes in (Revenue(0.02, 1.5), Revenue(0.1, 0.5), Counts(0.5, 4)):
+        for events, sd_at in ((150, 0), (150, 0.5), (1000, 0), (10_000, 0)):
+            for history in (None, math.inf):
+                yield outcomes, 14, events, (-0.5, 0.5), {"sd_at": sd_at, "history": history}
+        yield outcomes, 14, 10_000, (-0.2, 0.2), {"delay": 2}
+        yield outcomes, 14, 10_000, (-0.2, 0.2), {"history": 1}
+
+
+def row(outcomes, periods, events, lift, options):
+    inputs = outcomes, periods, events, lift, options
+    try:
+        plan = plan_for(outcomes, periods, events, lift, **options)
+    except asymptotic.InputError:
+        return *inputs, "refused", ""
+    ratio, error, _ = worst_ratio(plan, outcomes)
+    return *inputs, f"{ratio:.3f} ± {error:.3f}", "too high" * bool(ratio - 2 * error > TOLERATED)
+
+
+def main():
+    studies = {"rates": rates, "other-metrics": other_metrics}
+    headers = "outcomes", "periods", "events", "lift", "options", "loss / guarantee", ""
+    for name in sys.argv[1:] or studies:
+        print(table([tuple(map(str, row(*case))) for case in studies[name]()], headers))
+
+
+if __name__ == "__main__":
+    main()

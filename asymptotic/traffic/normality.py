@@ -16,7 +16,7 @@ from asymptotic.core.types import Floats
 from asymptotic.traffic.experiment import Experiment
 
 LEAST_SIZE = 20  # of an average period; assigning n trials at random loses 1/n of the information
-LEAST_EVENTS = 30  # expected in the whole test, of a rate's rarer outcome
+LEAST_EVENTS = 50  # expected in the whole test, of a rate's rarer outcome
 # What a share must give the option that it observes least:
 LEAST_TRIALS_AT_A_SHARE = 4  # in an average period
 LEAST_EVENTS_AT_A_SHARE = 3  # if it were kept for the whole test
