@@ -1,8 +1,8 @@
 """Plans on real outcomes, against their guarantees: python validation/traffic_simulation.py
 
 Each case is simulated at several effects, with visitors assigned at random. The worst of these is
-then simulated afresh, so that choosing it adds no bias. The argument `rates` or `other-metrics`
-runs one study alone.
+then simulated afresh, so that choosing it adds no bias. An argument runs one study alone: `rates`,
+`other-metrics` or `first-days`.
 """
 
 import math
@@ -114,7 +114,8 @@ def loss(plan, outcomes, effect, level, runs, rng):
 def worst_ratio(plan, outcomes, first_day=0, runs=20_000):
     """The worst loss over the guarantee, its standard error and its effect.
 
-    The level is steady if there is a baseline, or no `first_day`."""
+    The test starts `first_day` days after Monday. The level is steady if there is a baseline, or
+    no first day."""
     experiment, rng = plan.experiment, np.random.default_rng(0)
     steady = first_day is None or experiment.baseline is not None
     level = np.ones(experiment.periods) if steady else levels(experiment.periods, first_day)
@@ -156,19 +157,26 @@ def other_metrics():
         yield outcomes, 14, 10_000, (-0.2, 0.2), {"history": 1}
 
 
-def row(outcomes, periods, events, lift, options):
-    inputs = outcomes, periods, events, lift, options
+def first_days():
+    """Most is learnt early, so a short test that starts at the week's peak is noisier than `p`
+    says, at any size."""
+    for periods, first_day in product((7, 14, 28), (0, 3, 5)):
+        yield Conversions(0.03), periods, 10_000, (-0.1, 0.1), {}, first_day
+
+
+def row(outcomes, periods, events, lift, options, first_day=0):
+    inputs = outcomes, periods, events, lift, options, first_day
     try:
         plan = plan_for(outcomes, periods, events, lift, **options)
     except asymptotic.InputError:
         return *inputs, "refused", ""
-    ratio, error, _ = worst_ratio(plan, outcomes)
+    ratio, error, _ = worst_ratio(plan, outcomes, first_day)
     return *inputs, f"{ratio:.3f} ± {error:.3f}", "too high" * bool(ratio - 2 * error > TOLERATED)
 
 
 def main():
-    studies = {"rates": rates, "other-metrics": other_metrics}
-    headers = "outcomes", "periods", "events", "lift", "options", "loss / guarantee", ""
+    studies = {"rates": rates, "other-metrics": other_metrics, "first-days": first_days}
+    headers = "outcomes", "periods", "events", "lift", "options", "day", "loss / guarantee", ""
     for name in sys.argv[1:] or studies:
         print(table([tuple(map(str, row(*case))) for case in studies[name]()], headers))
 

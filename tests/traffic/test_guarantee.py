@@ -102,7 +102,9 @@ def test_the_grid_is_of_second_order():
     performance, gap = Performance(plan.experiment, plan.table), np.array([3.0])
     exact = by_quadrature(plan, plan.experiment.effects(gap)[0]) / plan.experiment.loss_unit
     splits = [2, 4, 8]
-    errors = [abs(performance._regret(gap, performance._chances(gap, n))[0] - exact) for n in splits]
+    errors = [
+        abs(performance._regret(gap, performance._chances(gap, n))[0] - exact) for n in splits
+    ]
     assert np.polyfit(np.log(splits), np.log(errors), 1)[0] == approx(-2, abs=0.1)
     assert errors[-1] < 1e-5
 

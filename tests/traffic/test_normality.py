@@ -73,7 +73,10 @@ def test_many_kinds_of_real_outcome_keep_to_the_guarantee(case):
 
 @pytest.mark.parametrize(
     ("case", "options"),
-    [((study.Conversions(0.5), 60, 60), {}), ((study.Conversions(0.5), 7, 70), {"shares": (0, 0.02, 0.98, 1)})],
+    [
+        ((study.Conversions(0.5), 60, 60), {}),
+        ((study.Conversions(0.5), 7, 70), {"shares": (0, 0.02, 0.98, 1)}),
+    ],
     ids=["two trials a period", "a tiny share"],
 )
 def test_what_is_refused_would_break_the_guarantee(case, options, monkeypatch):
@@ -87,7 +90,10 @@ def test_what_is_refused_would_break_the_guarantee(case, options, monkeypatch):
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [
-        ({"size": 1000, "p": 0.002}, "only 20 of the rarer .* 25,000 trials in all, or use two-arm"),
+        (
+            {"size": 1000, "p": 0.002},
+            "only 20 of the rarer .* 25,000 trials in all, or use two-arm",
+        ),
         ({"size": 1000, "p": 0.998}, "only 20 of the rarer"),
         ({"size": 19, "p": 0.5}, "longer periods, or two-arm"),
         ({"size": 19, "sd": 0.01}, "longer periods$"),
