@@ -45,6 +45,12 @@ def bayes(
 @options.within
 @click.option("--batch", type=options.COUNT, help="Look only every so many trials.")
 @click.option("--looks", type=options.COUNTS, help="Look only after these numbers of trials.")
+@click.option("--delay", type=options.COUNT, default=0, help="Outcomes arrive so many trials late.")
+@click.option("--until", type=options.COUNT, help="A last look; passing it adopts the new option.")
+@click.option(
+    "--type-1-error", type=options.PROBABILITY, help="Limit the chance of adopting an equal option."
+)
+@click.option("--baseline-trials", type=options.COUNT, help="P was estimated from so many trials.")
 @click.option(
     "--lower-is-better", is_flag=True, help="The rates are of a bad event, like a defect."
 )

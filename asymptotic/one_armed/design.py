@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,11 @@ from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.minimax import loop
 from asymptotic.one_armed.game import OneArmGame
+from asymptotic.one_armed.limited_game import LimitedGame
+from asymptotic.one_armed.model import Model
 from asymptotic.one_armed.performance import Mixture, Performance
 from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.recursions import bridge
 from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.one_armed.table_search import best_table
@@ -68,6 +72,13 @@ class Design:
         """The tables and chances that the guarantee is about."""
         return self.mixture if self.draw else [(self.table, 1.0)]
 
+    @cached_property
+    def type_1_error(self) -> float | None:
+        """The plain table's chance of adopting an option that is no better, if it has a last look."""
+        if self.problem.last_look is None:
+            return None
+        return Performance.of(self.problem, [(self.table, 1.0)]).type_1_error()
+
     def regret(self, rates: ArrayLike) -> Floats:
         """The expected loss at each true rate."""
         rates = checks.probabilities("rates", rates)
@@ -76,14 +87,19 @@ class Design:
 
 
 def default_tolerance(horizon: int) -> float:
-    """The relative gap to aim for. Long horizons get a looser one, as each round costs more."""
-    return 1e-6 if horizon <= 10**4 else 1e-4
+    """The relative gap to aim for. Long horizons get a looser one, as each round costs more
+    and as the allowance for rounding grows.
+    """
+    return 1e-6 if horizon <= 10**4 else max(1e-4, 10 * bridge.rounding(horizon))
 
 
 def minimax(problem: Problem, tol: float) -> loop.Solution[Curve]:
     """The game's bounds alone, without the search for a plain table."""
-    game = OneArmGame(problem.model)
-    return loop.solve(game, game.start(), tol)
+    return _game(problem.model).solve(tol, silent)
+
+
+def _game(model: Model) -> OneArmGame:
+    return LimitedGame(model, model.type_1_error) if model.type_1_error else OneArmGame(model)
 
 
 def design(
@@ -93,6 +109,10 @@ def design(
     within: tuple[float, float] = (0.0, 1.0),
     batch: int | None = None,
     looks: Sequence[int] | None = None,
+    delay: int = 0,
+    until: int | None = None,
+    type_1_error: float | None = None,
+    baseline_trials: int | None = None,
     lower_is_better: bool = False,
     randomised: bool = False,
     seed: int | None = None,
@@ -104,10 +124,25 @@ def design(
     The unknown rate lies `within` a range. The rule may stop after every trial, every `batch`
     trials, or at the listed `looks`, and always before the first trial. If `lower_is_better`, all
     rates are rates of the bad event. `randomised` draws the table to follow, from `seed` or from a
-    fresh one. `tol` is the relative gap: 1e-6 by default, and 1e-4 beyond 10,000 trials.
+    fresh one. `tol` is the relative gap: 1e-6 by default, and about 1e-4 beyond 10,000 trials.
+
+    Outcomes arrive `delay` trials late, and looks count the outcomes known. `until` is a last look,
+    after which the new option is adopted; `type_1_error` limits the chance of that if it is no
+    better than p. If p was estimated from `baseline_trials`, the guarantee includes its error.
     """
     listed = None if looks is None else tuple(checks.several("looks", looks))
-    problem = Problem(p, horizon, within, batch, listed, lower_is_better)
+    problem = Problem(
+        p,
+        horizon,
+        within,
+        batch,
+        listed,
+        lower_is_better,
+        delay,
+        until,
+        type_1_error,
+        baseline_trials,
+    )
     tol = default_tolerance(problem.horizon) if tol is None else checks.tolerance(tol)
     if seed is not None and not randomised:
         raise InputError("`seed` is only for the randomised rule; give `randomised` too")
@@ -117,16 +152,16 @@ def design(
 def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progress) -> Design:
     """`design` on checked arguments. A seed asks for the randomised rule."""
     model = problem.model
-    if len(model.sides) == 1:
+    if len(model.sides) == 1 and not (model.type_1_error and model.sides[0][1] > model.p):
         return _nothing_to_learn(problem, tol, seed)
 
-    game = OneArmGame(model)
-    solution = loop.solve(game, game.start(), tol, progress)
+    game = _game(model)
+    solution = game.solve(tol, progress)
     plain = best_table(game, solution, progress)
     upper, curves, weights = solution.upper, solution.rules, solution.weights
     if plain.worst.bound <= upper:
         upper, curves, weights = plain.worst.bound, [plain.curve], np.ones(1)
-    prior = Prior(problem.to_user(solution.prior.points), solution.prior.weights)
+    prior = Prior.on_rates(problem.to_user(solution.prior.rates), solution.prior.weights)
     error = problem.mirror_error(upper, problem.horizon)
     return Design(
         problem=problem,

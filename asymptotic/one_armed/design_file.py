@@ -14,7 +14,7 @@ from asymptotic.one_armed.design import METHOD, Design, Draw
 from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.table import StoppingTable
 
-FORMAT, FORMAT_VERSION = "asymptotic-design", 1
+FORMAT, FORMAT_VERSION = "asymptotic-design", 2
 _FIGURES = ("lower", "upper", "table_regret", "table_lower", "worst_rate")
 
 

@@ -1,5 +1,6 @@
 """The game of one known and one unknown option. Here a success is always the good outcome."""
 
+import copy
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -7,8 +8,9 @@ from functools import cache
 import numpy as np
 
 from asymptotic.core.priors import Prior
-from asymptotic.core.types import Floats
+from asymptotic.core.types import Floats, Progress
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
+from asymptotic.minimax import loop
 from asymptotic.minimax.loop import WorstCase
 from asymptotic.one_armed.families import Family, all_tables, going_on_at, stopping_at
 from asymptotic.one_armed.model import Model
@@ -42,15 +44,26 @@ class OneArmGame:
         return self._among(stopping_at(self.model, self.family, trials, successes))
 
     def _among(self, family: Family) -> "OneArmGame":
-        game = OneArmGame(self.model, family)
-        game.curves = self.curves  # a table's regret is the same in both games
+        game = copy.copy(self)  # it shares the curves, as a table's regret is the same in both
+        game.family = family
         return game
+
+    def solve(self, tol: float, progress: Progress) -> loop.Solution[Curve]:
+        return loop.solve(self, self.start(), tol, progress)
+
+    def points(self, rates: Floats) -> Floats:
+        """Nature's points at these rates."""
+        return rates[:, None]
+
+    def admissible(self, curve: Curve) -> Curve:
+        """That table, or the nearest one that the player may use."""
+        return curve
 
     def start(self) -> Prior:
         """The limit's least favourable prior, moved into the allowed rates where it is outside."""
         rates, weights = np.transpose(limit_prior().prior(self.model.p, self.model.horizon))
         (low, below), (above, high) = self.model.sides[0], self.model.sides[-1]
-        return Prior.on_rates(np.clip(rates, [low, above], [below, high]), weights)
+        return Prior(self.points(np.clip(rates, [low, above], [below, high])), weights)
 
     def curve(self, table: StoppingTable) -> Curve:
         if table not in self.curves:
@@ -74,6 +87,6 @@ class OneArmGame:
         return find_peaks(rules, weights).worst
 
     def locate(self, points: Floats) -> Floats:
-        standard_errors = 2 * math.sqrt(self.model.horizon) * np.arcsin(np.sqrt(points))
-        side = np.where(points > self.model.p, _SIDES_APART, 0)
-        return np.hstack([standard_errors, side])
+        standard_errors = 2 * math.sqrt(self.model.horizon) * np.arcsin(np.sqrt(points[:, 0]))
+        side = np.where(points[:, 0] > self.model.p, _SIDES_APART, 0)
+        return np.column_stack([standard_errors, side])

@@ -4,8 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from asymptotic.core.types import Interval, Ints
+import numpy as np
+
+from asymptotic.core.priors import Prior
+from asymptotic.core.types import Floats, Interval, Ints
+from asymptotic.one_armed.blur import Blur
 from asymptotic.one_armed.mesh import Pieces
+from asymptotic.one_armed.recursions.stakes import Stakes
+from asymptotic.one_armed.recursions.stops import Stops
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,10 +22,39 @@ class Model:
     horizon: int
     looks: Ints  # the numbers of trials after which a rule may stop, from 0
     intervals: Sequence[Interval]  # the rates that nature may choose, in rising order
+    delay: int = 0  # looks count outcomes, and so many more trials are under way at each
+    baseline_trials: int | None = None  # from which p was estimated
+    type_1_error: float | None = None  # a limit on the chance of never stopping at the rate p
+
+    @property
+    def outcomes(self) -> int:
+        """Those that come in time to matter. A stop at the n-th saves this many trials less n."""
+        return max(self.horizon - self.delay, 0)
 
     @property
     def looks_after_every_trial(self) -> bool:
-        return len(self.looks) == self.horizon
+        return len(self.looks) == self.outcomes
+
+    @property
+    def blur(self) -> Blur | None:
+        return Blur(self.baseline_trials, int(self.looks[-1])) if self.baseline_trials else None
+
+    def totals(self, stops: Stops, rates: Floats) -> Floats:
+        """At each true rate, the chance of giving up, and the trials that it saves."""
+        if len(stops.trials) and not stops.adapts:  # it never starts, so no trial is under way
+            return np.outer([1, self.horizon], np.ones(len(rates)))
+        if self.blur:
+            return self.blur.average(lambda seen: stops.totals(seen, self.outcomes), rates)
+        return stops.totals(rates, self.outcomes)
+
+    def stakes(self, prior: Prior, price: float) -> Stakes:
+        """With a `price` on adopting an option whose rate is p."""
+        rates = np.r_[prior.rates, self.p]
+        amounts = np.zeros((2, len(rates)))
+        amounts[0, :-1], amounts[1, -1] = prior.weights * (self.p - prior.rates), price
+        if self.blur:
+            rates, amounts = self.blur.spread(rates, amounts)
+        return Stakes(rates, amounts[0], amounts[1])
 
     @cached_property
     def sides(self) -> list[Interval]:

@@ -30,9 +30,13 @@ class Performance:
     def usage(self, rates: Floats) -> tuple[Floats, Floats]:
         """The chance of giving up, and the expected trials on the new option."""
         good_rates, horizon = self._problem.mirror(rates), self._curves[0].model.horizon
-        totals = [curve.stops.totals(good_rates, horizon) for curve in self._curves]
+        totals = [curve.model.totals(curve.stops, good_rates) for curve in self._curves]
         chance, saved = np.tensordot(self._weights, totals, 1)
         return np.minimum(chance, 1), np.maximum(horizon - saved, 0)
+
+    def type_1_error(self) -> float:
+        """The chance of never giving up on an option that is only as good as the known one."""
+        return float(self._weights @ [curve.type_1_error for curve in self._curves])
 
     def regret(self, rates: Floats) -> Floats:
         good_rates = self._problem.mirror(rates)

@@ -4,6 +4,7 @@ If lower is better, the user counts a bad event. `Problem` turns rates and count
 good outcome on the way in, and turns results back on the way out, so no solver needs to know.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +18,10 @@ from asymptotic.one_armed.model import Model
 from asymptotic.one_armed.recursions import bridge
 from asymptotic.one_armed.table import StoppingTable
 
-MAX_HORIZON = 10**6
+MAX_HORIZON = 10**6  # of the last look, unless there are few
+MAX_HORIZON_FEW_LOOKS, MAX_FEW_LOOKS = 10**8, 1000
+_LEAST_TYPE_1_ERROR = 1e-6
+_MOST_TRIALS_TO_A_BASELINE_TRIAL = 400  # the average over p's error takes the root of this in nodes
 _NEAREST_TO_CERTAIN = 1e-9  # closer to 0 or 1 than this, 1 − p has too few digits left
 _FIGURE_REACH = 9  # standard errors on each side of p that a figure spans at least
 _COVERED = 10  # an allowance this many times an error leaves room for that error too
@@ -25,7 +29,7 @@ _COVERED = 10  # an allowance this many times an error leaves room for that erro
 
 @dataclass(frozen=True)
 class Problem:
-    """The known rate, the horizon, the plausible rates and the looks."""
+    """The known rate, the horizon, the plausible rates, the looks and the rest of `design`'s inputs."""
 
     p: float
     horizon: int
@@ -33,37 +37,92 @@ class Problem:
     batch: int | None = None
     looks: tuple[int, ...] | None = None
     lower_is_better: bool = False
+    delay: int = 0
+    until: int | None = None
+    type_1_error: float | None = None
+    baseline_trials: int | None = None
 
     def __post_init__(self) -> None:
-        p = checks.probability("p", self.p)
-        if 0 < min(p, 1 - p) < 0.999 * _NEAREST_TO_CERTAIN:  # 0.999 lets 1 − p round
+        self._set("p", checks.probability("p", self.p))
+        if 0 < min(self.p, 1 - self.p) < 0.999 * _NEAREST_TO_CERTAIN:  # 0.999 lets 1 − p round
             raise InputError(
-                f"`p` must be 0, 1 or at least {_NEAREST_TO_CERTAIN:g} from both, not {p}"
+                f"`p` must be 0, 1 or at least {_NEAREST_TO_CERTAIN:g} from both, not {self.p}"
             )
-        horizon = checks.count("horizon", self.horizon, 1, MAX_HORIZON)
-        checked = {"p": p, "horizon": horizon, "within": checks.interval("within", self.within)}
+        self._set("horizon", checks.count("horizon", self.horizon, 1, MAX_HORIZON_FEW_LOOKS))
+        self._set("within", checks.interval("within", self.within))
+        self._set("lower_is_better", bool(self.lower_is_better))
+        self._set("delay", checks.count("delay", self.delay, 0, self.horizon - 1))
+        self._check_looks()
+        self._check_size()
+        if self.type_1_error is not None:
+            self._check_type_1_error()
+        if self.baseline_trials is not None:
+            self._check_baseline_trials()
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _check_looks(self) -> None:
         if self.batch is not None and self.looks is not None:
             raise InputError("give either `batch` or `looks`, not both")
         if self.batch is not None:
-            checked["batch"] = checks.count("batch", self.batch, 1, horizon)
+            self._set("batch", checks.count("batch", self.batch, 1, self.horizon))
+        if self.until is not None:
+            self._set("until", checks.count("until", self.until, 1, self.horizon))
         if self.looks is not None:
-            listed = checks.several("looks", self.looks)
-            checked["looks"] = tuple(
-                sorted({checks.count("each of `looks`", n, 0, horizon) for n in listed})
+            listed, last = checks.several("looks", self.looks), self.until or self.horizon
+            counts = {checks.count("each of `looks`", n, 0, last) for n in listed}
+            self._set("looks", tuple(sorted(counts)))
+
+    def _check_size(self) -> None:
+        span = self.until or (self.looks[-1] if self.looks else self.horizon)
+        count = len(self.looks) if self.looks else span // (self.batch or 1)
+        if span > MAX_HORIZON and count > MAX_FEW_LOOKS:
+            raise InputError(
+                f"looks beyond {MAX_HORIZON:,} trials are limited to {MAX_FEW_LOOKS:,} in all, and "
+                f"this `horizon` has {count:,}; give a `batch` of at least "
+                f"{math.ceil(span / MAX_FEW_LOOKS):,}, or a last look with `until`"
             )
-        checked["lower_is_better"] = bool(self.lower_is_better)
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+
+    def _check_type_1_error(self) -> None:
+        limit = checks.number("type_1_error", self.type_1_error, _LEAST_TYPE_1_ERROR, 1)
+        self._set("type_1_error", limit)
+        if self.last_look is None:
+            raise InputError(
+                "`type_1_error` is the chance of passing the last look, so it needs one before the "
+                "horizon; give `until`"
+            )
+
+    def _check_baseline_trials(self) -> None:
+        trials = checks.count("baseline_trials", self.baseline_trials, 1, checks.MAX_COUNT)
+        self._set("baseline_trials", trials)
+        least = math.ceil(self.look_times[-1] / _MOST_TRIALS_TO_A_BASELINE_TRIAL)
+        if trials < least:
+            raise InputError(
+                f"with so many trials ahead, `baseline_trials` must be at least {least:,}, not "
+                f"{trials:,}; p is hardly known, so measure both options with `split`"
+            )
 
     @property
     def look_times(self) -> Ints:
-        """The numbers of trials after which a rule may stop. The first is always 0."""
+        """The numbers of outcomes after which a rule may stop. The first is always 0."""
         return self._looks_before(self.horizon)
 
+    @property
+    def last_look(self) -> int | None:
+        """Passing it adopts the new option. Only `until` or a list of `looks` makes one."""
+        if self.until is None and self.looks is None:
+            return None
+        return int(self.look_times[-1]) or None
+
     def _looks_before(self, horizon: int) -> Ints:
+        end = max(horizon - self.delay, 1)  # later outcomes come too late to change any trial
         if self.looks is None:
-            return np.arange(0, horizon, self.batch or 1)
-        return np.array([0] + [n for n in self.looks if 0 < n < horizon])
+            looks = np.arange(0, min(self.until or end, end), self.batch or 1)
+        else:
+            looks = np.union1d(0, self.looks)
+        looks = np.union1d(looks, self.until) if self.until else looks
+        return looks[looks < end]
 
     @cached_property
     def model(self) -> Model:
@@ -73,7 +132,16 @@ class Problem:
     def model_if(self, p: float, horizon: int) -> Model:
         """The model if this known rate and horizon were the true ones."""
         known_rate, *ends = self.mirror(np.array([p, *self.within])).tolist()
-        return Model(known_rate, horizon, self._looks_before(horizon), [(min(ends), max(ends))])
+        looks, intervals = self._looks_before(horizon), [(min(ends), max(ends))]
+        return Model(
+            known_rate,
+            horizon,
+            looks,
+            intervals,
+            self.delay,
+            self.baseline_trials,
+            self.type_1_error,
+        )
 
     def good_outcomes(self, trials: Ints, counted: Ints) -> Ints:
         """From the user's counts to counts of the good outcome."""

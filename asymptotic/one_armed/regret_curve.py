@@ -1,11 +1,13 @@
 """A rule's regret as a function of the true rate."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from asymptotic.core.types import Floats, Ints
 from asymptotic.one_armed.model import Model
-from asymptotic.one_armed.recursions import bridge
+from asymptotic.one_armed.recursions import at_looks
 from asymptotic.one_armed.recursions.stops import Stops
 from asymptotic.one_armed.table import StoppingTable
 
@@ -26,11 +28,16 @@ class RateCurve:
     @property
     def adapts(self) -> bool:
         """Whether the rule depends on outcomes. If not, its regret is linear on each side."""
-        return bool(self.stops.trials.any())
+        return self.stops.adapts
+
+    @cached_property
+    def type_1_error(self) -> float:
+        """The chance of never giving up on an option whose rate is p. At lower rates it is less."""
+        return float(1 - self.model.totals(self.stops, np.array([self.model.p]))[0, 0])
 
     def wrong_trials(self, rates: Floats, good: np.ndarray) -> Floats:
         """The expected trials on the worse option; `good` marks where the new one is better."""
-        saved = self.stops.totals(rates, self.model.horizon)[1]
+        saved = self.model.totals(self.stops, rates)[1]
         return np.where(good, saved, self.model.horizon - saved)
 
     def regret(self, rates: Floats) -> Floats:
@@ -58,6 +65,6 @@ class Curve(RateCurve):
     """A table's regret."""
 
     def __init__(self, table: StoppingTable, model: Model) -> None:
-        early = table.trials < model.horizon
-        super().__init__(bridge.stops(table.trials[early], table.needed[early]), model)
+        early = table.trials < max(model.outcomes, 1)
+        super().__init__(at_looks.stops(table.trials[early], table.needed[early]), model)
         self.table = table

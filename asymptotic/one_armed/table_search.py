@@ -4,10 +4,8 @@ Forcing such a cell to stop, or to go on, splits all tables into two families. E
 game bounds its tables from below and turns up new ones to try.
 """
 
-import contextlib
 import heapq
 import itertools
-import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +18,7 @@ from asymptotic.one_armed.game import OneArmGame
 from asymptotic.one_armed.peaks import worst_case
 from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.table import StoppingTable
+from asymptotic.one_armed.tie_break import least_mean_regret
 
 
 class _Goal(NamedTuple):
@@ -33,9 +32,8 @@ _GOALS = (_Goal(excess=0.001, splits=4), _Goal(excess=0.003, splits=10))
 # Only fine-grained games can promise 1%. In others this longer search would seldom repay its time.
 _FINE_GRAINED_GOAL = _Goal(excess=0.009, splits=60)
 _FINE_GRAINED_VARIANCE = 20  # the least Np(1 − p) of such a game
+_SMALL_TRIAL = 1000  # up to here a type I limit is met in coarse steps, so the search is long too
 _BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds and prunes more
-_TIE_BREAK_TOLERANCE = 10 * _BRANCH_TOLERANCE  # looser, since no bound rests on that game
-_TIE = 1e-12  # worst cases within this share of each other count as equal
 _FINE = 3e-4  # a table this close to a bound needs no splicing
 _MAIN_WEIGHT = 0.05  # lighter tables of a mixture do not decide where to split
 _SPLICED_TABLES = 3  # the heaviest of a mixture; every ordered pair of them costs a bisection
@@ -62,7 +60,8 @@ def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> B
     contest = _Contest(game, root)
     model, goals = game.model, list(_GOALS)
     variance = model.horizon * model.p * (1 - model.p)
-    if model.looks_after_every_trial and variance >= _FINE_GRAINED_VARIANCE:
+    fine_grained = model.looks_after_every_trial and variance >= _FINE_GRAINED_VARIANCE
+    if fine_grained or (model.type_1_error and model.looks[-1] <= _SMALL_TRIAL):
         goals.append(_FINE_GRAINED_GOAL)
     order = itertools.count()
     families = [_Branch(root.lower, next(order), game, root)]
@@ -90,9 +89,8 @@ def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> B
             heapq.heappush(
                 families, _Branch(max(parent.bound, found.lower), next(order), branch, found)
             )
-    contest.break_tie()
     lower = min([settled, contest.worst.regret] + [family.bound for family in families])
-    return BestTable(contest.curve, contest.worst, lower)
+    return BestTable(*least_mean_regret(game, contest.curve, contest.worst, root.prior), lower)
 
 
 def _first_disagreement(looks: Ints, solution: Solution[Curve]) -> tuple[int, int] | None:
@@ -116,12 +114,14 @@ class _Contest:
     def __init__(self, game: OneArmGame, root: Solution[Curve]) -> None:
         self._game, self._enough = game, root.lower * (1 + _FINE)
         self._seen: set[int] = set()
-        self.curve = root.rules[int(root.weights.argmax())]
+        self.curve = game.admissible(root.rules[int(root.weights.argmax())])
         self.worst = worst_case(self.curve)
-        self._hard: Floats = np.append(root.prior.points, self.worst.point)
+        self._hard: Floats = np.append(root.prior.rates, self.worst.point)
         self.enter(root)
 
     def enter(self, solution: Solution[Curve]) -> None:
+        if not self._game.model.looks_after_every_trial:
+            self._try_mean(solution)
         for curve in [*solution.rules, *self._game.curves.values()]:
             self._try(curve)
         main = [solution.rules[i].table for i in np.argsort(-solution.weights)[:_SPLICED_TABLES]]
@@ -129,29 +129,20 @@ class _Contest:
             if self.worst.bound > max(self._enough, solution.lower * (1 + _FINE)):
                 self._splice(first, second)
 
-    def break_tie(self) -> None:
-        """Where the lowest rate sets the worst case, only a table's first row matters to it, and
-        careless tables tie with good ones. Prefer one that is minimax among the rates near p."""
-        game, table = self._game, self.curve.table
-        (lowest, p), (_, highest) = game.model.sides
-        # The rate four standard errors below p.
-        near = math.sin(max(math.asin(math.sqrt(p)) - 2 / math.sqrt(game.model.horizon), 0)) ** 2
-        if self.worst.point[0] > lowest or near <= lowest or not (len(table) and table.starts):
-            return
-        narrow = OneArmGame(game.model.confined_to([(near, highest)]))
-        narrow = narrow.stopping_at(int(table.trials[0]), 0)
-        with contextlib.suppress(loop.GapError):  # then the table in hand will do
-            found = loop.solve(narrow, narrow.start(), _TIE_BREAK_TOLERANCE)
-            for i in np.argsort(found.weights):
-                curve = game.curve(found.rules[i].table)
-                worst = worst_case(curve)
-                if worst.regret <= self.worst.regret * (1 + _TIE):
-                    self.curve, self.worst = curve, worst
+    def _try_mean(self, solution: Solution[Curve]) -> None:
+        """With many trials to a look, the regret is smooth in the thresholds, and the table of a
+        mixture's mean thresholds does as well as the mixture."""
+        looks = self._game.model.looks
+        if all(rule.table.starts for rule in solution.rules):
+            mean = solution.weights @ [rule.table.needed_by(looks) for rule in solution.rules]
+            needed = np.rint(mean).astype(np.int64)
+            self._try(self._game.curve(StoppingTable.from_needed(looks, needed)))
 
     def _try(self, curve: Curve) -> None:
         if hash(curve.table) in self._seen:
             return
         self._seen.add(hash(curve.table))
+        curve = self._game.admissible(curve)
         if curve.regret(self._hard).max() < self.worst.regret:
             worst = worst_case(curve)
             self._hard = np.append(self._hard[-_KEPT_HARD_RATES:], worst.point)

@@ -6,44 +6,26 @@ Given k successes in n trials, all orders of them are equally likely, whatever t
 
 carries forward the share c of orders that a table has not yet stopped, and the chance of stopping
 at (n, k) is c(n, k) times a binomial probability. The transpose of that step carries back the gain
-from stopping, which gives the Bayes rule when it may stop only at some looks. Across a long gap
-between looks, both take one hypergeometric jump instead of single steps. They share this file
-because both kernels call the one that makes the jump.
+from stopping, which gives the Bayes rule when it may stop only at some looks. Here both take one
+trial at a time; `jumps` is for looks that are far apart.
 """
 
 import itertools
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from asymptotic.core.compiled import kernel
-from asymptotic.core.priors import Prior
 from asymptotic.core.types import EPS, Floats, Ints
-from asymptotic.one_armed.recursions.stops import LOG_ZERO, Stops
+from asymptotic.one_armed.recursions.stakes import Limits, Stakes
+from asymptotic.one_armed.recursions.stops import Stops
 
 _NEGLIGIBLE = 1e-22  # smaller shares and gains are dropped, which keeps the rows short
 _CLEAR_GAIN = 1e6 * _NEGLIGIBLE  # going on must gain more than what was dropped could add up to
 _LOG_NEGLIGIBLE = 50  # a term this far below the largest, in logs, is not worth an exponential
 _TAIL = 45.0  # paths are followed but for a chance of exp(−_TAIL) at each step
-_LONG_GAP = 2048  # trials between looks beyond which one jump is quicker than single steps
 _TRIALS_PER_CALL = 2**15  # so that Python sees Ctrl-C
-
-# One rate of a prior: the sign and log size of weight·(p − rate), log rate and log(1 − rate).
-_LOSS = np.dtype([(name, float) for name in ("sign", "log_size", "log_success", "log_failure")])
-
-
-class Limits(NamedTuple):
-    """The least and the most successes that a rule may ask for at each look."""
-
-    least: Ints
-    most: Ints
-
-    @classmethod
-    def none(cls, looks: Ints) -> "Limits":
-        return cls(np.zeros_like(looks), looks + 1)
 
 
 def rounding(horizon: int) -> float:
@@ -56,13 +38,7 @@ def rounding(horizon: int) -> float:
 
 
 def stops(looks: Ints, needed: Ints) -> Stops:
-    """Where the rule stops that goes on at each look only with the needed successes."""
-    needed = np.minimum(needed, looks + 1)
-    # A row can stop someone only if it asks for more than every row before it.
-    binding = np.diff(np.maximum.accumulate(np.r_[0, needed])) > 0
-    looks, needed = looks[binding], needed[binding]
-    if len(looks) == 0:
-        return Stops(np.zeros(0), np.zeros(0), np.zeros(0))
+    """Where a rule stops whose every look asks for more successes than the one before."""
     # Only paths that lead to a later stop matter; none of those is steeper than this.
     slopes = (needed - 1) / np.maximum(looks, 1)
     steepest = np.flip(np.maximum.accumulate(np.flip(slopes))).copy()
@@ -76,60 +52,24 @@ def stops(looks: Ints, needed: Ints) -> Stops:
     return Stops.of(n, k, share[k])
 
 
-def bayes(p: float, horizon: int, prior: Prior, looks: Ints, limits: Limits) -> tuple[float, Ints]:
-    """The least risk of a rule within the limits, and the successes that it needs at each look.
-
-    The looks start with 0, and the prior has no rate equal to p.
-    """
-    rates, (least, most) = prior.rates, limits
-    losses = prior.weights * (p - rates)
-    terms = np.empty(len(rates), _LOSS)
-    terms["sign"] = np.sign(losses)
-    terms["log_size"] = np.log(np.abs(losses))
-    terms["log_success"] = np.log(rates, out=np.full_like(rates, LOG_ZERO), where=rates > 0)
-    terms["log_failure"] = np.log1p(-rates, out=np.full_like(rates, LOG_ZERO), where=rates < 1)
-    forced = np.flatnonzero((np.diff(least, prepend=0) > 0) | (most <= looks))
-    last_forced = looks[forced[-1]] if len(forced) else -1
-    row, needed = np.zeros(horizon + 2), np.zeros(len(looks), np.int64)
+def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
+    """The most that a rule which starts can gain by stopping, and the successes that it needs at
+    each look. The looks start with 0, and there is at least one more."""
+    terms, least, most = stakes.terms(), limits.least, np.r_[0, limits.most[1:]]
+    last_forced = looks[np.flatnonzero((np.diff(least, prepend=0) > 0) | (most <= looks))[-1]]
+    row, needed = np.zeros(looks[-1] + 3), np.zeros(len(looks), np.int64)
     state = np.array([-1, 0, 0])
-    log_factorial = gammaln(np.arange(1, horizon + 3))
+    log_factorial = gammaln(np.arange(1, looks[-1] + 3))
     for part in reversed(_calls(looks)):
         at_looks = looks[part], least[part], most[part], needed[part]
         _backward(row, state, *at_looks, last_forced, terms, log_factorial, horizon)
-    if needed[0] > 0:  # the rule never tries the new option
-        return float(horizon * np.maximum(-losses, 0).sum()), needed
-    never_stopping = horizon * np.maximum(losses, 0).sum()
-    return float(never_stopping - row[0]), needed
+    return float(row[0]), needed
 
 
 def _calls(looks: Ints) -> list[slice]:
     """Cut the looks into runs that span about `_TRIALS_PER_CALL` trials each."""
     edges = np.r_[0, np.flatnonzero(np.diff(looks // _TRIALS_PER_CALL)) + 1, len(looks)]
     return [slice(start, end) for start, end in itertools.pairwise(edges)]
-
-
-@kernel
-def _hypergeometric(n: int, k: int, earlier: int, chances: Floats) -> tuple[int, int]:
-    """Given k successes in n trials, fill in the chance of each j in the `earlier` ones.
-
-    Return the range of j that was filled in.
-    """
-    rest = n - k - earlier
-    first = last = (earlier + 1) * (k + 1) // (n + 2)
-    chances[first] = total = 1.0
-    while last < min(k, earlier) and chances[last] > _NEGLIGIBLE:
-        ratio = (k - last) * (earlier - last) / ((last + 1) * (rest + last + 1))
-        chances[last + 1] = chances[last] * ratio
-        last += 1
-        total += chances[last]
-    while first > max(-rest, 0) and chances[first] > _NEGLIGIBLE:
-        ratio = first * (rest + first) / ((k - first + 1) * (earlier - first + 1))
-        chances[first - 1] = chances[first] * ratio
-        first -= 1
-        total += chances[first]
-    for j in range(first, last + 1):
-        chances[j] /= total
-    return first, last + 1
 
 
 @kernel
@@ -154,16 +94,6 @@ def _forward(
     origin = len(row) - 2
     for look in range(len(looks)):
         target = looks[look]
-        if target - n > _LONG_GAP and low < top:
-            before, chances = row[origin - n : origin + 1].copy(), np.empty(n + 1)
-            end = max(_highest(target, steepest[look]), low)
-            for k in range(low, end):
-                first, beyond = _hypergeometric(target, k, n, chances)
-                total = 0.0
-                for j in range(max(first, low), beyond):
-                    total += chances[j] * before[min(j, top - 1)]
-                row[origin - target + k] = total
-            n, top = target, end
         while n < target and low < top:
             n += 1
             cells, part = row[origin - n + low :], 1 / n
@@ -180,19 +110,21 @@ def _forward(
 
 
 @kernel
-def _stop_gain(terms: NDArray[Any], log_factorial: Floats, n: int, k: int) -> tuple[float, bool]:
-    """What stopping at (n, k) gains for each trial left, and whether that is above 0 before
-    any underflow."""
+def _stop_gain(
+    terms: np.ndarray, log_factorial: Floats, n: int, k: int, remaining: int
+) -> tuple[float, bool]:
+    """What stopping at (n, k) gains, and whether that is above 0 before any underflow."""
     largest, total = -np.inf, 0.0
     for i in range(len(terms)):
         term = terms[i]
         exponent = term["log_size"] + k * term["log_success"] + (n - k) * term["log_failure"]
+        stake = term["sign"] / remaining if term["once"] else term["sign"]
         if exponent > largest:
-            total, largest = total * math.exp(largest - exponent) + term["sign"], exponent
+            total, largest = total * math.exp(largest - exponent) + stake, exponent
         elif exponent > largest - _LOG_NEGLIGIBLE:
-            total += term["sign"] * math.exp(exponent - largest)
+            total += stake * math.exp(exponent - largest)
     orders = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
-    return total * math.exp(largest + orders), total > 0
+    return remaining * (total * math.exp(largest + orders)), total > 0
 
 
 @kernel
@@ -204,32 +136,30 @@ def _backward(
     most: Ints,
     needed: Ints,
     last_forced: int,
-    terms: NDArray[Any],
+    terms: np.ndarray,
     log_factorial: Floats,
     horizon: int,
 ) -> None:
     """Carry the gain back through the looks. `state` is n (−1 at first) and the range
     low ≤ k < top that the row holds: below it the rule stops, and above it nothing is gained."""
     n, low, top = state[0], state[1], state[2]
+    # Stakes that are won once can wait for the last look. Before it, only the others call for a stop.
+    each_trial = terms[: len(terms) - int(terms["once"].sum())]
+    can_wait = len(each_trial) < len(terms)
     for look in range(len(looks) - 1, -1, -1):
-        target = looks[look]
+        target, is_last = looks[look], n < 0
         # A cell that is sure to stop at the next look had better stop now, unless forced.
         bottom = least[look]
-        if target > last_forced and n >= 0:
+        if target > last_forced and not is_last:
             bottom = max(bottom, low - (n - target))
-        if n >= 0:
+            while can_wait and bottom > least[look]:
+                if _stop_gain(each_trial, log_factorial, target, bottom - 1, 1)[1]:
+                    break
+                bottom -= 1
+        if not is_last:
             for k in range(bottom, low):
-                row[k] = (horizon - n) * _stop_gain(terms, log_factorial, n, k)[0]
+                row[k] = _stop_gain(terms, log_factorial, n, k, horizon - n)[0]
             top = max(top, low)
-        if n - target > _LONG_GAP:
-            after, chances = row[:top].copy(), np.empty(target + 1)
-            row[:top] = 0
-            for k in range(bottom, top):
-                if abs(after[k]) > _NEGLIGIBLE:
-                    first, beyond = _hypergeometric(n, k, target, chances)
-                    for j in range(first, beyond):
-                        row[j] += chances[j] * after[k]
-            n, top = target, min(top, target + 1)
         while n > target:
             cells, part = row[bottom:], 1 / n
             for i in range(min(top, n) - bottom):
@@ -241,14 +171,16 @@ def _backward(
 
         n, low, settled = target, min(bottom, target + 1), False
         for k in range(low, min(most[look], n + 1)):
-            gain, positive = _stop_gain(terms, log_factorial, n, k)
-            go_on = not positive or row[k] > max((horizon - n) * gain, _CLEAR_GAIN)
+            gain, positive = _stop_gain(terms, log_factorial, n, k, horizon - n)
+            if can_wait and not is_last:
+                positive = _stop_gain(each_trial, log_factorial, n, k, 1)[1]
+            go_on = not positive or row[k] > max(gain, _CLEAR_GAIN)
             if go_on and (not positive or n > last_forced):
                 break
             settled = settled or go_on  # the threshold is the first cell that goes on
             if not settled:
                 low = k + 1
             elif not go_on:  # forced cells may spoil the threshold form; the gain must not miss it
-                row[k], top = (horizon - n) * gain, max(top, k + 1)
+                row[k], top = gain, max(top, k + 1)
         needed[look] = low
     state[0], state[1], state[2] = n, low, top

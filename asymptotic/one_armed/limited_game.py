@@ -1,0 +1,111 @@
+"""The one-armed game with a limit on the type I error, the chance of adopting an equal option.
+
+Nature's point gains a second coordinate, from 0 to 1: how much of a fine it levies on the excess of
+that chance over the limit. If the fine is above the limit's Lagrange multiplier, no mixture gains
+by breaking the limit, and the value is that of the limited game. Whatever the fine, the Bayes risk
+bounds every rule that keeps the limit.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from asymptotic.core.errors import ConvergenceError
+from asymptotic.core.priors import Prior
+from asymptotic.core.types import Floats, Progress
+from asymptotic.minimax import loop
+from asymptotic.minimax.loop import Solution, WorstCase
+from asymptotic.one_armed.families import Family
+from asymptotic.one_armed.game import OneArmGame
+from asymptotic.one_armed.model import Model
+from asymptotic.one_armed.peaks import find_peaks
+from asymptotic.one_armed.recursions import bridge
+from asymptotic.one_armed.regret_curve import Curve
+from asymptotic.one_armed.table import StoppingTable
+
+_FINE_GROWTH, _MOST_RAISES = 8, 8
+_ROOM = 0.9  # the fine is high enough once nature levies less than this share of it
+
+
+class LimitedGame(OneArmGame):
+    def __init__(self, model: Model, limit: float, family: Family | None = None) -> None:
+        super().__init__(model, family)
+        self.limit = limit * (1 - bridge.rounding(model.horizon))
+        # A first guess: halving the limit costs about as much as the unlimited game's value.
+        self.fine = float(np.sqrt(model.horizon * max(model.p * (1 - model.p), 1e-3))) / limit
+
+    def points(self, rates: Floats) -> Floats:
+        return np.c_[rates, np.zeros(len(rates))]
+
+    def solve(self, tol: float, progress: Progress) -> Solution[Curve]:
+        prior = self.start()
+        for _ in range(_MOST_RAISES):
+            found = loop.solve(self, prior, tol / 2, progress)
+            if found.prior.points[:, 1] @ found.prior.weights < _ROOM:
+                return self._within_limit(found)
+            self.fine *= _FINE_GROWTH
+            prior = Prior(found.prior.points / [1, _FINE_GROWTH], found.prior.weights)
+        raise ConvergenceError("no fine was high enough to keep `type_1_error`; use a larger one")
+
+    def _within_limit(self, found: Solution[Curve]) -> Solution[Curve]:
+        """The loop leaves an excess within its tolerance. Shift weight to a table that has none."""
+        rules, weights = list(found.rules), found.weights
+        if (excess := self._excess(rules, weights)) > 0:
+            safest = min(rules, key=lambda rule: rule.type_1_error)
+            if safest.type_1_error >= self.limit:
+                safest = self.admissible(safest)
+            shift = excess / (excess + self.limit - safest.type_1_error)
+            if safest not in rules:
+                rules, weights = [*rules, safest], np.r_[weights, 0]
+            weights = (1 - shift) * weights + shift * np.array([rule is safest for rule in rules])
+        return Solution(found.lower, find_peaks(rules, weights).bound, found.prior, rules, weights)
+
+    def admissible(self, curve: Curve) -> Curve:
+        """The table with its last threshold raised as far as the limit requires."""
+        if curve.type_1_error <= self.limit:
+            return curve
+        looks = self.model.looks
+        needed = curve.table.needed_by(looks)
+
+        def asking(successes: int) -> Curve:
+            return self.curve(StoppingTable.from_needed(looks, np.r_[needed[:-1], successes]))
+
+        too_few, step = int(needed[-1]), 1
+        while asking(too_few + step).type_1_error > self.limit:
+            too_few, step = too_few + step, 2 * step
+        enough = too_few + step
+        while enough - too_few > 1:
+            middle = (too_few + enough) // 2
+            if asking(middle).type_1_error > self.limit:
+                too_few = middle
+            else:
+                enough = middle
+        return asking(enough)
+
+    def _excess(self, rules: Sequence[Curve], weights: Floats) -> float:
+        return float(weights @ [rule.type_1_error for rule in rules] - self.limit)
+
+    def respond(self, prior: Prior) -> tuple[Curve, float]:
+        price = self.fine * float(prior.points[:, 1] @ prior.weights)
+        needed, risk = self.family.respond(self.model, prior, price)
+        table = StoppingTable.from_needed(self.model.looks, needed)
+        return self.curve(table), risk - price * self.limit / (
+            1 - bridge.rounding(self.model.horizon)
+        )
+
+    def regret(self, rule: Curve, points: Floats) -> Floats:
+        fined = points[:, 1] * self.fine * (rule.type_1_error - self.limit)
+        return rule.regret(points[:, 0]) + fined
+
+    def peaks(self, rules: Sequence[Curve], weights: Floats, level: float) -> tuple[Floats, Floats]:
+        fined = self.fine * self._excess(rules, weights)
+        found = find_peaks(rules, weights, level - max(fined, 0))
+        points = self.points(found.rates)
+        return np.vstack([points, points + np.array([0, 1])]), np.r_[
+            found.regrets, found.regrets + fined
+        ]
+
+    def worst(self, rules: Sequence[Curve], weights: Floats, slack: float) -> WorstCase:
+        fined = max(self.fine * self._excess(rules, weights), 0)
+        regret, (rate,), bound = find_peaks(rules, weights).worst
+        return WorstCase(regret + fined, (rate, float(fined > 0)), bound + fined)

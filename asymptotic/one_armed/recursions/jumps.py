@@ -1,0 +1,144 @@
+"""The recursions of `bridge` from look to look, when the looks are far apart.
+
+After a long jump the share of orders that are still going on, and the gain from stopping later,
+are smooth in the count of successes. So they are kept at only some counts, from the threshold up,
+and summed by `sampled_sums`. The work for a look then does not grow with the trials in it.
+"""
+
+import math
+
+import numpy as np
+
+from asymptotic.core.types import Floats, Ints
+from asymptotic.one_armed.recursions import sampled_sums
+from asymptotic.one_armed.recursions.jump_steps import (
+    NextLook,
+    Samples,
+    add_going_on,
+    carry,
+    fill_rises,
+    reach,
+    threshold,
+)
+from asymptotic.one_armed.recursions.stakes import Limits, Stakes
+from asymptotic.one_armed.recursions.stops import Stops, fewer
+
+# Samples to a standard deviation of one jump. The sums' error falls as the ninth power of this, and
+# each figure keeps it within `bridge.rounding`, which allows more for many trials.
+_FINE, _COARSE, _MANY_TRIALS = 16, 8, 10**6
+
+
+def stops(looks: Ints, needed: Ints) -> Stops:
+    """Where a rule stops whose every look asks for more successes than the one before."""
+    steepest = np.flip(np.maximum.accumulate(np.flip((needed - 1) / np.maximum(looks, 1))))
+    spans, density = _spans(looks), _density(looks)
+    share = Samples(0, 0, 1, np.zeros(0))  # it is 0 below its first count, and 1 beyond its last
+    clear = 0  # from this count up, no order has been stopped
+    cells, blocks = [], []
+    for n, need, slope, span in zip(looks.tolist(), needed.tolist(), steepest, spans, strict=True):
+        alive = max(_later_count(share.trials, share.first, n, -1), share.first)
+        clear = min(_later_count(share.trials, clear, n, 1), clear + n - share.trials, n + 1)
+        edge = min(need, clear)
+        if alive < edge:
+            stride = _stride(n, alive, edge - 1, span, density)
+            count = (edge - 1 - alive) // stride + 1
+            stopped = _jump(share, n, edge - 1 - (count - 1) * stride, stride, count)
+            weights = sampled_sums.weights(stride, count)[::-1]
+            cells.append((np.full(count, n), _counts(stopped), stopped.values * weights))
+        if edge < need:
+            blocks.append((n, edge, need))
+        if need > n:
+            break
+        first, top = max(need, alive), min(clear, _highest(n, slope))
+        stride = _stride(n, first, max(top, first), span, density)
+        share = _jump(share, n, first, stride, _count(first, top, stride, n))
+        clear = max(clear, need)
+    n, k, shares = map(np.concatenate, zip(*cells, strict=True)) if cells else np.zeros((3, 0))
+    return Stops.of(n[shares > 0], k[shares > 0], shares[shares > 0], blocks)
+
+
+def _jump(share: Samples, trials: int, first: int, stride: int, count: int) -> Samples:
+    """The share of orders that reach these counts at a later look."""
+    later = Samples(trials, first, stride, np.zeros(count))
+    if count:
+        mean = (first + count * stride) * share.trials / trials
+        highest = mean + reach(min(share.trials, trials - share.trials) / 4)
+        needed = _count(share.first, int(highest), share.stride, share.trials)
+        weighted = sampled_sums.weights(share.stride, needed)
+        weighted[: len(share.values)] *= share.values[:needed]
+        carry(share._replace(values=weighted), later, True)
+    return later
+
+
+def _later_count(n: int, k: int, later: int, side: int) -> int:
+    """The count at a later look beyond which, on that side, hardly any order had k after n."""
+    if k == 0:
+        return 0
+    found, variance = k * later / n, 0.0
+    for _ in range(4):  # the variance depends on the answer, and settles at once
+        rate = min(max(found / later, 0), 1)
+        variance = max(variance, min(n, later - n) * rate * (1 - rate))
+        found = (k + side * reach(variance)) * later / n
+    return int(found) + side
+
+
+def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
+    """The most that a rule which starts can gain by stopping, and the successes that it needs at
+    each look. The looks start with 0, and there is at least one more."""
+    terms, needed = stakes.terms(), np.zeros(len(looks), np.int64)
+    spans, density, steepest = _spans(looks[1:]), _density(looks), 0.0
+    going_on = Samples(int(looks[-1]), 0, 1, np.zeros(0))
+    for look in range(len(looks) - 1, 0, -1):
+        n = int(looks[look])
+        later = _next_look(terms, n, going_on, horizon)
+        least, most = int(limits.least[look]), min(int(limits.most[look]), n + 1)
+        need = needed[look] = threshold(n, least, most, horizon - n, terms, later)
+
+        top = _highest(n, steepest) if look < len(looks) - 1 else 0
+        stride = _stride(n, need, max(top, need), spans[look - 1], density)
+        going_on = Samples(n, need, stride, np.zeros(_count(need, top, stride, n)))
+        add_going_on(going_on, terms, later)
+        going_on.values[:] *= sampled_sums.weights(stride, len(going_on.values))
+        steepest = max(steepest, (need - 1) / n)
+
+    n, need = going_on.trials, going_on.first
+    stopping = ((horizon - n) * stakes.losses + stakes.prices) @ fewer(need, n, stakes.rates)
+    return float(stopping + going_on.values.sum()), needed
+
+
+def _next_look(terms: np.ndarray, n: int, going_on: Samples, horizon: int) -> NextLook:
+    gap = going_on.trials - n
+    variance = gap * np.exp(terms["log_success"] + terms["log_failure"]).max(initial=0)
+    width = 2 * math.ceil(reach(variance)) + 3
+    least_rise, at_most = np.zeros(len(terms), np.int64), np.zeros((len(terms), width))
+    fill_rises(terms, gap, least_rise, at_most)
+    return NextLook(going_on, horizon - going_on.trials, least_rise, at_most)
+
+
+def _spans(looks: Ints) -> Floats:
+    """At each look, the trials over which the jump before it, or else the one after, smooths."""
+    gaps = np.diff(looks, prepend=0)
+    return np.minimum(gaps, np.r_[gaps[1:] * (looks[:-1] / looks[1:]), np.inf])
+
+
+def _density(looks: Ints) -> int:
+    return _COARSE if looks[-1] > _MANY_TRIALS else _FINE
+
+
+def _stride(n: int, low: int, high: int, span: float, density: int) -> int:
+    variance = min(k * (n - k) for k in (low, high)) / max(n, 1) ** 2
+    return max(int(math.sqrt(max(span * variance, 0)) / density), 1)
+
+
+def _highest(n: int, slope: float) -> int:
+    """Paths that end with at most that share of successes hardly ever have more after n."""
+    return min(int(n * slope + reach(n * slope * (1 - slope))) + 1, n)
+
+
+def _count(first: int, last: int, stride: int, trials: int) -> int:
+    """Of the samples from the first count to the last, which cannot exceed the trials."""
+    return max((min(last, trials) - first) // stride + 1, 0)
+
+
+def _counts(samples: Samples) -> Ints:
+    return samples.first + samples.stride * np.arange(len(samples.values))
