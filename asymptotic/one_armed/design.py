@@ -74,7 +74,7 @@ class Design:
 
     @cached_property
     def type_1_error(self) -> float | None:
-        """The plain table's chance of adopting an option that is no better, if it has a last look."""
+        """The plain table's chance of adopting an equal option, if there is a last look."""
         if self.problem.last_look is None:
             return None
         return Performance.of(self.problem, [(self.table, 1.0)]).type_1_error()

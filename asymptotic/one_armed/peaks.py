@@ -53,7 +53,9 @@ def find_peaks(curves: Sequence[RateCurve], weights: Floats, level: float = math
     model = curves[0].model
     pieces = model.pieces
     live, floor, best = _prune(curves, weights, level)
-    rates, regrets, bound = [best.rate], [best.regret], floor
+    found = [best, *(end for end in _ends(curves, weights) if end.regret > floor)]
+    regrets, rates = [point.regret for point in found], [point.rate for point in found]
+    bound = best.regret * (1 + _TIE)
 
     values = np.tensordot(weights, [curve.at_nodes(live) for curve in curves], 1)
     coefficients = values @ _TO_COEFFICIENTS.T
@@ -78,6 +80,16 @@ def find_peaks(curves: Sequence[RateCurve], weights: Floats, level: float = math
 def worst_case(curve: RateCurve) -> WorstCase:
     """The worst case of one rule, not mixed with others."""
     return find_peaks([curve], np.ones(1)).worst
+
+
+def _ends(curves: Sequence[RateCurve], weights: Floats) -> list[_Point]:
+    """The regret at the lowest and the highest rate."""
+    model = curves[0].model
+    edges = np.array([0, len(model.pieces.edges) - 1])
+    rates = model.pieces.edges[edges]
+    good = np.array([model.sides[0][1], model.sides[-1][1]]) > model.p
+    wrong = weights @ np.array([curve.at_edges(edges, good) for curve in curves])
+    return list(map(_Point, np.abs(rates - model.p) * wrong, rates))
 
 
 def _highest_point(coefficients: Floats) -> tuple[float, float]:
@@ -118,7 +130,10 @@ def _prune(
         regrets = np.abs(offsets).ravel() * wrong
         best = max(best, _Point(regrets.max(), pieces.edges[spans.flat[regrets.argmax()]]))
         floor = _threshold(level, best.regret)
-        spans = spans[np.abs(offsets).max(axis=1) * wrong.reshape(-1, 2).max(axis=1) > floor]
+        ceilings = np.abs(offsets).max(axis=1) * wrong.reshape(-1, 2).max(axis=1)
+        # Where u is level the regret is a straight line, and its highest point is an edge.
+        may_rise_inside = ceilings > regrets.reshape(-1, 2).max(axis=1) * (1 + _TIE)
+        spans = spans[(ceilings > floor) & may_rise_inside]
         widths = spans[:, 1] - spans[:, 0]
         if (widths == 1).all():
             return spans[:, 0], floor, best

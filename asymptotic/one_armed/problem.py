@@ -29,7 +29,7 @@ _COVERED = 10  # an allowance this many times an error leaves room for that erro
 
 @dataclass(frozen=True)
 class Problem:
-    """The known rate, the horizon, the plausible rates, the looks and the rest of `design`'s inputs."""
+    """The inputs of `design`, checked."""
 
     p: float
     horizon: int

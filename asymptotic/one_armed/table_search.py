@@ -33,6 +33,7 @@ _GOALS = (_Goal(excess=0.001, splits=4), _Goal(excess=0.003, splits=10))
 _FINE_GRAINED_GOAL = _Goal(excess=0.009, splits=60)
 _FINE_GRAINED_VARIANCE = 20  # the least Np(1 − p) of such a game
 _SMALL_TRIAL = 1000  # up to here a type I limit is met in coarse steps, so the search is long too
+_SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing adds nothing to a mean
 _BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds and prunes more
 _FINE = 3e-4  # a table this close to a bound needs no splicing
 _MAIN_WEIGHT = 0.05  # lighter tables of a mixture do not decide where to split
@@ -97,6 +98,8 @@ def _first_disagreement(looks: Ints, solution: Solution[Curve]) -> tuple[int, in
     """The earliest (trials, successes) at which the mixture's two main tables differ."""
     if len(solution.rules) < 2:
         return None
+    if len({rule.table.starts for rule in solution.rules}) == 2:
+        return 0, 0  # however seldom it does not start, that may be all that it gains by mixing
     main = np.argsort(-solution.weights)[
         : max(2, np.count_nonzero(solution.weights > _MAIN_WEIGHT))
     ]
@@ -114,6 +117,8 @@ class _Contest:
     def __init__(self, game: OneArmGame, root: Solution[Curve]) -> None:
         self._game, self._enough = game, root.lower * (1 + _FINE)
         self._seen: set[int] = set()
+        p, looks = game.model.p, game.model.looks
+        self._is_smooth = looks[-1] / len(looks) * p * (1 - p) > _SMOOTH_VARIANCE
         self.curve = game.admissible(root.rules[int(root.weights.argmax())])
         self.worst = worst_case(self.curve)
         self._hard: Floats = np.append(root.prior.rates, self.worst.point)
@@ -124,7 +129,10 @@ class _Contest:
             self._try_mean(solution)
         for curve in [*solution.rules, *self._game.curves.values()]:
             self._try(curve)
-        main = [solution.rules[i].table for i in np.argsort(-solution.weights)[:_SPLICED_TABLES]]
+        if self._is_smooth:
+            return
+        heaviest = np.argsort(-solution.weights)[:_SPLICED_TABLES]
+        main = [solution.rules[i].table for i in heaviest if solution.rules[i].table.starts]
         for first, second in itertools.permutations(main, 2):
             if self.worst.bound > max(self._enough, solution.lower * (1 + _FINE)):
                 self._splice(first, second)

@@ -23,7 +23,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
         return Stops.of(looks, needed, np.zeros(0))
     if looks[0] == 0:  # it never starts
         return Stops.of(looks[:1], looks[:1], np.ones(1))
-    return _quicker(looks, needed[-1] / looks[-1]).stops(looks, needed)
+    return _quicker(looks, float(np.median(needed / (looks + 1)))).stops(looks, needed)
 
 
 def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
@@ -37,6 +37,6 @@ def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[flo
 
 def _quicker(looks: Ints, rate: float) -> ModuleType:
     last, gap = looks[-1], looks[-1] / len(looks)
-    cells = 30 + 6 * np.sqrt(last * rate * max(1 - rate, 0))  # in a row of single steps
+    cells = 30 + 6 * np.sqrt(last * rate * (1 - rate))  # in a row of single steps
     far_apart = gap > _STEPS_TO_A_JUMP + _CELLS_TO_A_JUMP / cells
     return jumps if far_apart else bridge

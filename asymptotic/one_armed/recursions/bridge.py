@@ -143,7 +143,7 @@ def _backward(
     """Carry the gain back through the looks. `state` is n (−1 at first) and the range
     low ≤ k < top that the row holds: below it the rule stops, and above it nothing is gained."""
     n, low, top = state[0], state[1], state[2]
-    # Stakes that are won once can wait for the last look. Before it, only the others call for a stop.
+    # Stakes that are won once can wait for the last look. Until then only the others count.
     each_trial = terms[: len(terms) - int(terms["once"].sum())]
     can_wait = len(each_trial) < len(terms)
     for look in range(len(looks) - 1, -1, -1):

@@ -18,6 +18,7 @@ from asymptotic.core.types import Floats, Ints
 
 TAIL = 32.0  # paths are followed but for a chance of exp(−TAIL) at each jump
 _STRETCH = 24  # standard deviations of k′ that share one rate
+_LONGEST_PRODUCT, _SMALLEST = 24, 1e-250  # beyond these a product would leave the range of floats
 _CLEAR_GAIN = 1e-16  # going on must gain more than what was dropped could add up to
 _LOG_NEGLIGIBLE = 50  # a term this far below the largest, in logs, is not worth an exponential
 
@@ -48,24 +49,45 @@ def reach(variance: float) -> float:
 
 
 @kernel
+def later_count(n: int, k: int, later: int, side: int) -> int:
+    """The count at a later look beyond which, on that side, hardly any order had k after n."""
+    if k == 0:
+        return 0
+    found, variance = k * later / n, 0.0
+    for _ in range(4):  # the variance depends on the answer, and settles at once
+        rate = min(max(found / later, 0.0), 1.0)
+        variance = max(variance, min(n, later - n) * rate * (1 - rate))
+        found = (k + side * reach(variance)) * later / n
+    return int(found) + side
+
+
+@kernel
 def _log_orders(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
 @kernel
 def _binomials(out: Floats, n: int, first: int, stride: int, rate: float) -> None:
-    success, failure, log_factorial = math.log(rate), math.log1p(-rate), math.lgamma(n + 1)
+    """B(n, k; rate) at `first` and each `stride` on. Most come from the one before, by a product."""
+    success, failure = math.log(rate), math.log1p(-rate)
+    odds, before = math.exp(stride * (success - failure)), 0.0
     for i in range(len(out)):
         k = first + i * stride
-        out[i] = 0.0
-        if 0 <= k <= n:
-            orders = log_factorial - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-            out[i] = math.exp(orders + k * success + (n - k) * failure)
+        if not 0 <= k <= n:
+            out[i] = 0.0
+        elif before < _SMALLEST or abs(stride) > _LONGEST_PRODUCT:
+            out[i] = math.exp(_log_orders(n, k) + k * success + (n - k) * failure)
+        else:
+            low, rising, falling = min(k, k - stride), 1.0, 1.0
+            for j in range(abs(stride)):
+                rising, falling = rising * (n - low - j), falling * (low + j + 1)
+            out[i] = before * (odds * (rising / falling if stride > 0 else falling / rising))
+        before = out[i]
 
 
 @kernel
 def carry(early: Samples, late: Samples, forward: bool) -> None:
-    """Add Σ H(k | k′)·early(k) to late(k′), or if not `forward` Σ H(k | k′)·late(k′) to early(k)."""
+    """Add Σ H(k | k′)·early(k) to late(k′) if `forward`, or Σ H(k | k′)·late(k′) to early(k)."""
     start = 0
     while start < len(late.values):
         k = late.first + start * late.stride
@@ -165,22 +187,24 @@ def add_going_on(now: Samples, terms: np.ndarray, later: NextLook) -> None:
 
 @kernel
 def threshold(
-    n: int, least: int, most: int, remaining: int, terms: np.ndarray, later: NextLook
+    n: int, least: int, most: int, guess: int, remaining: int, terms: np.ndarray, later: NextLook
 ) -> int:
-    """The fewest successes, within the limits, at which going on gains more than stopping."""
-    is_last = later.going_on.trials == n
+    """The fewest successes, within the limits, at which going on gains more than stopping. The
+    search takes ever longer strides from the guess, and halves the range once it overshoots."""
+    is_last, k, stride = later.going_on.trials == n, guess, 1
     while least < most:
-        k = (least + most) // 2
-        gain, worthwhile = _stop_gain(terms, n, k, remaining, is_last)
-        stops = worthwhile
-        if worthwhile and not is_last:
+        if not least <= k < most:
+            k = (least + most) // 2
+        gain, stops = _stop_gain(terms, n, k, remaining, is_last)
+        if stops and not is_last:
             cell = Samples(n, k, 1, np.zeros(1))
             add_going_on(cell, terms, later)
             stops = cell.values[0] <= max(gain, _CLEAR_GAIN)
         if stops:
-            least = k + 1
+            least, k = k + 1, k + stride
         else:
-            most = k
+            most, k = k, k - stride
+        stride = min(2 * stride, n)
     return least
 
 
@@ -189,7 +213,7 @@ def _stop_gain(
     terms: np.ndarray, n: int, k: int, remaining: int, is_last: bool
 ) -> tuple[float, bool]:
     """What stopping gains, and whether it is worthwhile, which is judged before any underflow.
-    The stakes that are won once can wait for the last look, so only there do they count for that."""
+    The stakes that are won once can wait for the last look, so only there do they count."""
     exponents = np.empty(len(terms))
     for t in range(len(terms)):
         term = terms[t]

@@ -17,6 +17,7 @@ from asymptotic.one_armed.recursions.jump_steps import (
     add_going_on,
     carry,
     fill_rises,
+    later_count,
     reach,
     threshold,
 )
@@ -24,23 +25,23 @@ from asymptotic.one_armed.recursions.stakes import Limits, Stakes
 from asymptotic.one_armed.recursions.stops import Stops, fewer
 
 # Samples to a standard deviation of one jump. The sums' error falls as the ninth power of this, and
-# each figure keeps it within `bridge.rounding`, which allows more for many trials.
-_FINE, _COARSE, _MANY_TRIALS = 16, 8, 10**6
+# is about 1e-10 here, well within `bridge.rounding` wherever there are trials enough to skip any.
+_DENSITY = 8
 
 
 def stops(looks: Ints, needed: Ints) -> Stops:
     """Where a rule stops whose every look asks for more successes than the one before."""
     steepest = np.flip(np.maximum.accumulate(np.flip((needed - 1) / np.maximum(looks, 1))))
-    spans, density = _spans(looks), _density(looks)
+    spans = _spans(looks)
     share = Samples(0, 0, 1, np.zeros(0))  # it is 0 below its first count, and 1 beyond its last
     clear = 0  # from this count up, no order has been stopped
     cells, blocks = [], []
     for n, need, slope, span in zip(looks.tolist(), needed.tolist(), steepest, spans, strict=True):
-        alive = max(_later_count(share.trials, share.first, n, -1), share.first)
-        clear = min(_later_count(share.trials, clear, n, 1), clear + n - share.trials, n + 1)
+        alive = max(later_count(share.trials, share.first, n, -1), share.first)
+        clear = min(later_count(share.trials, clear, n, 1), clear + n - share.trials, n + 1)
         edge = min(need, clear)
         if alive < edge:
-            stride = _stride(n, alive, edge - 1, span, density)
+            stride = _stride(n, alive, edge - 1, span)
             count = (edge - 1 - alive) // stride + 1
             stopped = _jump(share, n, edge - 1 - (count - 1) * stride, stride, count)
             weights = sampled_sums.weights(stride, count)[::-1]
@@ -50,7 +51,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
         if need > n:
             break
         first, top = max(need, alive), min(clear, _highest(n, slope))
-        stride = _stride(n, first, max(top, first), span, density)
+        stride = _stride(n, first, max(top, first), span)
         share = _jump(share, n, first, stride, _count(first, top, stride, n))
         clear = max(clear, need)
     n, k, shares = map(np.concatenate, zip(*cells, strict=True)) if cells else np.zeros((3, 0))
@@ -70,32 +71,21 @@ def _jump(share: Samples, trials: int, first: int, stride: int, count: int) -> S
     return later
 
 
-def _later_count(n: int, k: int, later: int, side: int) -> int:
-    """The count at a later look beyond which, on that side, hardly any order had k after n."""
-    if k == 0:
-        return 0
-    found, variance = k * later / n, 0.0
-    for _ in range(4):  # the variance depends on the answer, and settles at once
-        rate = min(max(found / later, 0), 1)
-        variance = max(variance, min(n, later - n) * rate * (1 - rate))
-        found = (k + side * reach(variance)) * later / n
-    return int(found) + side
-
-
 def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
     """The most that a rule which starts can gain by stopping, and the successes that it needs at
     each look. The looks start with 0, and there is at least one more."""
     terms, needed = stakes.terms(), np.zeros(len(looks), np.int64)
-    spans, density, steepest = _spans(looks[1:]), _density(looks), 0.0
+    spans, steepest = _spans(looks[1:]), 0.0
     going_on = Samples(int(looks[-1]), 0, 1, np.zeros(0))
     for look in range(len(looks) - 1, 0, -1):
         n = int(looks[look])
         later = _next_look(terms, n, going_on, horizon)
         least, most = int(limits.least[look]), min(int(limits.most[look]), n + 1)
-        need = needed[look] = threshold(n, least, most, horizon - n, terms, later)
+        guess = _extrapolated(n, looks[look + 1 : look + 3], needed[look + 1 : look + 3])
+        need = needed[look] = threshold(n, least, most, guess, horizon - n, terms, later)
 
         top = _highest(n, steepest) if look < len(looks) - 1 else 0
-        stride = _stride(n, need, max(top, need), spans[look - 1], density)
+        stride = _stride(n, need, max(top, need), spans[look - 1])
         going_on = Samples(n, need, stride, np.zeros(_count(need, top, stride, n)))
         add_going_on(going_on, terms, later)
         going_on.values[:] *= sampled_sums.weights(stride, len(going_on.values))
@@ -104,6 +94,13 @@ def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[flo
     n, need = going_on.trials, going_on.first
     stopping = ((horizon - n) * stakes.losses + stakes.prices) @ fewer(need, n, stakes.rates)
     return float(stopping + going_on.values.sum()), needed
+
+
+def _extrapolated(n: int, looks: Ints, needed: Ints) -> int:
+    """The threshold at n, on the straight line through those of the next two looks."""
+    if len(looks) < 2:
+        return -1
+    return round(needed[0] - (looks[0] - n) * (needed[1] - needed[0]) / (looks[1] - looks[0]))
 
 
 def _next_look(terms: np.ndarray, n: int, going_on: Samples, horizon: int) -> NextLook:
@@ -121,13 +118,9 @@ def _spans(looks: Ints) -> Floats:
     return np.minimum(gaps, np.r_[gaps[1:] * (looks[:-1] / looks[1:]), np.inf])
 
 
-def _density(looks: Ints) -> int:
-    return _COARSE if looks[-1] > _MANY_TRIALS else _FINE
-
-
-def _stride(n: int, low: int, high: int, span: float, density: int) -> int:
+def _stride(n: int, low: int, high: int, span: float) -> int:
     variance = min(k * (n - k) for k in (low, high)) / max(n, 1) ** 2
-    return max(int(math.sqrt(max(span * variance, 0)) / density), 1)
+    return max(int(math.sqrt(max(span * variance, 0)) / _DENSITY), 1)
 
 
 def _highest(n: int, slope: float) -> int:
