@@ -50,7 +50,7 @@ class Model:
     def stakes(self, prior: Prior, price: float) -> Stakes:
         """With a `price` on adopting an option whose rate is p."""
         rates = np.r_[prior.rates, self.p]
-        amounts = np.zeros((2, len(rates)))
+        amounts: Floats = np.zeros((2, len(rates)))
         amounts[0, :-1], amounts[1, -1] = prior.weights * (self.p - prior.rates), price
         if self.blur:
             rates, amounts = self.blur.spread(rates, amounts)

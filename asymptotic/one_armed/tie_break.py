@@ -91,11 +91,11 @@ class _WithMean:
         return self._game.regret(rule, points) + self._extra(rule)
 
     def peaks(self, rules: Sequence[Curve], weights: Floats, level: float) -> tuple[Floats, Floats]:
-        extra = weights @ [self._extra(rule) for rule in rules]
+        extra = float(weights @ [self._extra(rule) for rule in rules])
         points, regrets = self._game.peaks(rules, weights, level - extra)
         return points, regrets + extra
 
     def worst(self, rules: Sequence[Curve], weights: Floats, slack: float) -> WorstCase:
-        extra = weights @ [self._extra(rule) for rule in rules]
+        extra = float(weights @ [self._extra(rule) for rule in rules])
         regret, point, bound = self._game.worst(rules, weights, slack)
         return WorstCase(regret + extra, point, bound + extra)

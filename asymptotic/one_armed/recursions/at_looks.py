@@ -31,7 +31,7 @@ def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[flo
     each look. The looks start with 0."""
     if len(looks) == 1 or len(stakes.terms()) == 0:
         return 0.0, limits.least.copy()
-    rate = np.average(stakes.rates, weights=np.abs(stakes.losses) + stakes.prices)
+    rate = float(np.average(stakes.rates, weights=np.abs(stakes.losses) + stakes.prices))
     return _quicker(looks, rate).gain(stakes, horizon, looks, limits)
 
 

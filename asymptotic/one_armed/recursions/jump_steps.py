@@ -68,7 +68,7 @@ def _log_orders(n: int, k: int) -> float:
 
 @kernel
 def _binomials(out: Floats, n: int, first: int, stride: int, rate: float) -> None:
-    """B(n, k; rate) at `first` and each `stride` on. Most come from the one before, by a product."""
+    """B(n, k; rate) at `first` and each `stride` on. Most are a multiple of the one before."""
     success, failure = math.log(rate), math.log1p(-rate)
     odds, before = math.exp(stride * (success - failure)), 0.0
     for i in range(len(out)):

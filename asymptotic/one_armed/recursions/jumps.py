@@ -35,7 +35,8 @@ def stops(looks: Ints, needed: Ints) -> Stops:
     spans = _spans(looks)
     share = Samples(0, 0, 1, np.zeros(0))  # it is 0 below its first count, and 1 beyond its last
     clear = 0  # from this count up, no order has been stopped
-    cells, blocks = [], []
+    nothing = np.zeros(0, np.int64)
+    cells, blocks = [(nothing, nothing, np.zeros(0))], []
     for n, need, slope, span in zip(looks.tolist(), needed.tolist(), steepest, spans, strict=True):
         alive = max(later_count(share.trials, share.first, n, -1), share.first)
         clear = min(later_count(share.trials, clear, n, 1), clear + n - share.trials, n + 1)
@@ -54,7 +55,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
         stride = _stride(n, first, max(top, first), span)
         share = _jump(share, n, first, stride, _count(first, top, stride, n))
         clear = max(clear, need)
-    n, k, shares = map(np.concatenate, zip(*cells, strict=True)) if cells else np.zeros((3, 0))
+    n, k, shares = map(np.concatenate, zip(*cells, strict=True))
     return Stops.of(n[shares > 0], k[shares > 0], shares[shares > 0], blocks)
 
 
