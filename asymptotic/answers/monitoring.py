@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import asymptotic
@@ -16,15 +18,14 @@ from asymptotic.answers.wording import counted
 from asymptotic.core.text import rounded_up
 
 _SAME_GUARANTEE = 1e-6  # relative: a smaller difference is rounding, and not worth a sentence
-_CAVEAT = (
-    "`continue` is not a claim of significance, and the guarantee assumes that outcomes "
-    "arrive without delay."
-)
+_FAR_MORE_PENDING = 1.5  # times the delay; less is the ordinary ebb and flow of late outcomes
 
 
 def answer(monitor: asymptotic.Monitor) -> Answer:
-    status, guarantee = monitor.status, monitor.guarantee()
-    sentences: list[Text] = [_next_step(monitor)]
+    status, guarantee, type_1_error = monitor.status, monitor.guarantee(), monitor.type_1_error()
+    sentences: list[Text] = [_next_step(monitor), *_last_look(monitor)]
+    if monitor.rate is not None:
+        sentences.append(_estimate(monitor.rate, *monitor.interval))
     if status.unused:
         sentences.append(f"{counted(status.unused, 'later row was', 'later rows were')} not used.")
     if monitor.read:
@@ -32,14 +33,16 @@ def answer(monitor: asymptotic.Monitor) -> Answer:
     sentences.append(wording.guarantee(monitor.problem, guarantee))
     if abs(guarantee - monitor.planned_guarantee) > _SAME_GUARANTEE * guarantee:
         sentences.append(_other_looks(monitor))
+    if type_1_error is not None:
+        sentences.append(_type_1_error(type_1_error, monitor.problem.type_1_error))
 
     ones = counted(status.successes, *_outcome_words(monitor))
     return Answer(
         title="Continue or stop?",
         lead=f"{status.decision}: {ones} in {counted(status.trials, 'trial')}.",
-        blocks=(Paragraph((*sentences, _CAVEAT)),),
+        blocks=(Paragraph((*sentences, *_caveats(monitor))),),
         method="replay",
-        values=_values(monitor, guarantee),
+        values=_values(monitor, guarantee, type_1_error),
         panels=(lambda ax: asymptotic.plots.path(monitor, ax),),
     )
 
@@ -52,8 +55,14 @@ def _next_step(monitor: asymptotic.Monitor) -> str:
     status = monitor.status
     if status.decision == "stop":
         return "Use the known option for all the trials that remain."
+    if status.adopt:
+        return "It passed the last look and no look remains, so adopt the new option."
+    if status.decision == "finished" and status.trials < monitor.problem.horizon:
+        return "With the delay, every trial is under way, so it is too late to give up."
     if status.decision == "finished":
         return "The horizon was reached without giving up on the new option."
+    if status.headroom is None and monitor.last_look:
+        return f"It will pass the last look, at {monitor.last_look:,}, whatever comes next."
     if status.headroom is None:
         return "No planned look can end it now before the horizon."
     look, count = status.headroom
@@ -65,6 +74,64 @@ def _next_step(monitor: asymptotic.Monitor) -> str:
         return f"It can no longer pass the look at {look:,}."
     more = counted(count, *(f"more {word}" for word in _outcome_words(monitor)))
     return f"It {verb} {more} by the look at {look:,}."
+
+
+def _last_look(monitor: asymptotic.Monitor) -> Iterator[str]:
+    """How totals that depart from the plan bear on the last look."""
+    schedule, planned, status = monitor.schedule, monitor.last_look, monitor.status
+    if schedule is None or planned is None:
+        return
+    taken = int(schedule.looks[-1])
+    if schedule.misses_last_look and status.decision == "finished":
+        yield (
+            f"The totals skip the last look, so they do not say whether to adopt it. Add a row for "
+            f"{planned:,} trials."
+        )
+    if planned < taken <= status.trials:
+        yield f"The last look, planned for {planned:,} trials, was taken at {taken:,}."
+    if schedule.surcharge and (status.decision == "continue" or status.trials == taken):
+        step = "fewer" if monitor.problem.lower_is_better else "more"
+        change = counted(schedule.surcharge, *(f"{step} {x}" for x in _outcome_words(monitor)))
+        yield f"To keep the type I limit with these looks, the last asks for {change}."
+
+
+def _estimate(rate: float, low: float, high: float) -> str:
+    """To two digits of the interval's radius, with its ends rounded outwards."""
+    places = max(1 - math.floor(math.log10(100 * (high - low) / 2)), 0)
+    scale = 100 * 10**places
+    figures = rate, math.floor(low * scale) / scale, math.ceil(high * scale) / scale
+    return "Rate so far: {} ({} to {}, with 95% confidence however often you look).".format(
+        *(f"{x:.{places}%}" for x in figures)
+    )
+
+
+def _type_1_error(chance: float, limit: float | None) -> str:
+    within = "" if limit is None else f" (the limit is {100 * limit:g}%)"
+    return (
+        "Type I error: an option that is no better is adopted at most "
+        f"{rounded_up(100 * chance, 3)}% of the time{within}."
+    )
+
+
+def _caveats(monitor: asymptotic.Monitor) -> Iterator[str]:
+    problem, status = monitor.problem, monitor.status
+    if problem.baseline_trials:
+        yield f"The guarantee includes the error of a p from {problem.baseline_trials:,} trials."
+    late = f"{counted(problem.delay, 'trial')} late" if problem.delay else "without delay"
+    assumption = f"guarantee assumes that outcomes arrive {late}."
+    if status.adopt and problem.type_1_error:
+        yield f"The {assumption}"
+    else:
+        subject = "Adopting" if status.adopt else "`continue`"
+        yield f"{subject} is not a claim of significance, and the {assumption}"
+    if problem.delay:
+        yield "The counts are of outcomes known."
+    pending = monitor.read.pending if monitor.read and not monitor.by_totals else 0
+    if pending > _FAR_MORE_PENDING * problem.delay > 0 and not status.adopt:
+        yield (
+            f"With {pending:,} outcomes pending, far more than {problem.delay:,}, the loss can "
+            "exceed the guarantee. Allow for a longer `delay`."
+        )
 
 
 def what_was_read(read: asymptotic.Reading) -> Text:
@@ -95,24 +162,31 @@ def what_was_read(read: asymptotic.Reading) -> Text:
 
 
 def _other_looks(monitor: asymptotic.Monitor) -> str:
-    every_trial = len(monitor.problem.look_times) == monitor.problem.horizon
+    every_trial = monitor.problem.looks is None and (monitor.problem.batch or 1) == 1
     ahead = f"every {monitor.spacing:,} trials" if every_trial else "as planned"
+    then = f", and then {ahead}" if len(monitor.looks_ahead) else ""
     return (
-        f"That is for looks at the counts in the file, and then {ahead}. With the design's own "
+        f"That is for looks at the counts in the file{then}. With the design's own "
         f"looks it is {rounded_up(monitor.planned_guarantee)}."
     )
 
 
-def _values(monitor: asymptotic.Monitor, guarantee: float) -> dict[str, Any]:
+def _values(
+    monitor: asymptotic.Monitor, guarantee: float, type_1_error: float | None
+) -> dict[str, Any]:
     status, headroom, read = monitor.status, monitor.status.headroom, monitor.read
     return {
         "decision": status.decision,
         "trials": status.trials,
         "successes": status.successes,
+        "adopt": status.adopt,
+        "rate": monitor.rate,
+        "interval": list(monitor.interval),
         "failures_to_stop": status.failures_to_stop,
         "unused": status.unused,
         "headroom": {"look": headroom.look, "count": headroom.count} if headroom else None,
         "worst_regret": guarantee,
+        "type_1_error": type_1_error,
         "spacing": monitor.spacing if monitor.by_totals else None,
         "read": reading_values(read) if read else None,
         "pending": read.pending if read else 0,

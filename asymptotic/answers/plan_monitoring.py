@@ -90,7 +90,7 @@ def _interval(figures: Sequence[float], scale: float, sign: str, unit: str) -> s
 
 def _guarantee(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
     experiment, changes = monitor.plan.experiment, monitor.changes
-    unit = "extra events" if experiment.lower_is_better else "successes"
+    unit = "extra events" if experiment.lower_is_better else "conversions"
     unit = "in the outcome's units" if experiment.p is None else unit
     most = f"{rounded_up(monitor.plan.guarantee, 4)} {unit}"
     yield f"Guarantee as planned: an expected loss of at most {most} over the whole test."

@@ -29,6 +29,7 @@ def monitor(
     per_period: ArrayLike | Tabular | None = None,
     p: float | None = None,
     horizon: int | None = None,
+    delay: int | None = None,
     column: str | int | None = None,
     columns: Sequence[str] | None = None,
     where: Mapping[str, object] | None = None,
@@ -42,7 +43,7 @@ def monitor(
     period_length: str | None = None,
     period: int | None = None,
 ) -> Monitor | PlanMonitor:
-    """Follow a design, a table with its `p` and `horizon`, or a plan on the data so far.
+    """Follow a design, a table with its `p`, `horizon` and `delay`, or a plan on the data so far.
 
     The data are `outcomes`, running `totals` or counts `per_period`, each as an array, a data frame
     or a file. A row of counts is (trials, successes), or for a plan (old_trials, old_total,
@@ -71,10 +72,12 @@ def monitor(
         for name, value in (for_plans | {"period": period}).items():
             if value is not None:
                 raise InputError(f"`{name}` goes with a plan from split, not with a stopping rule")
-        return replay(design, outcomes, totals, per_period, p, horizon, **choice)
+        return replay(design, outcomes, totals, per_period, p, horizon, delay, **choice)
 
     if p is not None or horizon is not None:
         raise InputError("`p` and `horizon` go with a stopping table; a plan has its own")
+    if delay is not None:
+        raise InputError("`delay` goes with a stopping table; a plan has its own")
     if running and form == "per_period":
         raise InputError("`running` goes with `totals`, not with `per_period`")
     experiment = design.experiment

@@ -26,6 +26,7 @@ def _condition(text: str) -> tuple[str, str]:
 @click.option("--per-period", metavar="FILE", help="Each day's or lot's own counts, instead.")
 @click.option("--p", type=options.PROBABILITY, help="The known rate; a table needs it.")
 @click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
+@click.option("--delay", type=options.COUNT, help="For a table: outcomes come so many trials late.")
 @click.option("--column", metavar="NAME", help="The log's column of outcomes.")
 @click.option("--columns", metavar="TRIALS,TOTAL", help="The columns of counts.")
 @click.option(
@@ -58,7 +59,7 @@ def monitor(
 ) -> None:
     """What next? Follow a saved design, a plan or your own table on a log or counts.
 
-    A design or table says continue or stop; a plan gives the next share of traffic.
+    A design or table says continue, stop or adopt; a plan gives the next share of traffic.
     LOG has a row for each trial. Give - to read standard input.
     """
     from asymptotic.answers import monitoring, plan_monitoring

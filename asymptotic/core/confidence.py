@@ -23,3 +23,29 @@ def radius(information: float, tuned_to: float, offset_error: float = 0.0) -> fl
     both = information + precision
     sequence = math.sqrt(both * (math.log(both / precision) + level)) / information
     return sequence + offset_error * NormalDist().inv_cdf(1 - miss / 2)
+
+
+def rate_interval(trials: int, ones: int) -> tuple[float, float]:
+    """A confidence sequence for the rate θ of Bernoulli outcomes, valid at every count.
+
+    The likelihood averaged over Jeffreys's prior, divided by that at the true rate, is a martingale.
+    So by Ville's inequality the chance is at most α that the true rate ever fails
+
+        θᵏ·(1 − θ)ⁿ⁻ᵏ > α·B(k + ½, n − k + ½) / B(½, ½)        (Robbins, 1970).
+    """
+    if trials == 0:
+        return 0.0, 1.0
+    zeros = trials - ones
+    log_beta = math.lgamma(ones + 0.5) + math.lgamma(zeros + 0.5) - math.lgamma(trials + 1)
+    level = log_beta + math.log(MISS / math.pi)
+
+    def end(outside: float) -> float:
+        inside = ones / trials
+        while (middle := (inside + outside) / 2) not in (inside, outside):
+            if ones * math.log(middle) + zeros * math.log1p(-middle) > level:
+                inside = middle
+            else:
+                outside = middle
+        return outside
+
+    return end(0.0), end(1.0)

@@ -1,38 +1,84 @@
 """A design's boundary at counts of trials that it did not plan for."""
 
+import bisect
 import math
 
 import numpy as np
 
-from asymptotic.core.types import Ints
-from asymptotic.one_armed.model import Model
+from asymptotic.core.types import Floats, Ints
 from asymptotic.one_armed.table import StoppingTable
 
 _NEAR = 0.05  # a look within this share of a planned count stands for that look
 # The fraction above which a threshold rounds up. A stop is final, so rounding leans towards going
 # on while a later look could put that right.
 _ROUND_UP_EARLY, _ROUND_UP_AT_LAST_LOOK = 0.7, 0.5
+_BENEFIT_OF_DOUBT = (
+    2  # standard deviations; more spends trials, fewer stops options that would pass
+)
 
 
-def at_every_count(table: StoppingTable, model: Model) -> StoppingTable:
-    """Extend a table made for the model's looks to a table of successes at every count.
+class Boundary:
+    """The good outcomes that a table for the `planned` looks asks for at any count of trials.
+
+    `rate` is the known rate of good outcomes. If the design `closes`, its last look is sure to be
+    taken, and no earlier count stands for it.
 
     A row that stops whatever the outcomes is a deadline rather than a point on the boundary. It
     holds from the first count that stands for its look.
     """
-    if not table.starts:
-        return StoppingTable([[0, 1]])
-    planned, horizon = model.looks, model.horizon
-    trials, needed = np.arange(horizon), table.needed_by(planned)
-    deadlines = planned[needed > planned]
-    end = _first_standing_for(deadlines[0], planned) if len(deadlines) else horizon
-    before, after = trials[:end], trials[end:]
 
-    ordinary = planned < end
-    line = _line(before, planned[ordinary], needed[ordinary], model.p)
-    rising = StoppingTable.from_needed(before, line)
-    always_stop = np.column_stack([after, after + 1])
-    return StoppingTable(np.vstack([np.column_stack([rising.trials, rising.needed]), always_stop]))
+    def __init__(self, table: StoppingTable, planned: Ints, rate: float, closes: bool) -> None:
+        needed = table.needed_by(planned)
+        deadlines = planned[needed > planned]
+        self._deadline = _first_standing_for(deadlines[0], planned) if len(deadlines) else math.inf
+        ordinary = planned < self._deadline
+        self._planned, self._needed = (
+            planned[ordinary].astype(float),
+            needed[ordinary].astype(float),
+        )
+        self._rate, self._closes = rate, closes and not len(deadlines)
+        self._can_stop = np.flatnonzero(self._needed)
+
+    def at(self, trials: Ints) -> Ints:
+        """It never falls as the trials rise."""
+        needed = self._rounded(trials) if len(self._can_stop) else np.zeros_like(trials)
+        return np.where(trials >= self._deadline, trials + 1, np.clip(needed, 0, trials + 1))
+
+    def first_asking_more(self, good: int, counts: range) -> int | None:
+        """The first of these counts at which so many good outcomes are too few."""
+        place = bisect.bisect_right(counts, good, key=lambda n: self.at(np.array([n]))[0])
+        return counts[place] if place < len(counts) else None
+
+    def _rounded(self, trials: Ints) -> Ints:
+        last = int(self._planned[-1])
+        decisive = last if self._closes else _first_standing_for(last, self._planned)
+        round_up_above = np.where(trials < decisive, _ROUND_UP_EARLY, _ROUND_UP_AT_LAST_LOOK)
+        return np.ceil(self._line(trials) - round_up_above).astype(np.int64)
+
+    def _line(self, trials: Ints) -> Floats:
+        """Straight between the planned looks, and rising at the known rate after the last.
+
+        Before the first that can stop it is steeper by a standard error, and so more lenient the
+        further back it goes: a handful of trials should not settle what was planned for many.
+        """
+        planned, needed, rate = self._planned, self._needed, self._rate
+        line = np.interp(trials, planned, needed) + rate * np.maximum(trials - planned[-1], 0)
+        if self._closes:
+            line = self._sagging_before_last_look(trials, line)
+
+        first_look, first_needed = planned[self._can_stop[0]], needed[self._can_stop[0]]
+        standard_error = math.sqrt(rate * (1 - rate) / first_look)
+        slope = min(max(rate, first_needed / first_look) + standard_error, 1)
+        lead_in = first_needed - slope * (first_look - trials)
+        return np.where(trials < first_look, np.minimum(line, lead_in), line)
+
+    def _sagging_before_last_look(self, trials: Ints, line: Floats) -> Floats:
+        """An option that may yet pass the last look is left to it. The line is lowered by the
+        spread of a path that is tied to it at both ends."""
+        start, end = self._planned[-2:]
+        span = np.maximum((trials - start) * (end - trials), 0) / (end - start)
+        doubt = _BENEFIT_OF_DOUBT * np.sqrt(span * self._rate * (1 - self._rate))
+        return np.where(span > 0, np.maximum(line - doubt, self._needed[-2]), line)
 
 
 def still_ahead(planned: Ints, latest: int) -> Ints:
@@ -41,29 +87,9 @@ def still_ahead(planned: Ints, latest: int) -> Ints:
     return ahead[1:] if len(ahead) and latest >= _first_standing_for(ahead[0], planned) else ahead
 
 
-def _first_standing_for(look: int, planned: Ints) -> int:
+def _first_standing_for(look: int, planned: Ints | Floats) -> int:
     """The least count that is near this planned look, and nearer to it than to the one before."""
-    previous = planned[planned < look][-1]
+    if look == 0:
+        return 0
+    previous = planned[np.searchsorted(planned, look) - 1]
     return int(max(math.ceil((1 - _NEAR) * look), (previous + look) // 2 + 1))
-
-
-def _line(trials: Ints, planned: Ints, needed: Ints, rate: float) -> Ints:
-    """The good outcomes needed at each count, on straight lines between the planned looks.
-
-    After the last look the line rises at the known `rate` of good outcomes. Before the first that
-    can stop it is steeper by a standard error, and so more lenient the further back it goes: a
-    handful of trials should not settle what was planned for many.
-    """
-    if not needed.any():
-        return np.zeros_like(trials)
-    line = np.interp(trials, planned, needed) + rate * np.maximum(trials - planned[-1], 0)
-
-    first_look, first_needed = planned[needed > 0][0], needed[needed > 0][0]
-    standard_error = math.sqrt(rate * (1 - rate) / first_look)
-    slope = min(max(rate, first_needed / first_look) + standard_error, 1)
-    lead_in = first_needed - slope * (first_look - trials)
-    line = np.where(trials < first_look, np.minimum(line, lead_in), line)
-
-    looks_remain = trials < _first_standing_for(planned[-1], planned)
-    round_up_above = np.where(looks_remain, _ROUND_UP_EARLY, _ROUND_UP_AT_LAST_LOOK)
-    return np.ceil(line - round_up_above).astype(np.int64)

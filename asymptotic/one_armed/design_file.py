@@ -22,6 +22,7 @@ def _content(design: Design) -> dict[str, Any]:
     return {
         "inputs": asdict(design.problem) | {"tol": design.tol},
         **{name: getattr(design, name) for name in _FIGURES},
+        "type_1_error": design.type_1_error,
         "prior": design.prior,
         "draw": design.draw._asdict() if design.draw else None,
         "columns": design.table.columns,
@@ -43,6 +44,10 @@ def _checksum(record: dict[str, Any]) -> str:
         "prior": [(float(rate), float(weight)) for rate, weight in record["prior"]],
         "mixture": [part | {"weight": float(part["weight"])} for part in record["mixture"]],
     }
+    if inputs.get("type_1_error") is not None:
+        content["inputs"]["type_1_error"] = float(inputs["type_1_error"])
+    if record.get("type_1_error") is not None:
+        content["type_1_error"] = float(record["type_1_error"])
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -84,4 +89,6 @@ def parse_design(data: bytes, name: str) -> Design:
         )
         if _checksum(record) != record["checksum"]:
             raise InputError("it was changed after it was saved, so its guarantee may not hold")
+        if record.get("type_1_error") is not None:  # version 1 has none, and finds it when asked
+            vars(design)["type_1_error"] = float(record["type_1_error"])
     return design

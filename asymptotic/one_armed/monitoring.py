@@ -8,15 +8,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from asymptotic.core import checks
+from asymptotic.core import checks, confidence
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Ints
 from asymptotic.data import outcomes as data
 from asymptotic.data.rows import Reading
-from asymptotic.one_armed import boundary
 from asymptotic.one_armed.design import Design
-from asymptotic.one_armed.performance import Performance
-from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.problem import MAX_FEW_LOOKS, MAX_HORIZON_FEW_LOOKS, Problem
+from asymptotic.one_armed.schedule import Schedule, closes, mean_spacing
 from asymptotic.one_armed.table import StoppingTable
 
 
@@ -42,6 +41,7 @@ class Status:
     failures_to_stop: int | None  # in a row from here; None if no run of them would
     unused: int  # outcomes, or rows of totals, that came after the decision
     headroom: Headroom | None = None  # None once decided, or if no planned look could stop it
+    adopt: bool = False  # the last look was passed
 
 
 class _Counts(NamedTuple):
@@ -50,9 +50,10 @@ class _Counts(NamedTuple):
 
 
 class Monitor:
-    """A design being followed, or a table with its `p` and `horizon`.
+    """A design being followed, or a table with its `p`, `horizon` and `delay`.
 
-    Feed it either outcomes or totals; bad input leaves it as it was.
+    Counts are of the outcomes known. Feed it either outcomes or totals; bad input leaves it as
+    it was.
     """
 
     def __init__(
@@ -60,11 +61,16 @@ class Monitor:
         design: Design | StoppingTable | ArrayLike,
         p: float | None = None,
         horizon: int | None = None,
+        delay: int | None = None,
     ) -> None:
         self.design = design if isinstance(design, Design) else None
-        self.rule, self.problem = _rule_and_problem(design, p, horizon)
+        self.rule, self.problem = _rule_and_problem(design, p, horizon, delay)
+        self._end = self.problem.horizon - self.problem.delay  # later outcomes change no trial
+        self._closes = closes(self.problem)
+        self._finish = self.last_look if self._closes and self.last_look else self._end
         self._path = [np.zeros((1, 2), np.int64)]
-        self._looks = [np.zeros(1, np.int64)]  # the counts at which we could look, used or not
+        self._seen = np.zeros(1, np.int64)  # the counts of all totals, used or not
+        self.schedule: Schedule | None = None  # of a design, once it has been given totals
         self._latest = _Counts(0, 0)
         self.by_totals = False
         self.read: Reading | None = None  # set by `monitor` when the data come from a file
@@ -76,7 +82,7 @@ class Monitor:
         self._refuse_mixing(totals=False)
         self.by_totals = False
         trials, successes = self._latest
-        usable = values[: max(self.problem.horizon - trials, 0)]
+        usable = values[: max(self._end - trials, 0)]
         n = trials + np.arange(1, len(usable) + 1)
         self._latest = _Counts(trials + len(values), successes + int(np.count_nonzero(values)))
         return self._advance(n, successes + np.cumsum(usable, dtype=np.int64), len(values))
@@ -99,12 +105,14 @@ class Monitor:
         self.by_totals = True
         if len(n):
             self._latest = _Counts(int(n[-1]), int(k[-1]))
+            self._seen = np.union1d(self._seen, looks)
+        if self.design and self._latest.trials:
+            self.schedule = Schedule(self.design, self._seen)
         return self._advance(looks, counts, len(n))
 
-    @property
-    def applied(self) -> StoppingTable:
-        """The thresholds in force: the rule, or with totals a design's boundary at every count."""
-        return self._boundary if self.design and self.by_totals else self.rule
+    def needed(self, trials: Ints) -> Ints:
+        """The good outcomes asked for: by the rule, or with totals by a design's boundary."""
+        return self.schedule.needed(trials) if self.schedule else self.rule.needed_by(trials)
 
     @property
     def path(self) -> Ints:
@@ -114,57 +122,67 @@ class Monitor:
     @property
     def spacing(self) -> int:
         """The mean number of trials between looks so far, or 0 before the first."""
-        looks = np.unique(np.concatenate(self._looks))
-        return round(int(looks[-1]) / max(len(looks) - 1, 1))
+        return mean_spacing(self._seen) if self.by_totals else min(self._latest.trials, 1)
+
+    @property
+    def rate(self) -> float | None:
+        """The share of successes, or of events, up to the decision."""
+        return self.status.successes / self.status.trials if self.status.trials else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """For the true rate. With 95% confidence it holds at every look, however many."""
+        return confidence.rate_interval(self.status.trials, self.status.successes)
+
+    @cached_property
+    def last_look(self) -> int | None:
+        """Passing it adopts the new option. A table has none if it runs on to the horizon."""
+        if self.design:
+            return self.problem.last_look
+        last = int(self.rule.trials.max(initial=0))
+        return last if 0 < last < self._end else None
 
     @cached_property
     def planned_guarantee(self) -> float:
         """The worst expected loss when every look is taken as planned."""
         if self.design:
             return self.design.guarantee
+        from asymptotic.one_armed.performance import Performance  # a design needs no compiler
+
         return Performance.of(self.problem, [(self.rule, 1.0)]).worst().bound
 
     def guarantee(self) -> float:
         """The worst expected loss. For a design with totals it is that of looking at the counts
         seen so far and then at `looks_ahead`; the counts must not depend on the outcomes."""
-        if self.design is None or not self._has_totals:
+        if self.schedule is None or self.schedule.is_as_planned:
             return self.planned_guarantee
-        seen = np.unique(np.concatenate(self._looks))
-        looks = np.r_[seen[seen < self.problem.horizon], self.looks_ahead]
-        mixture = [
-            (StoppingTable.from_needed(looks, self._extended(table).needed_by(looks)), weight)
-            for table, weight in self.design.followed
-        ]
-        return Performance.of(self.problem, mixture).worst().bound
+        return self.schedule.performance.worst().bound
+
+    def type_1_error(self) -> float | None:
+        """The chance of adopting an equal option, for the same looks and draw as `guarantee`. Only
+        a design with `until` or a limit on it has one, and only if its last look is taken."""
+        if self.design is None or not self._closes:
+            return None
+        if self.schedule and not self.schedule.is_as_planned:
+            missed = self.schedule.misses_last_look
+            return None if missed else self.schedule.performance.type_1_error()
+        if self.design.draw is None:
+            return self.design.type_1_error
+        from asymptotic.one_armed.performance import Performance
+
+        return Performance.of(self.problem, self.design.followed).type_1_error()
 
     @property
     def looks_ahead(self) -> Ints:
-        """The looks that `guarantee` assumes after the latest: the planned ones. Totals cannot
-        keep to a plan of looking after every trial, so there it is one every `spacing` trials."""
-        latest, horizon = self._latest.trials, self.problem.horizon
-        if self.design is None or not self._has_totals:
-            return self._planned[self._planned > latest]
-        if len(self._planned) == horizon:
-            return np.arange(latest + self.spacing, horizon, self.spacing)
-        return boundary.still_ahead(self._planned, latest)
-
-    @property
-    def _has_totals(self) -> bool:
-        return self.by_totals and self.spacing > 0
+        """The looks that `guarantee` assumes after the latest."""
+        if self.schedule:
+            return self.schedule.ahead
+        return self._planned[self._planned > self._latest.trials]
 
     @cached_property
     def _planned(self) -> Ints:
         looks = self.problem.look_times if self.design else self.rule.trials
-        return looks[looks < self.problem.horizon]
-
-    @cached_property
-    def _boundary(self) -> StoppingTable:
-        return self.problem.table_to_user(
-            self._extended(self.rule), np.arange(self.problem.horizon)
-        )
-
-    def _extended(self, table: StoppingTable) -> StoppingTable:
-        return boundary.at_every_count(table, self.problem.model)
+        return looks[looks < self._end]
 
     def _refuse_mixing(self, totals: bool) -> None:
         if self._latest.trials and totals != self.by_totals:
@@ -185,14 +203,13 @@ class Monitor:
 
     def _until_decision(self, n: Ints, k: Ints) -> tuple[int, bool]:
         """How many of these looks are used, and whether the rule stops at the last of them."""
-        open_still = n < self.problem.horizon
-        crossed = open_still & (self.problem.good_outcomes(n, k) < self.applied.needed_by(n))
-        ends = crossed | ~open_still
+        can_stop = n <= self.schedule.looks[-1] if self.schedule else n < self._end
+        crossed = can_stop & (self.problem.good_outcomes(n, k) < self.needed(n))
+        ends = crossed | (n >= self._finish)
         used = int(ends.argmax()) + 1 if ends.any() else len(n)
         return used, bool(crossed[used - 1])
 
     def _advance(self, n: Ints, k: Ints, given: int) -> Status:
-        self._looks.append(n)
         now, used, stops = self.status, 0, self.status.decision == "stop"
         trials, successes = now.trials, now.successes
         if now.decision == "continue" and len(n):
@@ -203,33 +220,53 @@ class Monitor:
         return self.status
 
     def _status(self, trials: int, successes: int, stops: bool, unused: int) -> Status:
-        if stops or trials >= self.problem.horizon:
-            return Status("stop" if stops else "finished", trials, successes, None, unused)
+        if stops:
+            return Status("stop", trials, successes, None, unused)
+        missed = self.schedule is not None and self.schedule.misses_last_look
+        adopt = self.last_look is not None and trials >= self.last_look and not missed
+        if trials >= self._finish:
+            return Status("finished", trials, successes, None, unused, adopt=adopt)
+        if adopt:
+            return Status("continue", trials, successes, None, unused, adopt=True)
         good = int(self.problem.good_outcomes(np.array(trials), np.array(successes)))
-        end = self.applied.first_row_asking_more(good, self.problem.horizon)
-        failures = None if end is None else end[0] - trials
-        return Status(
-            "continue", trials, successes, failures, unused, self._headroom(good, successes)
-        )
+        headroom = self._headroom(good, successes)
+        end = headroom.look if headroom else None
+        if self.schedule:
+            later = range(trials + 1, self.last_look + 1 if self.last_look else self._end)
+            end = self.schedule.boundary.first_asking_more(good, later) or end
+        failures = None if end is None else end - trials
+        return Status("continue", trials, successes, failures, unused, headroom)
 
     def _headroom(self, good: int, successes: int) -> Headroom | None:
-        row = self.rule.first_row_asking_more(good, self.problem.horizon)
-        if row is None:
-            return None
-        look, threshold = row
-        return Headroom(look, threshold - successes)
+        row = self.rule.first_row_asking_more(good, self._end)
+        if self.schedule and self._closes and (row is None or row[0] == self._finish):
+            last = np.array([self._finish])  # its threshold may have been raised
+            needed = self.schedule.needed(last)
+            threshold = int(self.problem.good_outcomes(last, needed)[0])
+            row = (self._finish, threshold) if good < needed[0] else None
+        return None if row is None else Headroom(row[0], row[1] - successes)
 
 
 def _rule_and_problem(
-    rule: Design | StoppingTable | ArrayLike, p: float | None, horizon: int | None
+    rule: Design | StoppingTable | ArrayLike,
+    p: float | None,
+    horizon: int | None,
+    delay: int | None,
 ) -> tuple[StoppingTable, Problem]:
     if isinstance(rule, str | os.PathLike):
         raise InputError(f"{rule} is a file's name; open it with read_rule first")
     if isinstance(rule, Design):
         if p is not None or horizon is not None:
             raise InputError("a design has its own `p` and `horizon`; give them only with a table")
+        if delay is not None:
+            raise InputError("a design has its own `delay`; give it only with a table")
         return rule.rule, rule.problem
     table = rule if isinstance(rule, StoppingTable) else StoppingTable(rule)
     if p is None or horizon is None:
         raise InputError("a table does not say what it is for: give `p` and `horizon` as well")
-    return table, Problem(p, horizon, lower_is_better=table.lower_is_better)
+    horizon = checks.count("horizon", horizon, 1, MAX_HORIZON_FEW_LOOKS)
+    looks = table.trials[table.trials < horizon]
+    listed = (tuple(looks.tolist()) or (0,)) if len(looks) <= MAX_FEW_LOOKS else None
+    return table, Problem(
+        p, horizon, looks=listed, lower_is_better=table.lower_is_better, delay=delay or 0
+    )

@@ -26,6 +26,7 @@ def replay(
     per_period: ArrayLike | Tabular | None,
     p: float | None,
     horizon: int | None,
+    delay: int | None,
     *,
     column: str | int | None,
     columns: Sequence[str] | None,
@@ -35,13 +36,14 @@ def replay(
 ) -> Monitor:
     """`monitor` for a design or a table. `choice` holds what both readers take."""
     counts = totals if per_period is None else per_period
-    follower = Monitor(design, p, horizon)
+    follower = Monitor(design, p, horizon, delay)
 
     if _is_tabular(outcomes):
         outcomes = read_outcomes(outcomes, column, header=header, **choice)
     elif _is_tabular(counts):
-        every_trial = len(follower.looks_ahead) == follower.problem.horizon - 1
-        looks = [] if every_trial else follower.looks_ahead.tolist()
+        ahead = follower.looks_ahead
+        every_trial = len(ahead) > 0 and len(ahead) == ahead[-1]
+        looks = [] if every_trial else ahead.tolist()
         counts = read_totals(
             counts,
             columns,
@@ -63,8 +65,11 @@ def replay(
     elif outcomes is not None:
         follower.update(cast(ArrayLike, outcomes))
         if read and read.first_row_may_be_header:
-            without = Monitor(design, p, horizon).update(np.asarray(outcomes)[1:])
-            if without.decision != follower.status.decision:
+            without = Monitor(design, p, horizon, delay).update(np.asarray(outcomes)[1:])
+            if (without.decision, without.adopt) != (
+                follower.status.decision,
+                follower.status.adopt,
+            ):
                 raise InputError(
                     f"the first row of {read.source} could be a header or an outcome, and the "
                     "decision depends on it; say which with `header=True` or `header=False`"

@@ -77,8 +77,8 @@ KEYS = {
     "validate --periods 3": {"": "constant error rows", "rows": "periods lower guarantee"},
     "monitor d.json log.csv --where variant=B": {
         "": "decision trials successes failures_to_stop unused headroom worst_regret "
-        "spacing read pending",
-        "inputs": "where design log totals per_period p horizon column columns all_rows "
+        "spacing read pending adopt rate interval type_1_error",
+        "inputs": "where design log totals per_period p horizon delay column columns all_rows "
         "time running header sheet plot",
         "headroom": "look count",
         "read": "source columns where rows rows_used pending order time first_row_may_be_header",
