@@ -14,48 +14,79 @@ from asymptotic.plots.canvas import BLUE, GREY, ORANGE, RED, SKY, axes, legend
 from asymptotic.studies.limit_accuracy import AccuracyMap
 
 _MOST_STEPS = 3000  # more are narrower than a pixel
+_ROOM = 0.3  # above and below the boundary, as a share of its range; the labels go there
 HEADROOM = 1.4  # the height of a regret axis over its highest curve, which leaves the legend room
 # An arcsine axis is used when the rates span this many times the stretch of interest around p,
 # and p lies this far from ½. Nearer to ½ that scale is almost linear anyway.
 _CRUSHED, _FAR_FROM_HALF = 4, 0.3
 
 
-def staircase(table: StoppingTable, horizon: int, ax: Axes | None = None) -> Axes:
-    """The table up to `horizon` trials. Its edge runs half a count beyond each threshold, so that
-    a cell is in the shaded part exactly if the rule stops there."""
-    counted = "events" if table.lower_is_better else "successes"
-    ax = axes(ax, "trials on the new option", counted)
-    shown = StoppingTable(
-        np.column_stack([table.trials, table.thresholds])[table.trials <= horizon],
-        table.lower_is_better,
-    )
-    every = 1 + len(shown) // _MOST_STEPS
-    trials, needed = shown.trials[::every], shown.needed[::every]
-    top = 1.15 * max(shown.thresholds[::every].max(initial=0), 3) + 1
-    ax.set(xlim=(0, horizon), ylim=(-0.5, top))
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    if len(shown) == 0:
-        return ax
+def staircase(
+    table: StoppingTable,
+    horizon: int,
+    ax: Axes | None = None,
+    *,
+    p: float = 0.0,
+    last_look: int | None = None,
+) -> Axes:
+    """The table up to `horizon` trials, or to its `last_look`, as a lead over the known rate `p`.
 
-    far_side = horizon + top if table.lower_is_better else -0.5
-    if (np.diff(shown.needed, prepend=0) <= 1).all():
-        # No path can skip a step of this staircase, so it holds between its rows too.
-        end: float = horizon
-        if table.lower_is_better:  # between rows, the events allowed grow with every trial
-            trials = np.unique(
-                np.linspace(trials[0], shown.trials[-1], _MOST_STEPS).astype(np.int64)
-            )
-            needed, end = table.needed_by(trials), trials[-1] + 0.5
-        heights, corners = edge(table, trials, needed), np.r_[trials - 0.5, end]
-        ax.stairs(
-            heights, corners, baseline=far_side, fill=True, color=ORANGE, alpha=0.3, label="give up"
-        )
+    A count of k in n trials (of events, if lower is better) lies at the point (n, k − p·n), so
+    without `p` the heights are the counts themselves. The edge runs half a count beyond each
+    threshold: a point is in the shaded part exactly if the rule stops there. The shading reaches
+    beyond any count, so the limits of the height may be widened afterwards.
+    """
+    counted = "events" if table.lower_is_better else "successes"
+    ax = axes(ax, "trials on the new option", f"{counted} − {p:g} × trials" if p else counted)
+    ax.set_title("When to give up on the new option", size="medium")
+    end = min(horizon, last_look or horizon)
+    ax.set(xlim=(0, end), ylim=(-1, 1))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter("{x:,.0f}")
+    trials = table.trials[table.trials <= end]
+    if len(trials) == 0:
+        return _label(ax, 0.5, "go on")
+
+    # If no path can skip a step of the staircase, it holds between its rows too.
+    unbroken = (np.diff(table.needed[: len(trials)], prepend=0) <= 1).all()
+    if unbroken:
+        last = min(end, table.trials[-1]) if p or table.lower_is_better else end
+        trials = np.unique(np.linspace(trials[0], last, _MOST_STEPS).astype(np.int64))
+    else:
+        trials = trials[:: 1 + len(trials) // _MOST_STEPS]
+    if last_look == end:
+        trials = np.union1d(trials, end)
+    heights = edge(table, trials, table.needed_by(trials)) - p * trials
+    low, high = min(heights.min(), 0), max(heights.max(), 0)
+    room = _ROOM * max(high - low, 2)
+    ax.set_ylim(low - room if p else -0.5, high + room)
+
+    far_side = (1 if table.lower_is_better else -1) * (2 * horizon + room)
+    if unbroken:
+        corners = np.r_[trials - 0.5, trials[-1] + 0.5]
+        ax.stairs(heights, corners, baseline=far_side, fill=True, color=ORANGE, alpha=0.3)
         ax.stairs(heights, corners, baseline=None, color=RED, linewidth=1.2)
     else:
-        heights, width = edge(table, trials, needed), min(3, 200 / len(trials))
-        ax.vlines(trials, far_side, heights, color=ORANGE, linewidth=width, label="give up")
-    return legend(ax, legend_corner(table))
+        width = min(5, 200 / len(trials))
+        ax.vlines(trials, far_side, heights, color=ORANGE, alpha=0.5, linewidth=width)
+        ax.plot(trials, heights, "o", color=RED, markersize=max(width, 1), clip_on=False)
+    if p:
+        ax.axhline(0, color=GREY, linewidth=0.6, linestyle=":")
+    good, bad = (0.07, 0.93) if table.lower_is_better else (0.93, 0.07)
+    if last_look == end:
+        ax.text(1, good, "adopt →", transform=ax.transAxes, ha="right", va="center", color=BLUE)
+    _label(ax, good if p else 0.93, "go on" if p or not table.lower_is_better else "give up")
+    return _label(ax, bad, "give up" if unbroken else "give up, at a look") if p else ax
+
+
+def _label(ax: Axes, height: float, words: str) -> Axes:
+    """Name a region, at this share of the height."""
+    colour, box = BLUE if words == "go on" else RED, {"fc": "white", "ec": "none", "alpha": 0.8}
+    ax.text(
+        0.5, height, words, transform=ax.transAxes, ha="center", va="center", color=colour, bbox=box
+    )
+    return ax
 
 
 def edge(table: StoppingTable, trials: Ints, needed: Ints) -> Floats:
@@ -72,6 +103,7 @@ def legend_corner(table: StoppingTable) -> str:
 def regret_by_rate(design: Design, rates: Floats, regrets: Floats, ax: Axes | None = None) -> Axes:
     """The design's regret curve, with the least favourable prior's points on the minimax level."""
     ax = regret_axes(ax, design.problem)
+    ax.set_title("What it costs", size="medium")
     ax.plot(rates, regrets, label="randomised rule" if design.draw else "this table")
     ax.axhline(design.upper, color=GREY, linewidth=0.8, label=f"minimax, {design.upper:.4g}")
     points, weights = np.transpose(design.prior)
