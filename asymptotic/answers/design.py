@@ -2,32 +2,51 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import Any
 
 import asymptotic
-from asymptotic.answers import stopping_rule, wording
+from asymptotic.answers import known_rate, stopping_rule, trial, wording
 from asymptotic.answers.answer import (
     Answer,
     Paragraph,
 )
 from asymptotic.core.text import rounded_down, rounded_up
 from asymptotic.one_armed.design_file import to_record
+from asymptotic.one_armed.rivals import trial_rates
+from asymptotic.one_armed.trial import as_trial
 
 _WORTH_RANDOMISING = 1.01  # a smaller gain is not worth the trouble of explaining a draw
 
 
 def answer(design: asymptotic.Design) -> Answer:
     """Its values are a whole saved design, so that they can be opened as one."""
-    lead, table = stopping_rule.describe(design.rule, design.problem.p)
+    problem = design.problem
+    p, last_look = problem.p, problem.last_look
+    lead, tables = stopping_rule.describe(design.rule, p, last_look, problem.delay > 0)
+    figures = as_trial(problem, design.followed, trial_rates(problem)) if last_look else None
+    if figures:
+        tables += (trial.table(figures, over_draw=design.draw is not None),)
+    off = known_rate.if_p_is_off(design)
+    about_p = [known_rate.cost_of_error(off)] if off else known_rate.advice(design)
     record = to_record(design)
     return Answer(
         title="The minimax rule against a known rate",
         lead=lead,
-        blocks=(*table, Paragraph(tuple(_guarantee(design)))),
+        blocks=(*tables, Paragraph((*_guarantee(design), *about_p))),
         method=record["method"],
-        values={**record, "rule": design.rule.tolist(), "guarantee": design.guarantee},
+        values={
+            **record,
+            "rule": design.rule.tolist(),
+            "guarantee": design.guarantee,
+            "type_1_error": design.type_1_error,
+            "trial": figures and asdict(figures),
+            "if_p_is_off": off and asdict(off),
+        },
         panels=(
-            lambda ax: asymptotic.plots.staircase(design.rule, design.problem.horizon, ax),
+            lambda ax: asymptotic.plots.staircase(
+                design.rule, problem.horizon, ax, p=p, last_look=last_look
+            ),
             lambda ax: _draw_regret(design, ax),
         ),
     )
@@ -40,7 +59,7 @@ def _draw_regret(design: asymptotic.Design, ax: Any) -> None:
 
 def _guarantee(design: asymptotic.Design) -> list[str]:
     problem = design.problem
-    lines = [wording.guarantee(problem, design.guarantee)]
+    lines = [wording.guarantee(problem, design.guarantee), *wording.conditions(problem)]
     if design.draw:
         lines.append(
             f"That is an average over the draw: this is table {design.draw.choice + 1} of "

@@ -3,49 +3,53 @@
 from __future__ import annotations
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 import asymptotic
-from asymptotic.answers import wording
+from asymptotic.answers import trial, wording
 from asymptotic.answers.answer import (
     Answer,
     Paragraph,
     Table,
 )
 from asymptotic.core.text import rounded_up
+from asymptotic.one_armed.evaluation import Row
+from asymptotic.one_armed.rivals import learns_at_once
 
+METHOD = "forward recursion"
+HEADERS = ("true rate", "regret", "gives up", "trials on new option")
 _NOTICEABLY_WORSE = 1.0001  # a smaller ratio would not show in the five digits of a guarantee
 
 
 def answer(result: asymptotic.Evaluation) -> Answer:
     problem = result.problem
     worst_rate = wording.rate(result.worst_rate, problem.p)
-    outside = []
+    notes = list(wording.conditions(problem))
     if result.worst_anywhere > _NOTICEABLY_WORSE * result.worst_regret:
         cost = rounded_up(result.worst_anywhere)
-        outside.append(Paragraph((f"Outside that range it can cost {cost}.",)))
+        notes.insert(0, f"Outside that range it can cost {cost}.")
+    by_rate = [Table(HEADERS, tuple(cells(result, row) for row in result.rows))]
+    if result.trial:
+        by_rate.append(trial.table(result.trial))
     return Answer(
         title="How good the rule is",
         lead=f"{wording.guarantee(problem, result.worst_regret)} The worst rate is {worst_rate}.",
-        blocks=(*outside, _by_rate(result), _scenarios(result), _rivals(result)),
-        method="forward recursion",
-        values=_values(result),
+        blocks=(Paragraph(tuple(notes)), *by_rate, _scenarios(result), _rivals(result)),
+        method=METHOD,
+        values=values(result),
         panels=(lambda ax: asymptotic.plots.comparison(result, ax),),
     )
 
 
-def _by_rate(result: asymptotic.Evaluation) -> Table:
+def cells(result: asymptotic.Evaluation, row: Row) -> tuple[str, ...]:
     places = max(3, 2 - math.floor(math.log10(result.worst_regret or 1)))
-    rows = tuple(
-        (
-            f"{row.rate:.12g}",
-            f"{row.regret:,.{places}f}",
-            f"{row.stop_probability:.1%}",
-            f"{row.expected_trials:,.1f}",
-        )
-        for row in result.rows
+    return (
+        f"{row.rate:.12g}",
+        f"{row.regret:,.{places}f}",
+        f"{row.stop_probability:.1%}",
+        f"{row.expected_trials:,.1f}",
     )
-    return Table(("true rate", "regret", "gives up", "trials on new option"), rows)
 
 
 def _scenarios(result: asymptotic.Evaluation) -> Table:
@@ -74,20 +78,22 @@ def _rivals(result: asymptotic.Evaluation) -> Table:
             regret = f"{rule.worst_regret:,.2f} ± {rule.standard_error:,.2f}"
             note = "Thompson sampling is simulated: the largest mean seen, ± its standard error."
         rows.append((rule.name, regret, wording.rate(rule.worst_rate, result.problem.p)))
-    return Table(("rule", "worst regret", "at rate"), tuple(rows), note=note)
+    problem, caption = result.problem, ""
+    if not learns_at_once(problem.model):
+        caption = "The rivals have the same looks" + (" and delay" if problem.delay else "")
+        if problem.type_1_error:
+            limit = trial.percent(problem.type_1_error)
+            caption += f", and all but Thompson sampling keep the type I error within {limit}"
+        elif result.trial:
+            caption += ", and no limit on the type I error unless you give `type_1_error`"
+        caption += ":"
+    return Table(("rule", "worst regret", "at rate"), tuple(rows), caption, note=note)
 
 
-def _values(result: asymptotic.Evaluation) -> dict[str, Any]:
+def values(result: asymptotic.Evaluation) -> dict[str, Any]:
     problem = result.problem
     return {
-        "problem": {
-            "p": problem.p,
-            "horizon": problem.horizon,
-            "within": problem.within,
-            "batch": problem.batch,
-            "looks": problem.looks,
-            "lower_is_better": problem.lower_is_better,
-        },
+        "problem": asdict(problem),
         "worst_regret": result.worst_regret,
         "worst_rate": result.worst_rate,
         "worst_anywhere": result.worst_anywhere,
@@ -121,4 +127,6 @@ def _values(result: asymptotic.Evaluation) -> dict[str, Any]:
             for rule in result.comparison
         ],
         "relative_error": result.relative_error,
+        "type_1_error": result.trial and result.trial.type_1_error,
+        "trial": result.trial and asdict(result.trial),
     }

@@ -25,5 +25,5 @@ def answer(result: LimitTable, p: float, horizon: int) -> Answer:
             "table_regret": result.table_regret,
             "worst_rate": result.worst_rate,
         },
-        panels=(lambda ax: asymptotic.plots.staircase(result.table, horizon, ax),),
+        panels=(lambda ax: asymptotic.plots.staircase(result.table, horizon, ax, p=p),),
     )

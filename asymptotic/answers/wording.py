@@ -59,6 +59,22 @@ def horizon(trials: int) -> str:
     return f"N = {trials:,} counts all trials, including those after giving up."
 
 
+def conditions(problem: asymptotic.Problem) -> tuple[str, ...]:
+    """What a guarantee allows for, beyond the plain problem."""
+    lines = []
+    if problem.delay:
+        lines.append(
+            f"Outcomes arrive {counted(problem.delay, 'trial')} late. The table counts the "
+            "outcomes known, and the guarantee includes the trials under way."
+        )
+    if problem.baseline_trials:
+        lines.append(
+            "The guarantee includes the error of estimating p from "
+            f"{counted(problem.baseline_trials, 'trial')}."
+        )
+    return tuple(lines)
+
+
 def two_arm_guarantee(design: asymptotic.TwoArmDesign) -> str:
     rates = "any true rates" + ("" if design.region.is_square else " of those given")
     return promise(rates, design.guarantee, payoff(design.payoffs, design.horizon is None))

@@ -14,6 +14,7 @@ from asymptotic.core.output import check_distinct
 
 @click.command()
 @click.argument("file")
+@click.argument("more_files", metavar="[FILE]...", nargs=-1)
 @click.option("--p", type=options.PROBABILITY, help="The known rate; a table needs it.")
 @click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
 @click.option(
@@ -22,23 +23,35 @@ from asymptotic.core.output import check_distinct
     help="True rates, or for a plan true effects (new minus old).  [default: some telling ones]",
 )
 @options.within
+@options.delay()
+@options.until
+@options.type_1_error
+@options.baseline_trials
 @options.thompson_seed
 @options.detect
 @options.plot
 @options.as_json
-def evaluate(file: str, plot: str | None, as_json: bool, **given: Any) -> None:
+def evaluate(
+    file: str, more_files: tuple[str, ...], plot: str | None, as_json: bool, **given: Any
+) -> None:
     """How good a saved design or plan, or your own table, is.
 
     FILE is a design, a plan, or CSV with the columns trials and min_successes (or max_events).
-    Give - to read standard input.
-    """
-    from asymptotic.answers import evaluation, plan_evaluation
+    Give - to read standard input. Several designs and tables are set side by side.
 
-    check_distinct([plot], [file])
-    rule = asymptotic.read_rule(file)
+    --until names the last look of a table, and --type-1-error limits the rivals.
+    """
+    from asymptotic.answers import evaluation, plan_evaluation, side_by_side
+
+    check_distinct([plot], [file, *more_files])
+    rules = {name: asymptotic.read_rule(name) for name in dict.fromkeys([file, *more_files])}
     with progress_bar() as progress:
-        result = asymptotic.evaluate(rule, progress=progress, **given)
-    if isinstance(result, asymptotic.PlanEvaluation):
+        result = asymptotic.evaluate(
+            rules if more_files else rules[file], progress=progress, **given
+        )
+    if isinstance(result, dict):
+        show(side_by_side.answer(result), as_json, plot)
+    elif isinstance(result, asymptotic.PlanEvaluation):
         show(plan_evaluation.answer(result), as_json, plot)
     else:
         show(evaluation.answer(result), as_json, plot)

@@ -45,12 +45,10 @@ def bayes(
 @options.within
 @click.option("--batch", type=options.COUNT, help="Look only every so many trials.")
 @click.option("--looks", type=options.COUNTS, help="Look only after these numbers of trials.")
-@click.option("--delay", type=options.COUNT, default=0, help="Outcomes arrive so many trials late.")
-@click.option("--until", type=options.COUNT, help="A last look; passing it adopts the new option.")
-@click.option(
-    "--type-1-error", type=options.PROBABILITY, help="Limit the chance of adopting an equal option."
-)
-@click.option("--baseline-trials", type=options.COUNT, help="P was estimated from so many trials.")
+@options.delay(default=0)
+@options.until
+@options.type_1_error
+@options.baseline_trials
 @click.option(
     "--lower-is-better", is_flag=True, help="The rates are of a bad event, like a defect."
 )
@@ -83,5 +81,5 @@ def design(
     if out:
         asymptotic.save_design(result, out)
     for path in table_file:
-        asymptotic.save_table(result.rule, path)
+        asymptotic.save_table(result, path)
     show(answer(result), as_json, plot)

@@ -141,6 +141,19 @@ payoffs = click.option(
 within = click.option(
     "--within", type=PAIR, metavar="LO,HI", help="The plausible range of the unknown rate."
 )
+until = click.option("--until", type=COUNT, help="A last look; passing it adopts the new option.")
+type_1_error = click.option(
+    "--type-1-error", type=PROBABILITY, help="Limit the chance of adopting an equal option."
+)
+baseline_trials = click.option(
+    "--baseline-trials", type=COUNT, help="P was estimated from so many trials."
+)
+
+
+def delay(default: int | None = None) -> Callable[[Callable[..., Any]], Any]:
+    return click.option(
+        "--delay", type=COUNT, default=default, help="Outcomes arrive so many trials late."
+    )
 
 
 def given(*names: str) -> list[str]:

@@ -2,22 +2,26 @@
 
 import math
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
-from asymptotic.core.types import Progress, silent
+from asymptotic.core.types import Progress
 from asymptotic.one_armed.design import Design
-from asymptotic.one_armed.performance import Performance
-from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.performance import Mixture, Performance
+from asymptotic.one_armed.problem import MAX_HORIZON_FEW_LOOKS, Problem
 from asymptotic.one_armed.recursions import bridge
-from asymptotic.one_armed.rivals import Contender, compare, default_rates
+from asymptotic.one_armed.rivals import Contender, compare, default_rates, trial_rates
 from asymptotic.one_armed.table import StoppingTable
+from asymptotic.one_armed.trial import Trial, as_trial
 
 _MAX_RATES = 1000  # each may need its own simulation of Thompson sampling
+_FEW_STAGES = 3  # a table with no more rows is a trial, however late it ends
 
 
 @dataclass(frozen=True)
@@ -51,31 +55,26 @@ class Evaluation:
     scenarios: tuple[Scenario, ...]
     comparison: tuple[Contender, ...]  # the first is the rule itself
     relative_error: float
+    trial: Trial | None = None  # at the rates of the rows, if the rule has a last look
 
 
 def evaluate(
-    rule: Design | StoppingTable | ArrayLike,
-    p: float | None = None,
-    horizon: int | None = None,
-    *,
-    at: ArrayLike | None = None,
-    within: tuple[float, float] | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
+    rule: Design | StoppingTable,
+    given: Mapping[str, Any],
+    at: ArrayLike | None,
+    seed: int,
+    progress: Progress,
 ) -> Evaluation:
-    """Evaluate a design, or a table with its `p` and `horizon`, at the true rates `at`.
-
-    Arguments that are given override a design's own. A randomised design is evaluated over its
-    draw. `seed` is for Thompson sampling, which is simulated above 1,000 trials.
-    """
-    if isinstance(rule, str | os.PathLike):
-        raise InputError(f"{rule} is a file's name; open it with read_rule first")
-    rule = rule if isinstance(rule, Design | StoppingTable) else StoppingTable(rule)
-    problem = _problem(
-        rule, p, horizon, None if within is None else checks.interval("within", within)
+    """`given` holds the arguments of `problem_of`, and `at` the true rates."""
+    problem = problem_of(rule, **given)
+    is_trial = problem.last_look is not None and (
+        isinstance(rule, Design) or _is_trial(rule, problem)
     )
     seed = checks.seed(seed)
-    rates = default_rates(problem) if at is None else checks.probabilities("at", at).ravel()
+    if at is None:
+        rates = trial_rates(problem) if is_trial else default_rates(problem)
+    else:
+        rates = checks.probabilities("at", at).ravel()
     checks.count("the number of rates in `at`", len(rates), 1, _MAX_RATES)
     mixture = rule.followed if isinstance(rule, Design) else [(rule, 1.0)]
 
@@ -84,8 +83,7 @@ def evaluate(
     scenarios = []
     for other_p, other_horizon in _alternatives(problem):
         progress(0.1, f"at p = {other_p:g}, N = {other_horizon:,}")
-        found = Performance.of(problem, mixture, problem.model_if(other_p, other_horizon)).worst()
-        scenarios.append(Scenario(other_p, other_horizon, found.bound, found.point[0]))
+        scenarios.append(scenario(problem, mixture, other_p, other_horizon))
 
     best = rule if isinstance(rule, Design) and rule.problem == problem else None
     comparison = compare(problem, own, best, rates, seed, progress)
@@ -103,25 +101,58 @@ def evaluate(
         scenarios=tuple(scenarios),
         comparison=tuple(comparison),
         relative_error=bridge.rounding(problem.horizon),
+        trial=as_trial(problem, mixture, rates) if is_trial else None,
     )
 
 
-def _problem(
-    rule: Design | StoppingTable,
-    p: float | None,
-    horizon: int | None,
-    plausible: tuple[float, float] | None,
-) -> Problem:
-    if not isinstance(rule, Design):
-        if p is None or horizon is None:
-            raise InputError("a table does not say what it is for: give `p` and `horizon` as well")
-        return Problem(p, horizon, plausible or (0, 1), lower_is_better=rule.lower_is_better)
-    old = rule.problem
-    new = Problem(old.p if p is None else p, old.horizon if horizon is None else horizon)
-    batch = None if old.batch is None else min(old.batch, new.horizon)
-    looks = None if old.looks is None else tuple(min(n, new.horizon) for n in old.looks)
-    within = plausible or old.within
-    return replace(old, p=new.p, horizon=new.horizon, within=within, batch=batch, looks=looks)
+def scenario(problem: Problem, mixture: Mixture, p: float, horizon: int) -> Scenario:
+    found = Performance.of(problem, mixture, problem.model_if(p, horizon)).worst()
+    return Scenario(p, horizon, found.bound, found.point[0])
+
+
+def as_rule(rule: Any) -> Design | StoppingTable:
+    if isinstance(rule, str | os.PathLike):
+        raise InputError(f"{rule} is a file's name; open it with read_rule first")
+    return rule if isinstance(rule, Design | StoppingTable) else StoppingTable(rule)
+
+
+def problem_of(rule: Design | StoppingTable, **given: Any) -> Problem:
+    """The rule's problem, with those arguments of `Problem` that are given and not None."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if "horizon" in given:
+        given["horizon"] = checks.count("horizon", given["horizon"], 1, MAX_HORIZON_FEW_LOOKS)
+    if isinstance(rule, Design):
+        return _design_problem(rule.problem, given)
+    if not {"p", "horizon"} <= given.keys():
+        raise InputError("a table does not say what it is for: give `p` and `horizon` as well")
+    looks = rule.trials[rule.trials < given["horizon"]].tolist() or [0]
+    if "until" in given:
+        checks.count("until", given["until"], max(looks[-1], 1), given["horizon"])
+    return Problem(looks=tuple(looks), lower_is_better=rule.lower_is_better, **given)
+
+
+def _design_problem(old: Problem, given: dict[str, Any]) -> Problem:
+    if given.get("until", old.until) != old.until:
+        raise InputError("`until` goes with a table; a design has its own looks")
+    horizon = given.get("horizon", old.horizon)
+    fitted: dict[str, Any] = {
+        "batch": old.batch and min(old.batch, horizon),
+        "looks": old.looks and tuple(min(n, horizon) for n in old.looks),
+        "until": old.until and min(old.until, horizon),
+        "type_1_error": None,
+    }
+    new = replace(old, **fitted | given)
+    if new.last_look and not new.type_1_error:
+        return replace(new, type_1_error=old.type_1_error)
+    return new
+
+
+def _is_trial(table: StoppingTable, problem: Problem) -> bool:
+    """Whether the table's last row is a last look, and not just where the horizon draws near."""
+    if problem.until or problem.type_1_error:
+        return True
+    last = int(table.trials[-1])
+    return last == problem.last_look and (len(table) <= _FEW_STAGES or 2 * last <= problem.horizon)
 
 
 def _alternatives(problem: Problem) -> list[tuple[float, int]]:

@@ -2,15 +2,23 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from asymptotic.core import file_kinds
 from asymptotic.core.errors import InputError
 from asymptotic.core.output import PathLike, write_csv, write_text
+from asymptotic.core.text import rounded_up
 from asymptotic.data import counts, words
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.sources import Source, Tabular, opened
+from asymptotic.one_armed.design import Design
+from asymptotic.one_armed.performance import Performance
 from asymptotic.one_armed.table import StoppingTable
 
 _THRESHOLDS = ("min_successes", "max_events")
+_FAR_FEWER = (
+    10  # ranges of equal failures are harder to read, so they must save this many rows each
+)
 
 
 def read_table(path: Tabular) -> StoppingTable:
@@ -38,15 +46,86 @@ def parse_table(source: Source) -> StoppingTable:
         raise InputError(f"{sheet.name}: {error}") from None
 
 
-def save_table(table: StoppingTable, path: PathLike) -> None:
+def save_table(rule: StoppingTable | Design, path: PathLike) -> None:
     """Write the whole table: as Markdown if the name ends in .md, and otherwise as CSV."""
+    table = rule.rule if isinstance(rule, Design) else rule
     if Path(path).suffix.lower() != ".md":
         return write_csv(path, table.columns, table, file_kinds.TABLE)
+    design = rule if isinstance(rule, Design) else None
+    if design:
+        table = with_last_look(table, design.problem.last_look)
     limit = "at most that many events" if table.lower_is_better else "at least that many successes"
     lines = [
-        f"After exactly that many trials, go on only with {limit}. "
-        "Trial counts that are not listed cannot stop.\n",
+        f"After exactly that many trials, go on only with {limit}. A range stands for every look "
+        "in it. Trial counts that are not listed cannot stop.\n",
+        *(_about(design) if design else []),
         "| {} | {} |\n|---:|---:|".format(*table.columns),
-        *(f"| {trials} | {threshold} |" for trials, threshold in table),
+        *(f"| {trials} | {threshold} |" for trials, threshold in _rows(table, design)),
     ]
     write_text(path, "\n".join(lines) + "\n", file_kinds.TABLE)
+
+
+def with_last_look(table: StoppingTable, last_look: int | None) -> StoppingTable:
+    """The same rule with a row at its last look, even if that asks for nothing new."""
+    if last_look is None or not table.starts or last_look in table.trials:
+        return table
+    needed = int(table.needed_by(np.array(last_look)))
+    row = [last_look, last_look - needed if table.lower_is_better else needed]
+    return StoppingTable([*table, row], table.lower_is_better)
+
+
+def ranges(table: StoppingTable, joins: np.ndarray) -> list[tuple[str, int]]:
+    """The trials of each run of rows, in words, and the index of its first row.
+
+    `joins` says for each row but the first whether it belongs with the one before.
+    """
+    if len(table) == 0:
+        return []
+    firsts = np.flatnonzero(np.r_[True, ~joins])
+    ends = zip(table.trials[firsts], table.trials[np.r_[firsts[1:], 0] - 1], firsts, strict=True)
+    return [(f"{a:,} to {b:,}" if b > a else f"{a:,}", int(first)) for a, b, first in ends]
+
+
+def _rows(table: StoppingTable, design: Design | None) -> list[tuple[str, str]]:
+    adjacent, rises = np.diff(table.trials) == 1, np.diff(table.thresholds)
+    same_failures = adjacent & (rises == 1)
+    if not table.lower_is_better and _FAR_FEWER * (1 + (~same_failures).sum()) < len(table):
+        failures = table.trials - table.thresholds
+        return [(span, f"trials − {failures[i]:,}") for span, i in ranges(table, same_failures)]
+    # A bare table does not say where its looks are, so a range may skip no count.
+    joins = (rises == 0) & (adjacent | (design is not None))
+    if design and design.problem.last_look:
+        joins[-1:] = False
+    return [(span, f"{table.thresholds[i]:,}") for span, i in ranges(table, joins)]
+
+
+def _about(design: Design) -> list[str]:
+    """The inputs and the guarantee, as a list."""
+    problem = design.problem
+    looks = f"every {problem.batch:,} trials" if problem.batch else "after every trial"
+    if problem.looks:
+        looks = "after " + ", ".join(map(str, problem.looks)) + " trials"
+    better = "lower" if problem.lower_is_better else "higher"
+    items = [
+        f"Known rate: p = {problem.p:.12g}, and {better} is better",
+        f"Horizon: {problem.horizon:,} trials in all",
+        "True rate of the new option: from {:.12g} to {:.12g}".format(*problem.within),
+        f"Looks: {looks}",
+    ]
+    if problem.delay:
+        items.append(f"Delay: {problem.delay:,} trials; the table counts the outcomes known")
+    if problem.baseline_trials:
+        items.append(f"Baseline: p was estimated from {problem.baseline_trials:,} trials")
+    if problem.last_look:
+        error = Performance.of(problem, design.followed).type_1_error()
+        limit = f" (the limit is {100 * problem.type_1_error:g}%)" if problem.type_1_error else ""
+        items.append(f"Last look: {problem.last_look:,}; passing it adopts the new option")
+        items.append(f"Type I error: {100 * error:.3g}%{limit}")
+    unit = "extra events" if problem.lower_is_better else "successes lost"
+    items.append(
+        f"Guarantee: at most {rounded_up(design.guarantee)} expected {unit}, compared with knowing "
+        "the better option from the start"
+    )
+    if design.draw:
+        items.append(f"Drawn with seed {design.draw.seed}; the figures are averages over the draw")
+    return [*(f"- {item}." for item in items), ""]

@@ -18,7 +18,7 @@ from asymptotic.plots.limit import (
     risk_surface,
     switching_curve,
 )
-from asymptotic.plots.one_armed import limit_accuracy, regret_by_rate, staircase
+from asymptotic.plots.one_armed import limit_accuracy, regret_by_rate, side_by_side, staircase
 from asymptotic.plots.one_armed_at_work import comparison, path
 from asymptotic.plots.traffic import loss_by_effect, plan_bands, split_convergence
 from asymptotic.plots.traffic_at_work import plan_path
@@ -43,6 +43,7 @@ __all__ = [
     "risk_by_weight",
     "risk_surface",
     "save",
+    "side_by_side",
     "split_convergence",
     "staircase",
     "steady_convergence",

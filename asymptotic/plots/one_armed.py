@@ -1,5 +1,7 @@
 """Figures of stopping tables and their regret."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap
@@ -8,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from asymptotic.core.types import Floats, Ints
 from asymptotic.one_armed.design import Design
+from asymptotic.one_armed.evaluation import Evaluation
 from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.plots.canvas import BLUE, GREY, ORANGE, RED, SKY, axes, legend
@@ -112,6 +115,21 @@ def regret_by_rate(design: Design, rates: Floats, regrets: Floats, ax: Axes | No
     ax.set_ylim(0, HEADROOM * design.guarantee or 1)
     rate_axis(ax, design.problem, rates)
     return legend(ax, "upper right")
+
+
+def side_by_side(evaluations: Mapping[str, Evaluation], ax: Axes | None = None) -> Axes:
+    """Regret against the true rate, for each of several rules."""
+    problem = next(iter(evaluations.values())).problem
+    ax = regret_axes(ax, problem)
+    curves = [result.comparison[0].curve for result in evaluations.values()]
+    lines = [ax.plot(*curve)[0] for curve in curves]
+    rate_axis(ax, problem, np.concatenate([rates for rates, _ in curves]))
+    ax.set_ylim(0, HEADROOM * max(regrets.max() for _, regrets in curves) or 1)
+    # The names are a user's: a leading underscore must not hide one, nor a dollar start a formula.
+    key = ax.legend(lines, ["rule"] * len(lines), frameon=False, fontsize="small")
+    for text, name in zip(key.get_texts(), evaluations, strict=True):
+        text.set(text=name, parse_math=False)
+    return ax
 
 
 def regret_axes(ax: Axes | None, problem: Problem) -> Axes:
