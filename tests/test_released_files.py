@@ -11,6 +11,7 @@ from pytest import approx
 
 import asymptotic
 from asymptotic import Problem
+from asymptotic.one_armed.design_file import to_record
 
 DATA = Path(__file__).parent / "saved"
 PROBLEMS = {
@@ -18,6 +19,12 @@ PROBLEMS = {
     "design-randomised-format-1.json": Problem(0.6, 12),
     "design-lower-is-better-format-1.json": Problem(0.2, 20, (0, 0.5), lower_is_better=True),
     "design-printed-format-1.json": Problem(0.3, 20, batch=5),
+}
+PROBLEMS_OF_FORMAT_2 = {
+    "design-format-2.json": Problem(0.3, 60, batch=10),
+    "design-trial-format-2.json": Problem(
+        0.2, 500, (0.05, 0.5), batch=5, delay=4, until=60, type_1_error=0.1, baseline_trials=2000
+    ),
 }
 
 
@@ -37,6 +44,32 @@ def test_a_design_opens_whole(name):
     problem = design.problem
     worst = plain.regret(design.table, problem.p, problem.horizon, design.worst_rate)
     assert worst == approx(design.table_regret)
+
+
+@pytest.mark.parametrize("name", PROBLEMS_OF_FORMAT_2)
+def test_a_design_of_format_2_opens_whole(name):
+    design, record = asymptotic.load_design(DATA / name), json.loads((DATA / name).read_text())
+    assert design.problem == PROBLEMS_OF_FORMAT_2[name]
+    again = json.loads(json.dumps(to_record(design)))
+    for key in record.keys() - {"version", "method", "format_version", "checksum", "inputs"}:
+        assert again[key] == record[key]
+    assert dataclasses.replace(design).type_1_error == approx(record["type_1_error"])  # found anew
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("design-*.json")), ids=lambda path: path.name)
+def test_a_design_can_be_saved_again(path, tmp_path):
+    design = asymptotic.load_design(path)
+    asymptotic.save_design(design, tmp_path / "d.json")
+    assert asymptotic.load_design(tmp_path / "d.json") == design
+    record = json.loads((tmp_path / "d.json").read_text())
+    assert (record["type_1_error"] is None) == (design.problem.last_look is None)
+
+
+def test_a_changed_type_1_error_is_noticed(tmp_path):
+    record = json.loads((DATA / "design-trial-format-2.json").read_text())
+    (tmp_path / "d.json").write_text(json.dumps(record | {"type_1_error": 0.01}))
+    with pytest.raises(asymptotic.InputError, match="changed after it was saved"):
+        asymptotic.load_design(tmp_path / "d.json")
 
 
 def test_a_discounted_strategy_opens_whole():
@@ -91,7 +124,7 @@ def test_a_design_opens_after_problems_gain_an_input(name, monkeypatch, tmp_path
         asymptotic.load_design(saved)
 
 
-@pytest.mark.parametrize("name", PROBLEMS)
+@pytest.mark.parametrize("name", PROBLEMS | PROBLEMS_OF_FORMAT_2)
 def test_a_design_opens_with_its_whole_numbers_respelled(name, tmp_path):
     def as_javascript(text):
         return int(float(text)) if float(text).is_integer() else float(text)

@@ -62,7 +62,7 @@ def _next_step(monitor: asymptotic.Monitor) -> str:
     if status.decision == "finished":
         return "The horizon was reached without giving up on the new option."
     if status.headroom is None and monitor.last_look:
-        return f"It will pass the last look, at {monitor.last_look:,}, whatever comes next."
+        return f"No planned look can end it now. The last is at {monitor.last_look:,}."
     if status.headroom is None:
         return "No planned look can end it now before the horizon."
     look, count = status.headroom

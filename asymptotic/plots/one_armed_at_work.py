@@ -9,13 +9,13 @@ from asymptotic.plots.canvas import BLUE, RED, legend
 from asymptotic.plots.one_armed import (
     HEADROOM,
     edge,
-    legend_corner,
     rate_axis,
     regret_axes,
     staircase,
 )
 
 _MOST_MARKERS = 100  # more looks than this would blur into a line
+_ROOM = 0.3  # above and below the path, as a share of its range; the labels go there
 
 
 def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
@@ -36,21 +36,24 @@ def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
 
 
 def path(monitor: Monitor, ax: Axes | None = None) -> Axes:
-    """The counts so far over the thresholds applied, as far ahead as is of interest."""
-    status, rule, (n, k) = monitor.status, monitor.applied, monitor.path.T
+    """The lead over p·n so far, on the rule's boundary as far ahead as is of interest."""
+    status, problem, (n, k) = monitor.status, monitor.problem, monitor.path.T
     next_stop = status.headroom.look if status.headroom else status.trials
-    ahead = max(1.5 * status.trials, 1.2 * next_stop, 10)
-    ax = staircase(rule, min(int(ahead), monitor.problem.horizon), ax)
+    ahead = min(int(max(1.5 * status.trials, 1.2 * next_stop, 10)), problem.horizon)
+    ax = staircase(monitor.rule, ahead, ax, p=problem.p, last_look=monitor.last_look)
     marker = "o" if monitor.by_totals and len(n) < _MOST_MARKERS else ""
+    shown = leads = k - problem.p * n
     if marker:
-        looks = n[(n < monitor.problem.horizon) & (rule.needed_by(n) > 0)]
-        if monitor.design is None:
-            looks = np.intersect1d(looks, rule.trials)
+        looks = np.intersect1d(n, monitor.schedule.looks if monitor.schedule else monitor.rule.trials)
+        looks = looks[monitor.needed(looks) > 0]
         if len(looks):
-            heights = edge(rule, looks, rule.needed_by(looks))
-            ax.plot(looks, heights, "_", color=RED, markersize=9, label="threshold applied")
-    ax.plot(n, k, color=BLUE, linewidth=1.3, marker=marker, markersize=3, label="so far")
-    ax.plot(n[-1], k[-1], "o", color="black", markersize=5, clip_on=False, label=status.decision)
+            heights = edge(monitor.rule, looks, monitor.needed(looks)) - problem.p * looks
+            ax.plot(looks, heights, "_", color=RED, markersize=11, label="threshold applied")
+            shown = np.r_[leads, heights]
+    ax.plot(n, leads, color=BLUE, linewidth=1.3, marker=marker, markersize=3, label="so far")
+    outcome = "adopt" if status.adopt else status.decision
+    ax.plot(n[-1], leads[-1], "o", color="black", markersize=5, clip_on=False, label=outcome)
+    (low, high), room = ax.get_ylim(), _ROOM * np.ptp(shown)
+    ax.set_ylim(min(low, shown.min() - room), max(high, shown.max() + room))
     ax.set_xlim(right=max(ax.get_xlim()[1], n[-1]))
-    ax.set_ylim(top=max(ax.get_ylim()[1], 1.1 * k[-1]))
-    return legend(ax, legend_corner(rule))
+    return legend(ax, "lower left" if problem.lower_is_better else "upper left")

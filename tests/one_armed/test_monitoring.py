@@ -135,7 +135,7 @@ def test_a_row_that_always_stops_holds_only_from_its_look(lower):
         ({"batch": 40}, [10, 60], [80, 120, 160]),
         ({"batch": 40, "lower_is_better": True}, [42, 157], []),
         ({"batch": 40, "randomised": True, "seed": 0}, [30, 83], [120, 160]),
-        ({"looks": [80]}, [50, 130, 230], []),
+        ({"looks": [80]}, [50, 130], []),
     ],
 )
 def test_the_guarantee_is_that_of_the_decisions_really_made(options, seen, ahead):
@@ -143,6 +143,7 @@ def test_the_guarantee_is_that_of_the_decisions_really_made(options, seen, ahead
     monitor = asymptotic.monitor(design, totals=with_good(design, seen, seen))
     assert monitor.looks_ahead.tolist() == ahead
     looks, regret = [n for n in [0, *seen, *ahead] if n < 200], 0
+    assert monitor.status.adopt == ("looks" in options)
     for table, weight in design.followed:
         one = replace(design, table=table, draw=None)
         rows = with_good(design, looks, [least_to_go_on(one, n) for n in looks])
@@ -246,7 +247,8 @@ def test_the_plot_shows_the_thresholds_applied(options):
     lines = asymptotic.plots.path(monitor, Figure().subplots()).lines
     (marks,) = (line for line in lines if line.get_label() == "threshold applied")
     edges = [least_to_go_on(design, n) - 0.5 for n in looks]
-    assert marks.get_xydata().tolist() == with_good(design, looks, edges).tolist()
+    leads = with_good(design, looks, edges)[:, 1] - 0.3 * np.array(looks)
+    assert marks.get_xydata() == pytest.approx(np.c_[looks, leads])
 
 
 @pytest.mark.parametrize("dtype", [int, float, bool, "Int64", "boolean", "category", str])
