@@ -58,8 +58,8 @@ class Boundary:
     def _line(self, trials: Ints) -> Floats:
         """Straight between the planned looks, and rising at the known rate after the last.
 
-        Before the first that can stop it is steeper by a standard error, and so more lenient the
-        further back it goes: a handful of trials should not settle what was planned for many.
+        Well before the first that can stop it is steeper by a standard error, and so more lenient
+        the further back it goes: a handful of trials should not settle what was planned for many.
         """
         planned, needed, rate = self._planned, self._needed, self._rate
         line = np.interp(trials, planned, needed) + rate * np.maximum(trials - planned[-1], 0)
@@ -68,8 +68,9 @@ class Boundary:
 
         first_look, first_needed = planned[self._can_stop[0]], needed[self._can_stop[0]]
         standard_error = math.sqrt(rate * (1 - rate) / first_look)
-        slope = min(max(rate, first_needed / first_look) + standard_error, 1)
-        lead_in = first_needed - slope * (first_look - trials)
+        slope = max(rate, first_needed / first_look)
+        steeper = min(standard_error, 1 - slope) * np.maximum((1 - _NEAR) * first_look - trials, 0)
+        lead_in = first_needed - slope * (first_look - trials) - steeper
         return np.where(trials < first_look, np.minimum(line, lead_in), line)
 
     def _sagging_before_last_look(self, trials: Ints, line: Floats) -> Floats:
