@@ -37,7 +37,6 @@ from .limit.solution import limit_risk as limit_risk
 from .limit.solution import solve_limit as solve_limit
 from .main_job import Report as Report
 from .main_job import report as report
-from .one_armed.design import Design as Design
 from .one_armed.design import design as design
 from .one_armed.design_file import load_design as load_design
 from .one_armed.design_file import save_design as save_design
@@ -46,6 +45,7 @@ from .one_armed.monitoring import Monitor as Monitor
 from .one_armed.problem import Problem as Problem
 from .one_armed.recursions.bayes import BayesResult as BayesResult
 from .one_armed.recursions.bayes import bayes_risk as bayes_risk
+from .one_armed.result import Design as Design
 from .one_armed.table import StoppingTable as StoppingTable
 from .one_armed.table_file import read_table as read_table
 from .one_armed.two_point import best_two_point as best_two_point

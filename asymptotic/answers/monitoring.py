@@ -115,17 +115,14 @@ def _type_1_error(chance: float, limit: float | None) -> str:
 
 def _caveats(monitor: asymptotic.Monitor) -> Iterator[str]:
     problem, status = monitor.problem, monitor.status
-    if problem.baseline_trials:
-        yield f"The guarantee includes the error of a p from {problem.baseline_trials:,} trials."
-    late = f"{counted(problem.delay, 'trial')} late" if problem.delay else "without delay"
-    assumption = f"guarantee assumes that outcomes arrive {late}."
-    if status.adopt and problem.type_1_error:
-        yield f"The {assumption}"
-    else:
-        subject = "Adopting" if status.adopt else "`continue`"
-        yield f"{subject} is not a claim of significance, and the {assumption}"
-    if problem.delay:
-        yield "The counts are of outcomes known."
+    yield from wording.conditions(problem)
+    subject = "Adopting" if status.adopt else "`continue`"
+    no_claim = f"{subject} is not a claim of significance"
+    no_delay = "guarantee assumes that outcomes arrive without delay."
+    if not (status.adopt and problem.type_1_error):
+        yield f"{no_claim}." if problem.delay else f"{no_claim}, and the {no_delay}"
+    elif not problem.delay:
+        yield f"The {no_delay}"
     pending = monitor.read.pending if monitor.read and not monitor.by_totals else 0
     if pending > _FAR_MORE_PENDING * problem.delay > 0 and not status.adopt:
         yield (

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress, silent
 from asymptotic.one_armed import evaluation
-from asymptotic.one_armed.design import Design
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.side_by_side import evaluate_several
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.traffic.evaluation import PlanEvaluation, evaluate_plan

@@ -1,24 +1,21 @@
 """Following whichever kind of rule is given."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from asymptotic.core.errors import InputError
 from asymptotic.data.comparison import Form, Request
 from asymptotic.data.sources import Tabular
+from asymptotic.one_armed.monitoring import Monitor
+from asymptotic.one_armed.replay import replay
+from asymptotic.one_armed.result import Design
+from asymptotic.one_armed.table import StoppingTable
 from asymptotic.traffic.monitoring import PlanMonitor
 from asymptotic.traffic.observations import observe
 from asymptotic.traffic.plan import Plan
-
-if TYPE_CHECKING:
-    from asymptotic.one_armed.design import Design
-    from asymptotic.one_armed.monitoring import Monitor
-    from asymptotic.one_armed.table import StoppingTable
 
 
 def monitor(
@@ -67,8 +64,6 @@ def monitor(
     for_plans: dict[str, Any] = {"arms": arms, "start": start, "period_length": period_length}
 
     if not isinstance(design, Plan):
-        from asymptotic.one_armed.replay import replay  # following a plan needs no compiler
-
         for name, value in (for_plans | {"period": period}).items():
             if value is not None:
                 raise InputError(f"`{name}` goes with a plan from split, not with a stopping rule")

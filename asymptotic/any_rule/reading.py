@@ -5,8 +5,8 @@ import io
 from asymptotic.core import file_kinds
 from asymptotic.core.records import check_size
 from asymptotic.data.sources import Tabular, opened
-from asymptotic.one_armed.design import Design
 from asymptotic.one_armed.design_file import parse_design
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.one_armed.table_file import parse_table
 from asymptotic.traffic.plan import Plan

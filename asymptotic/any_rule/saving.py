@@ -2,7 +2,7 @@
 
 from asymptotic.core.output import PathLike
 from asymptotic.one_armed import table_file
-from asymptotic.one_armed.design import Design
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.traffic.table import ShareTable
 from asymptotic.traffic.table_file import save_share_table

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +13,25 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import show
-from asymptotic.core.file_kinds import PLAN, saved_kind
 from asymptotic.core.output import check_distinct
 
 
 def _condition(text: str) -> tuple[str, str]:
     name, value = text.split("=", 1)
     return name, value
+
+
+@contextmanager
+def _without_pandas() -> Iterator[None]:
+    """Arrow loads pandas wherever that is installed, which doubles the wait for a short log."""
+    if "pandas" in sys.modules:
+        yield
+        return
+    sys.modules["pandas"] = None  # type: ignore[assignment]  # Python's mark for "not installed"
+    try:
+        yield
+    finally:
+        del sys.modules["pandas"]
 
 
 @click.command()
@@ -68,15 +83,14 @@ def monitor(
     if data.count(None) != 2:
         raise click.UsageError("give one of a LOG, --totals FILE and --per-period FILE")
     check_distinct([plot], [design, *data])
-    # Reading a rule of any kind loads the compiler, which following a plan does not need.
-    is_plan = Path(design).is_file() and saved_kind(Path(design)) == PLAN
-    result = asymptotic.monitor(
-        asymptotic.load_plan(design) if is_plan else asymptotic.read_rule(design),
-        None if log is None else Path(log),
-        where={name: [value for other, value in where if other == name] for name, _ in where},
-        columns=columns.split(",") if columns else None,
-        **given,
-    )
+    with _without_pandas():
+        result = asymptotic.monitor(
+            asymptotic.read_rule(design),
+            None if log is None else Path(log),
+            where={name: [value for other, value in where if other == name] for name, _ in where},
+            columns=columns.split(",") if columns else None,
+            **given,
+        )
     if isinstance(result, asymptotic.PlanMonitor):
         show(plan_monitoring.answer(result), as_json, plot)
     else:

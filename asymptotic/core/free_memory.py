@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 
 class _Controller(NamedTuple):
     """Where a version of Linux's control groups, which cap containers, keeps its figures."""
@@ -27,11 +25,15 @@ MEMBERSHIP, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def free_bytes() -> int:
+    import psutil  # slow to load, and only the largest jobs ask
+
     return max(min([psutil.virtual_memory().available, *_left_by_ulimit(), *_left_by_groups()]), 0)
 
 
 def _left_by_ulimit() -> Iterator[int]:
     """Under `ulimit -v` and `ulimit -d`, on the systems that enforce them."""
+    import psutil
+
     if not hasattr(psutil, "RLIMIT_AS"):
         return
     process = psutil.Process()

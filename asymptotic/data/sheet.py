@@ -7,10 +7,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from typing import TextIO
 
-import chardet
 import numpy as np
 from pyarrow import compute
 
@@ -37,8 +36,7 @@ class Sheet:
         # Plain ASCII says nothing about the encoding, so the sample is the first piece that is not.
         pieces = iter(lambda: self._file.read(_BLOCK_CHARACTERS) + self._file.readline(999), b"")
         telling = next((x for x in pieces if not x.isascii() or b"\0" in x), b"")
-        detect = partial(chardet.detect, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-        self._encoding = detect(telling, max_bytes=len(telling) + 1)["encoding"] or "utf-8"
+        self._encoding = _encoding_of(telling) if telling else "utf-8"
         with self._text() as file:
             sample = file.read(_SAMPLE_CHARACTERS) + file.readline(_BLOCK_CHARACTERS)
         self.sampled_whole = len(sample) < _SAMPLE_CHARACTERS
@@ -161,6 +159,15 @@ class Sheet:
                     quotes += more.count('"')
                 text = "".join(parts)
                 yield text if text.endswith("\n") else text + "\n"
+
+
+def _encoding_of(sample: bytes) -> str:
+    import chardet  # slow to load, and plain ASCII does without it
+
+    found = chardet.detect(
+        sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+    )
+    return found["encoding"] or "utf-8"
 
 
 def _filled(block: Block) -> np.ndarray:

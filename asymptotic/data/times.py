@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pyarrow as pa
-from dateutil import parser
 from pyarrow import compute
 
 from asymptotic.core.types import Ints
@@ -84,6 +83,8 @@ def read_spelled(text: pa.Array, order: FieldOrder, as_written: bool = False) ->
 
 
 def _parse(text: str, order: FieldOrder) -> tuple[datetime, str]:
+    from dateutil import parser  # slow to load, and ISO 8601 does without it
+
     zone = ""
 
     def offset(name: str | None, seconds: int | None) -> int:

@@ -1,89 +1,23 @@
 """Exact minimax designs for one unknown option."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.priors import Prior
-from asymptotic.core.types import Floats, Progress, silent
+from asymptotic.core.types import Progress, silent
 from asymptotic.minimax import loop
 from asymptotic.one_armed.game import OneArmGame
 from asymptotic.one_armed.limited_game import LimitedGame
 from asymptotic.one_armed.model import Model
-from asymptotic.one_armed.performance import Mixture, Performance
 from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.recursions import bridge
 from asymptotic.one_armed.regret_curve import Curve
+from asymptotic.one_armed.result import Design, Draw
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.one_armed.table_search import best_table
-
-METHOD = "exact game: backward induction against a bounded worst case"
-
-
-class Draw(NamedTuple):
-    seed: int
-    choice: int  # which of the mixture's tables
-
-    @classmethod
-    def among(cls, weights: Floats, seed: int) -> "Draw":
-        """Draw a table, each with the chance that its weight gives."""
-        return cls(seed, int(np.random.default_rng(seed).choice(len(weights), p=weights)))
-
-
-@dataclass(frozen=True)
-class Design:
-    """A rule to follow and what it can lose, in expected successes (or extra events).
-
-    The minimax regret lies between `lower`, the Bayes risk of `prior`, and `upper`, the worst case
-    of drawing one table of `mixture` at the start. The plain `table` loses at most `table_regret`,
-    which it does at `worst_rate`; no plain table can promise less than `table_lower`.
-    """
-
-    problem: Problem
-    lower: float
-    upper: float
-    prior: tuple[tuple[float, float], ...]
-    table: StoppingTable = field(repr=False)
-    table_regret: float
-    table_lower: float
-    worst_rate: float
-    mixture: Mixture = field(repr=False)
-    draw: Draw | None
-    tol: float
-
-    @property
-    def rule(self) -> StoppingTable:
-        """The table to follow: the plain one, or the one drawn."""
-        return self.mixture[self.draw.choice][0] if self.draw else self.table
-
-    @property
-    def guarantee(self) -> float:
-        """The worst expected loss of the rule to follow, over the draw as well if there is one."""
-        return self.upper if self.draw else self.table_regret
-
-    @property
-    def followed(self) -> Mixture:
-        """The tables and chances that the guarantee is about."""
-        return self.mixture if self.draw else [(self.table, 1.0)]
-
-    @cached_property
-    def type_1_error(self) -> float | None:
-        """The plain table's chance of adopting an equal option, if there is a last look."""
-        if self.problem.last_look is None:
-            return None
-        return Performance.of(self.problem, [(self.table, 1.0)]).type_1_error()
-
-    def regret(self, rates: ArrayLike) -> Floats:
-        """The expected loss at each true rate."""
-        rates = checks.probabilities("rates", rates)
-        found = Performance.of(self.problem, self.followed).regret(rates.ravel())
-        return found.reshape(rates.shape)[()]
 
 
 def default_tolerance(horizon: int) -> float:

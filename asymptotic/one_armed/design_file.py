@@ -10,8 +10,8 @@ from asymptotic.core import checks, file_kinds
 from asymptotic.core.errors import InputError
 from asymptotic.core.output import PathLike
 from asymptotic.core.records import damage_reported, parse_record, read_bytes, write_record
-from asymptotic.one_armed.design import METHOD, Design, Draw
 from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.result import METHOD, Design, Draw
 from asymptotic.one_armed.table import StoppingTable
 
 FORMAT, FORMAT_VERSION = "asymptotic-design", 2

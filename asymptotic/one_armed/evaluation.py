@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress
-from asymptotic.one_armed.design import Design
 from asymptotic.one_armed.performance import Mixture, Performance
 from asymptotic.one_armed.problem import MAX_HORIZON_FEW_LOOKS, Problem
 from asymptotic.one_armed.recursions import bridge
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.rivals import Contender, compare, default_rates, trial_rates
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.one_armed.trial import Trial, as_trial

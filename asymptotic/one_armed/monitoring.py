@@ -13,8 +13,8 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.types import Ints
 from asymptotic.data import outcomes as data
 from asymptotic.data.rows import Reading
-from asymptotic.one_armed.design import Design
 from asymptotic.one_armed.problem import MAX_FEW_LOOKS, MAX_HORIZON_FEW_LOOKS, Problem
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.schedule import Schedule, closes, mean_spacing
 from asymptotic.one_armed.table import StoppingTable
 

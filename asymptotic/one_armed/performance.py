@@ -10,9 +10,7 @@ from asymptotic.one_armed.model import Model
 from asymptotic.one_armed.peaks import find_peaks
 from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.regret_curve import Curve, RateCurve
-from asymptotic.one_armed.table import StoppingTable
-
-Mixture = Sequence[tuple[StoppingTable, float]]
+from asymptotic.one_armed.table import Mixture
 
 
 class Performance:

@@ -4,19 +4,23 @@ If lower is better, the user counts a bad event. `Problem` turns rates and count
 good outcome on the way in, and turns results back on the way out, so no solver needs to know.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import EPS, Floats, Interval, Ints
-from asymptotic.one_armed.model import Model
-from asymptotic.one_armed.recursions import bridge
 from asymptotic.one_armed.table import StoppingTable
+
+if TYPE_CHECKING:
+    from asymptotic.one_armed.model import Model
 
 MAX_HORIZON = 10**6  # of the last look, unless there are few
 MAX_HORIZON_FEW_LOOKS, MAX_FEW_LOOKS = 10**8, 1000
@@ -131,6 +135,8 @@ class Problem:
 
     def model_if(self, p: float, horizon: int) -> Model:
         """The model if this known rate and horizon were the true ones."""
+        from asymptotic.one_armed.model import Model  # following a design needs no compiler
+
         known_rate, *ends = self.mirror(np.array([p, *self.within])).tolist()
         looks, intervals = self._looks_before(horizon), [(min(ends), max(ends))]
         return Model(
@@ -161,6 +167,8 @@ class Problem:
         1 − x rounds by up to EPS/4, for p and for an end of the range, and each trial's loss moves
         by as much. Unless the regret is tiny, the bound's own allowance for rounding covers that.
         """
+        from asymptotic.one_armed.recursions import bridge
+
         error = horizon * EPS / 2
         uncovered = 0 < bound * bridge.rounding(horizon) < _COVERED * error
         return error if self.lower_is_better and uncovered else 0.0

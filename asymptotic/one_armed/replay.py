@@ -14,8 +14,8 @@ from asymptotic.data import words
 from asymptotic.data.counts import read_totals
 from asymptotic.data.log import read_outcomes
 from asymptotic.data.sources import Tabular, is_frame
-from asymptotic.one_armed.design import Design
 from asymptotic.one_armed.monitoring import Monitor
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from asymptotic.core.types import Floats, Progress, silent, stretch
 from asymptotic.one_armed import thompson_at_looks
-from asymptotic.one_armed.design import Design, default_tolerance, minimax, solve_design
+from asymptotic.one_armed.design import default_tolerance, minimax, solve_design
 from asymptotic.one_armed.fixed_size import best_fixed_size
 from asymptotic.one_armed.model import Model
 from asymptotic.one_armed.performance import Performance
 from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.recursions import thompson
 from asymptotic.one_armed.regret_curve import RateCurve
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 
 _THOMPSON = "Thompson sampling"

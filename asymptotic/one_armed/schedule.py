@@ -11,8 +11,8 @@ import numpy as np
 
 from asymptotic.core.types import Ints
 from asymptotic.one_armed.boundary import Boundary, still_ahead
-from asymptotic.one_armed.design import Design
 from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 
 if TYPE_CHECKING:

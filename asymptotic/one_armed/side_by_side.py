@@ -5,8 +5,8 @@ from typing import Any
 
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress, stretch
-from asymptotic.one_armed.design import Design
 from asymptotic.one_armed.evaluation import Evaluation, as_rule, evaluate, problem_of
+from asymptotic.one_armed.result import Design
 
 _SHARED = ("p", "horizon", "within", "delay", "baseline_trials")  # facts, whatever the rule
 

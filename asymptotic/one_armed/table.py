@@ -1,6 +1,6 @@
 """Stopping tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -124,6 +124,9 @@ class StoppingTable:
 
     def __hash__(self) -> int:
         return hash((self.trials.tobytes(), self.thresholds.tobytes(), self.lower_is_better))
+
+
+Mixture = Sequence[tuple[StoppingTable, float]]
 
 
 def _check_rows(trials: Floats, thresholds: Floats, lower_is_better: bool) -> None:

@@ -11,8 +11,8 @@ from asymptotic.core.text import rounded_up
 from asymptotic.data import counts, words
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.sources import Source, Tabular, opened
-from asymptotic.one_armed.design import Design
 from asymptotic.one_armed.performance import Performance
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 
 _THRESHOLDS = ("min_successes", "max_events")

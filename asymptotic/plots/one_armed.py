@@ -9,9 +9,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from asymptotic.core.types import Floats, Ints
-from asymptotic.one_armed.design import Design
 from asymptotic.one_armed.evaluation import Evaluation
 from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.plots.canvas import BLUE, GREY, ORANGE, RED, SKY, axes, legend
 from asymptotic.studies.limit_accuracy import AccuracyMap

@@ -44,7 +44,9 @@ def path(monitor: Monitor, ax: Axes | None = None) -> Axes:
     marker = "o" if monitor.by_totals and len(n) < _MOST_MARKERS else ""
     shown = leads = k - problem.p * n
     if marker:
-        looks = np.intersect1d(n, monitor.schedule.looks if monitor.schedule else monitor.rule.trials)
+        looks = np.intersect1d(
+            n, monitor.schedule.looks if monitor.schedule else monitor.rule.trials
+        )
         looks = looks[monitor.needed(looks) > 0]
         if len(looks):
             heights = edge(monitor.rule, looks, monitor.needed(looks)) - problem.p * looks

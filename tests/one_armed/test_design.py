@@ -8,8 +8,8 @@ from asymptotic import (
     InputError,
     design,
 )
-from asymptotic.one_armed.design import Draw
 from asymptotic.one_armed.game import OneArmGame
+from asymptotic.one_armed.result import Draw
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 """Replaying files and data frames against a rule."""
 
+import subprocess
+import sys
 from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -87,3 +90,16 @@ def test_frames_are_read_by_name(library):
     assert asymptotic.monitor(design, log, where={"arm": "b"}).status.successes == 2
     table = library.DataFrame({"max_events": [2], "note": ["mine"], "trials": [10]})
     assert StoppingTable(table) == StoppingTable([[10, 2]], lower_is_better=True)
+
+
+@pytest.mark.parametrize("data", ["log.csv --where page=B", "--totals totals.csv"])
+def test_following_a_design_as_planned_loads_no_heavy_library(data, tmp_path):
+    rows = [f"2026-03-02T08:{minute:02},{'AB'[minute % 2]},1" for minute in range(30)]
+    (tmp_path / "log.csv").write_text("\n".join(["timestamp,page,converted", *rows]))
+    (tmp_path / "totals.csv").write_text("trials,successes\n5,3\n10,6\n")
+    design = Path(__file__).parents[1] / "saved/design-trial-format-2.json"
+    code = "import sys; from asymptotic.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "monitor", design, *data.split()]
+    out = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    heavy = "numba scipy pandas tabulate matplotlib chardet dateutil python_calamine psutil"
+    assert out.startswith("continue") and not set(heavy.split()) & set(out.split())
