@@ -120,7 +120,10 @@ def _exact_contenders(
     problem: Problem, rules: dict[str, Performance], rates: Floats
 ) -> list[Contender]:
     worst = {name: rule.worst() for name, rule in rules.items()}
-    drawn = problem.telling_rates([case.point[0] for case in worst.values()], _CURVE_POINTS)
+    spanned = [case.point[0] for case in worst.values()] + (
+        list(rates) if problem.last_look else []
+    )
+    drawn = problem.telling_rates(spanned, _CURVE_POINTS)
     return [
         Contender(
             name=name,

@@ -26,12 +26,16 @@ def evaluate_several(
             if len(values) > 1:
                 raise InputError(f"the designs differ in `{name}`; give the one to compare them at")
             given[name] = values.pop()
-    if len({problem_of(rule, **given).lower_is_better for rule in rules.values()}) > 1:
+    own = {  # a design has its own last look
+        name: given | {"until": None} if isinstance(rule, Design) else given
+        for name, rule in rules.items()
+    }
+    if len({problem_of(rule, **own[name]).lower_is_better for name, rule in rules.items()}) > 1:
         raise InputError("lower is better for only some of these rules, so they do not compare")
 
     found: dict[str, Evaluation] = {}
     for i, (name, rule) in enumerate(rules.items()):
         part = stretch(progress, i / len(rules), (i + 1) / len(rules), "")
-        found[name] = evaluate(rule, given, at, seed, part)
+        found[name] = evaluate(rule, own[name], at, seed, part)
         at = [row.rate for row in found[name].rows]
     return found

@@ -49,7 +49,7 @@ def staircase(
         axis.set_major_formatter("{x:,.0f}")
     trials = table.trials[table.trials <= end]
     if len(trials) == 0:
-        return _label(ax, 0.5, "go on")
+        return _label(ax, (0.5, 0.5), "go on", BLUE)
 
     # If no path can skip a step of the staircase, it holds between its rows too.
     unbroken = (np.diff(table.needed[: len(trials)], prepend=0) <= 1).all()
@@ -76,19 +76,19 @@ def staircase(
         ax.plot(trials, heights, "o", color=RED, markersize=max(width, 1), clip_on=False)
     if p:
         ax.axhline(0, color=GREY, linewidth=0.6, linestyle=":")
-    good, bad = (0.07, 0.93) if table.lower_is_better else (0.93, 0.07)
-    if last_look == end:
-        ax.text(1, good, "adopt →", transform=ax.transAxes, ha="right", va="center", color=BLUE)
-    _label(ax, good if p else 0.93, "go on" if p or not table.lower_is_better else "give up")
-    return _label(ax, bad, "give up" if unbroken else "give up, at a look") if p else ax
+    # Counts rise along the diagonal, which leaves two corners free; a lead runs level.
+    above, below = ((0.5, 0.93), (0.5, 0.07)) if p else ((0.15, 0.93), (0.85, 0.07))
+    good, bad = (below, above) if table.lower_is_better else (above, below)
+    if p and last_look == end:
+        _label(ax, (0.93, good[1]), "adopt →", BLUE)
+    _label(ax, good, "go on", BLUE)
+    return _label(ax, bad, "give up" if unbroken else "give up, at a look", RED)
 
 
-def _label(ax: Axes, height: float, words: str) -> Axes:
-    """Name a region, at this share of the height."""
-    colour, box = BLUE if words == "go on" else RED, {"fc": "white", "ec": "none", "alpha": 0.8}
-    ax.text(
-        0.5, height, words, transform=ax.transAxes, ha="center", va="center", color=colour, bbox=box
-    )
+def _label(ax: Axes, place: tuple[float, float], words: str, colour: str) -> Axes:
+    """Name a region, at these shares of the width and the height."""
+    box = {"fc": "white", "ec": "none", "alpha": 0.8}
+    ax.text(*place, words, transform=ax.transAxes, ha="center", va="center", color=colour, bbox=box)
     return ax
 
 
@@ -123,7 +123,8 @@ def side_by_side(evaluations: Mapping[str, Evaluation], ax: Axes | None = None) 
     ax = regret_axes(ax, problem)
     curves = [result.comparison[0].curve for result in evaluations.values()]
     lines = [ax.plot(*curve)[0] for curve in curves]
-    rate_axis(ax, problem, np.concatenate([rates for rates, _ in curves]))
+    shared = max(rates[0] for rates, _ in curves), min(rates[-1] for rates, _ in curves)
+    rate_axis(ax, problem, np.array(shared))
     ax.set_ylim(0, HEADROOM * max(regrets.max() for _, regrets in curves) or 1)
     # The names are a user's: a leading underscore must not hide one, nor a dollar start a formula.
     key = ax.legend(lines, ["rule"] * len(lines), frameon=False, fontsize="small")

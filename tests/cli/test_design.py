@@ -16,7 +16,7 @@ def test_everything_that_is_written_agrees(ask):
     assert all(0 <= rate <= 0.3 for rate, _ in printed["prior"])
     lines = [f"{n},{k}" for n, k in printed["table"]]
     assert Path("t.csv").read_text().split() == ["trials,max_events", *lines]
-    assert Path("t.md").read_text().count("\n| ") == len(lines) + 1
+    assert Path("t.md").read_text().count("\n| ") == len({k for _, k in printed["table"]}) + 1
     Path("printed.json").write_text(json.dumps(printed, indent=2), encoding="utf-16")
     assert asymptotic.load_design("printed.json") == saved
 

@@ -48,8 +48,10 @@ KEYS = {
     },
     "design --p 0.6 --horizon 20": {
         "": "format format_version checksum lower upper table_regret table_lower "
-        "worst_rate prior draw columns table mixture rule guarantee",
-        "inputs": "p horizon within batch looks lower_is_better tol",
+        "worst_rate prior draw columns table mixture rule guarantee type_1_error "
+        "trial if_p_is_off",
+        "inputs": "p horizon within batch looks lower_is_better tol delay until type_1_error "
+        "baseline_trials",
         "mixture": "weight table",
     },
     "limit-table --p 0.5 --horizon 100": {
@@ -58,9 +60,11 @@ KEYS = {
     },
     "evaluate d.json --within 0.5,0.7": {
         "": "problem worst_regret worst_rate worst_anywhere rows scenarios comparison"
-        " relative_error",
-        "inputs": "within file p horizon at seed detect plot",
-        "problem": "p horizon within batch looks lower_is_better",
+        " relative_error type_1_error trial",
+        "inputs": "within file p horizon at seed detect plot more_files delay until type_1_error "
+        "baseline_trials",
+        "problem": "p horizon within batch looks lower_is_better delay until type_1_error "
+        "baseline_trials",
         "rows": "rate regret stop_probability expected_trials",
         "scenarios": "p horizon worst_regret worst_rate",
         "comparison": "name worst_regret worst_rate regrets standard_error standard_errors",

@@ -1,0 +1,113 @@
+"""Rules with a last look, alone and side by side."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import asymptotic
+from asymptotic import InputError, StoppingTable
+
+SIMON = [[13, 4], [43, 13]]
+COHORTS = "--p 20% --horizon 500 --batch 5 --until 60"
+
+
+@pytest.mark.parametrize("lower", [False, True])
+def test_simons_design(lower):
+    """Simon (1989), table 1: 3/13 and 12/43, expected size 20.6, early stop 0.75, power 0.8."""
+    table = StoppingTable([[n, n - k] for n, k in SIMON], True) if lower else SIMON
+    rates = [0.8, 0.6] if lower else [0.2, 0.4]
+    trial = asymptotic.evaluate(table, rates[0], 500, at=rates).trial
+    equal, better = trial.rows
+    assert (round(equal.expected_enrolment, 1), round(equal.early_stop_probability, 2)) == (
+        20.6,
+        0.75,
+    )
+    assert 0.049 < trial.type_1_error == equal.power < 0.05
+    assert 0.8 < better.power < 0.81
+
+
+@pytest.mark.parametrize("delay", [7, 35])
+def test_enrolment_counts_trials_under_way_up_to_the_last_look(delay):
+    (row,) = asymptotic.evaluate(SIMON, 0.2, 500, at=0.2, delay=delay).trial.rows
+    early = row.early_stop_probability
+    assert round(early, 2) == 0.75
+    assert row.expected_enrolment == pytest.approx(early * min(13 + delay, 43) + (1 - early) * 43)
+
+
+def test_a_table_that_runs_to_the_horizon_is_no_trial():
+    table = asymptotic.design(0.4, 60).table
+    assert asymptotic.evaluate(table, 0.4, 60).trial is None
+
+
+@pytest.mark.parametrize("more", ["", "--delay 10 --baseline-trials 100", "--lower-is-better"])
+def test_a_design_and_its_table_are_the_same_trial(ask, more):
+    design = ask(f"design {COHORTS} {more} --out d.json --table t.csv")
+    saved = ask("evaluate d.json")
+    same = more.replace("--lower-is-better", "")
+    table = ask(f"evaluate t.csv --p 20% --horizon 500 --until 60 {same}")
+    assert design["trial"] == saved["trial"] == table["trial"]
+    assert table["type_1_error"] == pytest.approx(design["type_1_error"])
+    assert table["worst_regret"] == pytest.approx(design["guarantee"])
+
+
+def test_a_randomised_trial_is_rated_over_the_draw(ask):
+    design = ask(f"design {COHORTS} --type-1-error 5% --randomised --seed 1")
+    assert design["trial"]["type_1_error"] == pytest.approx(0.05, rel=1e-4)
+    assert design["type_1_error"] < 0.0499
+
+
+def test_the_last_look_is_shown_though_it_asks_nothing_new(run):
+    status, out, _ = run("design --p 2% --horizon 400 --until 61 --table t.md")
+    rows = [line.split() for line in out.split("Passing the last look, at 61")[0].splitlines()]
+    assert status == 0 and rows[-1][0] == "61"
+    assert Path("t.md").read_text().splitlines()[-1].startswith("| 61 |")
+
+
+def test_a_list_of_rules_is_told_from_a_table():
+    design = asymptotic.design(0.2, 500, looks=[13, 43], delay=4)
+    found = asymptotic.evaluate([design, SIMON])
+    assert list(found) == ["rule 1", "rule 2"]
+    own, simon = found.values()
+    assert simon.problem == design.problem
+    assert [row.rate for row in own.rows] == [row.rate for row in simon.rows]
+    assert simon.comparison[1].worst_regret == pytest.approx(design.upper, rel=2e-5)
+    assert len(asymptotic.evaluate([SIMON, [[9, 2]]], 0.2, 50)) == 2
+
+
+def test_names_stay_text(run, ask):
+    name = "_$x^$ `table`.csv"
+    for path in (name, "b.csv"):
+        asymptotic.save_table(StoppingTable(SIMON), path)
+    line = f"evaluate '{name}' b.csv --p 20% --horizon 100 --at 0.3"
+    status, out, _ = run(f"{line} --plot p.png")
+    assert status == 0 and name in out
+    assert [rule["name"] for rule in ask(line)["rules"]] == [name, "b.csv"]
+    results = asymptotic.evaluate({name: SIMON}, 0.2, 100)
+    key = asymptotic.plots.side_by_side(results, Figure().subplots()).get_legend()
+    assert [text.get_text() for text in key.get_texts()] == [name]
+
+
+def test_rules_that_do_not_compare_are_refused():
+    first, second = asymptotic.design(0.2, 20), asymptotic.design(0.3, 20)
+    for rules, message in [
+        ([first, second], "differ in `p`"),
+        ([first, StoppingTable([[5, 2]], True)], "lower is better"),
+        ([first, "simon.csv"], "file's name"),
+        ({}, "no rule"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            asymptotic.evaluate(rules)
+    with pytest.raises(InputError, match="`until` must be a whole number from 43"):
+        asymptotic.evaluate(SIMON, 0.2, 500, until=20)
+    with pytest.raises(InputError, match="`delay`"):
+        asymptotic.evaluate(SIMON, 0.2, 500, delay=-1)
+
+
+def test_the_plot_shows_the_lead_up_to_the_last_look():
+    ax = Figure().subplots()
+    asymptotic.plots.staircase(StoppingTable(SIMON), 500, ax, p=0.2, last_look=50)
+    assert ax.get_xlim() == (0, 50) and ax.get_title()
+    edge = [[13, 3.5 - 2.6], [43, 12.5 - 8.6], [50, 12.5 - 10]]
+    assert ax.lines[0].get_xydata() == pytest.approx(np.array(edge))
