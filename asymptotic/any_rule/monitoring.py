@@ -1,21 +1,24 @@
 """Following whichever kind of rule is given."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from asymptotic.core.errors import InputError
-from asymptotic.data.comparison import Form, Request
 from asymptotic.data.sources import Tabular
 from asymptotic.one_armed.monitoring import Monitor
 from asymptotic.one_armed.replay import replay
 from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
-from asymptotic.traffic.monitoring import PlanMonitor
-from asymptotic.traffic.observations import observe
 from asymptotic.traffic.plan import Plan
+
+if TYPE_CHECKING:
+    from asymptotic.data.comparison import Form
+    from asymptotic.traffic.monitoring import PlanMonitor
 
 
 def monitor(
@@ -68,6 +71,11 @@ def monitor(
             if value is not None:
                 raise InputError(f"`{name}` goes with a plan from split, not with a stopping rule")
         return replay(design, outcomes, totals, per_period, p, horizon, delay, **choice)
+
+    # Loading these would add a tenth to the time that a design takes on a short log.
+    from asymptotic.data.comparison import Request
+    from asymptotic.traffic.monitoring import PlanMonitor
+    from asymptotic.traffic.observations import observe
 
     if p is not None or horizon is not None:
         raise InputError("`p` and `horizon` go with a stopping table; a plan has its own")

@@ -91,7 +91,7 @@ def monitor(
             columns=columns.split(",") if columns else None,
             **given,
         )
-    if isinstance(result, asymptotic.PlanMonitor):
-        show(plan_monitoring.answer(result), as_json, plot)
-    else:
+    if isinstance(result, asymptotic.Monitor):
         show(monitoring.answer(result), as_json, plot)
+    else:
+        show(plan_monitoring.answer(result), as_json, plot)

@@ -28,7 +28,7 @@ def radius(information: float, tuned_to: float, offset_error: float = 0.0) -> fl
 def rate_interval(trials: int, ones: int) -> tuple[float, float]:
     """A confidence sequence for the rate θ of Bernoulli outcomes, valid at every count.
 
-    The likelihood averaged over Jeffreys's prior, divided by that at the true rate, is a martingale.
+    The likelihood averaged over Jeffreys's prior, over that at the true rate, is a martingale.
     So by Ville's inequality the chance is at most α that the true rate ever fails
 
         θᵏ·(1 − θ)ⁿ⁻ᵏ > α·B(k + ½, n − k + ½) / B(½, ½)        (Robbins, 1970).

@@ -11,7 +11,6 @@ from asymptotic.core.text import rounded_up
 from asymptotic.data import counts, words
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.sources import Source, Tabular, opened
-from asymptotic.one_armed.performance import Performance
 from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 
@@ -117,6 +116,8 @@ def _about(design: Design) -> list[str]:
     if problem.baseline_trials:
         items.append(f"Baseline: p was estimated from {problem.baseline_trials:,} trials")
     if problem.last_look:
+        from asymptotic.one_armed.performance import Performance  # reading needs no compiler
+
         error = Performance.of(problem, design.followed).type_1_error()
         limit = f" (the limit is {100 * problem.type_1_error:g}%)" if problem.type_1_error else ""
         items.append(f"Last look: {problem.last_look:,}; passing it adopts the new option")

@@ -173,6 +173,20 @@ def test_looks_within_2_percent_keep_the_guarantee_within_10(p, options, lower):
             assert guarantee == pytest.approx(design.guarantee, rel=0.1)
 
 
+@pytest.mark.parametrize(
+    ("p", "horizon", "options"),
+    [
+        (0.01, 20000, {"looks": [2050], "within": (0.007, 0.013)}),
+        (0.05, 5000, {"batch": 250, "within": (0.025, 0.075), "randomised": True, "seed": 1}),
+    ],
+)
+def test_an_early_first_look_with_few_successes_keeps_the_guarantee(p, horizon, options):
+    design = asymptotic.design(p, horizon, **options)
+    looks = design.problem.look_times[1:] * 49 // 50
+    guarantee = asymptotic.monitor(design, totals=np.c_[looks, looks]).guarantee()
+    assert guarantee <= 1.1 * design.guarantee
+
+
 @pytest.mark.parametrize("options", [{}, *PLANS])
 def test_headroom_and_failures_to_stop_are_just_enough(options):
     design = asymptotic.design(0.3, 200, within=(0.15, 0.45), **options)
