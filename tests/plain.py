@@ -63,6 +63,86 @@ def regret(table, p, horizon, rates):
     return np.where(edge > 0, edge * (horizon - used), -edge * used)
 
 
+def stopping_gain(stakes, horizon, limits):
+    """The most that stopping can win, on the chances of whole paths and with every cell free.
+
+    `limits` has the least and the most successes that each look after 0 may ask for.
+    """
+    rates, losses, prices = (np.asarray(column, np.longdouble)[:, None] for column in stakes)
+    last = max(limits, default=0)
+    gain = np.zeros(last + 2, np.longdouble)
+    for n in range(last, -1, -1):
+        gain = gain[:-1] + gain[1:]
+        if n in limits:
+            k, (least, most) = np.arange(n + 1), limits[n]
+            stop = (((horizon - n) * losses + prices) * rates**k * (1 - rates) ** (n - k)).sum(0)
+            gain = np.where(k < least, stop, np.where(k < most, np.maximum(stop, gain), gain))
+    return float(gain[0])
+
+
+def seen_rates(problem, rates):
+    """The rates that a table may see at each true one, in rows, and their chances."""
+    rates = np.atleast_1d(rates)[:, None]
+    if problem.baseline_trials is None:
+        return rates, np.ones(1)
+    errors = np.linspace(-7, 7, 113)
+    angles = np.arcsin(np.sqrt(rates)) + errors / (2 * problem.baseline_trials**0.5)
+    chances = np.exp(-(errors**2) / 2)
+    return np.sin(angles) ** 2, chances / chances.sum()
+
+
+def trial(table, problem, rates):
+    """The chance of never giving up and the regret, with a delay and an estimated baseline."""
+    rates, horizon = np.atleast_1d(rates), problem.horizon
+    seen, chances = seen_rates(problem, rates)
+    stopped, used = follow(table, horizon - problem.delay, seen.ravel())
+    stopped, used = (column.reshape(seen.shape) @ chances for column in (stopped, used))
+    used = used + problem.delay * table.starts
+    edge = problem.p - rates if problem.lower_is_better else rates - problem.p
+    return 1 - stopped, np.where(edge > 0, edge * (horizon - used), -edge * used)
+
+
+def trial_risk(problem, prior, price=0):
+    """The Bayes risk of such a trial, if adopting an option whose rate is p has a price."""
+    rates, weights = np.transpose([*prior, (problem.p, 0)])
+    rates = 1 - rates if problem.lower_is_better else rates
+    losses, prices = weights * (rates[-1] - rates), np.r_[0 * weights[1:], price]
+    seen, chances = seen_rates(problem, rates)
+    stakes = seen.ravel(), np.outer(losses, chances).ravel(), np.outer(prices, chances).ravel()
+    limits = {n: (0, n + 1) for n in problem.look_times[1:]}
+    gain = stopping_gain(stakes, problem.horizon - problem.delay, limits)
+    never, always = (problem.horizon * np.maximum(side, 0).sum() for side in (-losses, losses))
+    return min(never, always + price - gain)
+
+
+def check_trial(found):
+    """Every figure of a design, from the recursions above."""
+    problem, limit = found.problem, found.problem.type_1_error
+    slack = 1e-8 if problem.baseline_trials else 1e-12  # the two grids for p's error differ
+
+    def lagrangian(log_price):
+        return trial_risk(problem, found.prior, np.exp(log_price)) - np.exp(log_price) * limit
+
+    risk = trial_risk(problem, found.prior)
+    if limit:  # it is concave in the price, so a ternary search finds its top
+        low, high = -12.0, np.log(problem.horizon / limit)
+        while high - low > 1e-7:
+            left, right = 0.51 * low + 0.49 * high, 0.49 * low + 0.51 * high
+            low, high = (left, high) if lagrangian(left) < lagrangian(right) else (low, right)
+        risk = max(risk, lagrangian(low))
+    assert found.lower <= risk * (1 + 1e-7) + slack and risk <= found.upper + slack
+    assert found.upper <= found.lower * (1 + 2 * found.tol) + slack
+
+    rates = np.r_[problem.p, found.worst_rate, np.linspace(*problem.within, 41)]
+    adopts, regrets = trial(found.table, problem, rates)
+    mixed = sum(w * np.array(trial(table, problem, rates)) for table, w in found.mixture)
+    assert max(adopts[0], mixed[0, 0]) <= (limit or 1) + slack
+    assert found.type_1_error is None or abs(found.type_1_error - adopts[0]) <= 10 * slack
+    assert mixed[1, 1:].max() <= found.upper + slack
+    assert regrets[1:].max() - slack <= found.table_regret <= regrets[1] * (1 + 1e-8) + slack
+    assert found.lower - slack <= found.table_lower <= found.table_regret >= found.upper
+
+
 def two_arm_risk(weights, prior):
     """The Bayes risk of two unknown arms, with round n counted weights[n] times."""
 

@@ -1,4 +1,4 @@
-"""Ten thousand small seeded problems, over all the games, against the plain recursions."""
+"""Over ten thousand small seeded problems, over all the games, against the plain recursions."""
 
 import numpy as np
 import plain
@@ -39,6 +39,33 @@ def one_armed_minimax(rng):
     regrets = plain.regret(found.table, p, horizon, np.r_[found.worst_rate, grid])
     assert regrets.max() <= found.table_regret + 1e-13
     assert found.table_regret == approx(regrets[0], rel=1e-8, abs=1e-12)
+
+
+def one_armed_trial(rng):
+    """Any mix of a delay, a last look, a type I limit, looks, a range and an estimated p."""
+    p, horizon = any_rate(rng), int(rng.integers(3, 40))
+    delay = int(rng.integers(horizon - 2)) if rng.random() < 0.5 else 0
+    until = int(rng.integers(1, horizon - delay)) if rng.random() < 0.7 else None
+    options = [
+        {},
+        {"batch": int(rng.integers(1, horizon // 2 + 1))},
+        {"looks": rng.integers(0, (until or horizon) + 1, 3)},
+    ][rng.integers(3)]
+    ranges = [(0, 1), (p * rng.random(), p + (1 - p) * rng.random()), np.sort(rng.random(2))]
+    if 0 < p < 1:
+        ranges += [(p, 1), (0, p)]
+    found = asymptotic.design(
+        p,
+        horizon,
+        within=tuple(ranges[rng.integers(len(ranges))]),
+        delay=delay,
+        until=until,
+        type_1_error=10 ** rng.uniform(-2.5, 0) if until and rng.random() < 0.7 else None,
+        baseline_trials=int(rng.integers(10, 300)) if rng.random() < 0.25 else None,
+        lower_is_better=rng.random() < 0.3,
+        **options,
+    )
+    plain.check_trial(found)
 
 
 def two_armed_bayes(rng):
@@ -107,3 +134,16 @@ def test_two_thousand_of_each_game(check, block):
     for seed in range(BLOCK * block, BLOCK * (block + 1)):
         print("seed", seed)
         check(np.random.default_rng(seed))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_few_trials(seed):
+    one_armed_trial(np.random.default_rng(seed))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("block", range(5))
+def test_five_hundred_trials(block):
+    for seed in range(BLOCK * block, BLOCK * (block + 1)):
+        print("seed", seed)
+        one_armed_trial(np.random.default_rng(seed))

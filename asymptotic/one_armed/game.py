@@ -19,6 +19,7 @@ from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.table import StoppingTable
 
 _REMEMBERED_ROWS = 4 * 10**6  # of the tables whose curves are kept; trades memory for time
+_TRACE = 0.2  # of the tolerance; the lower bound loses this much to a prior's trace
 _SIDES_APART = 9  # further than the loop merges points, so it never averages rates across p
 
 
@@ -49,7 +50,11 @@ class OneArmGame:
         return game
 
     def solve(self, tol: float, progress: Progress) -> loop.Solution[Curve]:
-        return loop.solve(self, self.start(), tol, progress)
+        return loop.solve(self, self._start_at_ends(tol) or self.start(), tol, progress)
+
+    def lower_bound(self, found: loop.Solution[Curve]) -> float:
+        """What the loop's solution proves for every rule that the player may use."""
+        return found.lower
 
     def points(self, rates: Floats) -> Floats:
         """Nature's points at these rates."""
@@ -64,6 +69,22 @@ class OneArmGame:
         rates, weights = np.transpose(limit_prior().prior(self.model.p, self.model.horizon))
         (low, below), (above, high) = self.model.sides[0], self.model.sides[-1]
         return Prior(self.points(np.clip(rates, [low, above], [below, high])), weights)
+
+    def _start_at_ends(self, tol: float) -> Prior | None:
+        """If the first look comes so late that it costs more than all the learning, nature plays
+        the ends of the range. A trace of the usual prior keeps the Bayes rule careful between."""
+        model = self.model
+        starting, not_starting = model.cost_of_starting, model.cost_of_not_starting
+        learning = limit_prior().constant * math.sqrt(model.horizon * model.p * (1 - model.p))
+        if starting * not_starting <= learning * (starting + not_starting):
+            return None
+        usual, trace = self.start(), _TRACE * tol
+        ends = self.points(np.array([model.sides[0][0], model.sides[-1][1]]))
+        weights = np.array([not_starting, starting * (1 + trace)])  # so that it just starts
+        return Prior(
+            np.vstack([ends, usual.points]),
+            np.r_[(1 - trace) * weights / weights.sum(), trace * usual.weights],
+        )
 
     def curve(self, table: StoppingTable) -> Curve:
         if table not in self.curves:

@@ -30,7 +30,9 @@ _ROOM = 0.9  # the fine is high enough once nature levies less than this share o
 class LimitedGame(OneArmGame):
     def __init__(self, model: Model, limit: float, family: Family | None = None) -> None:
         super().__init__(model, family)
-        self.limit = limit * (1 - bridge.rounding(model.horizon))
+        # The type I error is 1 less a sum, so its rounding does not shrink with it.
+        self._margin = min(bridge.chance_rounding(int(model.looks[-1])), limit / 2)
+        self.limit = limit - self._margin
         # A first guess: halving the limit costs about as much as the unlimited game's value.
         self.fine = float(np.sqrt(model.horizon * max(model.p * (1 - model.p), 1e-3))) / limit
 
@@ -58,7 +60,15 @@ class LimitedGame(OneArmGame):
             if safest not in rules:
                 rules, weights = [*rules, safest], np.r_[weights, 0]
             weights = (1 - shift) * weights + shift * np.array([rule is safest for rule in rules])
-        return Solution(found.lower, find_peaks(rules, weights).bound, found.prior, rules, weights)
+        upper = find_peaks(rules, weights).bound
+        return Solution(self.lower_bound(found), upper, found.prior, rules, weights)
+
+    def lower_bound(self, found: Solution[Curve]) -> float:
+        """The loop plays under the limit less a margin, and the price won rounds by as much."""
+        return found.lower - 2 * self._margin * self._price(found.prior)
+
+    def _price(self, prior: Prior) -> float:
+        return self.fine * float(prior.points[:, 1] @ prior.weights)
 
     def admissible(self, curve: Curve) -> Curve:
         """The table with its last threshold raised as far as the limit requires."""
@@ -86,12 +96,10 @@ class LimitedGame(OneArmGame):
         return float(weights @ [rule.type_1_error for rule in rules] - self.limit)
 
     def respond(self, prior: Prior) -> tuple[Curve, float]:
-        price = self.fine * float(prior.points[:, 1] @ prior.weights)
+        price = self._price(prior)
         needed, risk = self.family.respond(self.model, prior, price)
         table = StoppingTable.from_needed(self.model.looks, needed)
-        return self.curve(table), risk - price * self.limit / (
-            1 - bridge.rounding(self.model.horizon)
-        )
+        return self.curve(table), risk - price * self.limit
 
     def regret(self, rule: Curve, points: Floats) -> Floats:
         fined = points[:, 1] * self.fine * (rule.type_1_error - self.limit)
@@ -100,10 +108,9 @@ class LimitedGame(OneArmGame):
     def peaks(self, rules: Sequence[Curve], weights: Floats, level: float) -> tuple[Floats, Floats]:
         fined = self.fine * self._excess(rules, weights)
         found = find_peaks(rules, weights, level - max(fined, 0))
-        points = self.points(found.rates)
-        return np.vstack([points, points + np.array([0, 1])]), np.r_[
-            found.regrets, found.regrets + fined
-        ]
+        unfined = self.points(found.rates)
+        points = np.vstack([unfined, unfined + np.array([0, 1])])
+        return points, np.r_[found.regrets, found.regrets + fined]
 
     def worst(self, rules: Sequence[Curve], weights: Floats, slack: float) -> WorstCase:
         fined = max(self.fine * self._excess(rules, weights), 0)

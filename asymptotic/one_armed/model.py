@@ -36,6 +36,23 @@ class Model:
         return len(self.looks) == self.outcomes
 
     @property
+    def plain_floor(self) -> float:
+        """No plain table has a smaller worst case. It either never starts, or spends the trials up
+        to its first look on the lowest rate."""
+        return min(self.cost_of_starting, self.cost_of_not_starting)
+
+    @property
+    def cost_of_starting(self) -> float:
+        """The least regret at the lowest rate of a rule that starts."""
+        trials = int(self.looks[1]) + self.delay if len(self.looks) > 1 else self.horizon
+        return trials * max(self.p - self.sides[0][0], 0.0)
+
+    @property
+    def cost_of_not_starting(self) -> float:
+        """The regret at the highest rate."""
+        return self.horizon * max(self.sides[-1][1] - self.p, 0.0)
+
+    @property
     def blur(self) -> Blur | None:
         return Blur(self.baseline_trials, int(self.looks[-1])) if self.baseline_trials else None
 

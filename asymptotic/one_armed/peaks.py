@@ -25,6 +25,7 @@ from asymptotic.one_armed.recursions import bridge
 from asymptotic.one_armed.regret_curve import NODES, UNIT_NODES, RateCurve
 
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(UNIT_NODES, NODES - 1))
+_STEEPEST = np.arange(NODES) ** 2  # the largest slope of each Chebyshev polynomial
 _LEBESGUE = 3  # interpolation magnifies rounding by no more than this
 _MOST_PEAKS = 6  # handed to the game loop; more would enlarge its linear programme
 _PARTS = 4  # into which pruning cuts a span; more means fewer rounds, of more evaluations
@@ -94,6 +95,9 @@ def _ends(curves: Sequence[RateCurve], weights: Floats) -> list[_Point]:
 
 def _highest_point(coefficients: Floats) -> tuple[float, float]:
     """The maximum of a Chebyshev series over [−1, 1], and where it lies."""
+    if abs(coefficients[1]) > np.abs(coefficients[2:]) @ _STEEPEST[2:]:  # it is monotone
+        end = math.copysign(1, coefficients[1])
+        return coefficients[::2].sum() + end * coefficients[1::2].sum(), end
     slope = chebyshev.chebder(coefficients)
     slope = chebyshev.chebtrim(slope, _NOISE * np.abs(slope).max())
     candidates = np.r_[-1, 1, np.clip(chebyshev.chebroots(slope).real, -1, 1)]

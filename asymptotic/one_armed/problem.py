@@ -140,7 +140,7 @@ class Problem:
             intervals,
             self.delay,
             self.baseline_trials,
-            self.type_1_error,
+            None if self.type_1_error == 1 else self.type_1_error,  # every rule keeps that limit
         )
 
     def good_outcomes(self, trials: Ints, counted: Ints) -> Ints:

@@ -21,9 +21,8 @@ class RateCurve:
 
     def __init__(self, stops: Stops, model: Model) -> None:
         self.stops, self.model = stops, model
-        edge_count = len(model.pieces.edges)
-        self._edges = np.full(edge_count, np.nan)
-        self._nodes = np.full((edge_count, NODES), np.nan)
+        self._edges = np.full(len(model.pieces.edges), np.nan)
+        self._nodes: dict[int, Floats] = {}  # by piece, of which few are ever asked for
 
     @property
     def adapts(self) -> bool:
@@ -53,12 +52,10 @@ class RateCurve:
         return self._edges[edges]
 
     def at_nodes(self, pieces: Ints) -> Floats:
-        new = pieces[np.isnan(self._nodes[pieces, 0])]
-        if len(new):
-            self._nodes[new] = self.regret(self.model.pieces.at(new, UNIT_NODES).ravel()).reshape(
-                -1, NODES
-            )
-        return self._nodes[pieces]
+        if new := [piece for piece in pieces.tolist() if piece not in self._nodes]:
+            rates = self.model.pieces.at(np.array(new), UNIT_NODES)
+            self._nodes.update(zip(new, self.regret(rates.ravel()).reshape(-1, NODES), strict=True))
+        return np.reshape([self._nodes[piece] for piece in pieces.tolist()], (-1, NODES))
 
 
 class Curve(RateCurve):

@@ -15,7 +15,9 @@ from asymptotic.core.types import Floats, Ints, Progress
 from asymptotic.minimax import loop
 from asymptotic.minimax.loop import Solution, WorstCase
 from asymptotic.one_armed.game import OneArmGame
+from asymptotic.one_armed.model import Model
 from asymptotic.one_armed.peaks import worst_case
+from asymptotic.one_armed.recursions import bridge
 from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.one_armed.tie_break import least_mean_regret
@@ -30,7 +32,7 @@ class _Goal(NamedTuple):
 
 _GOALS = (_Goal(excess=0.001, splits=4), _Goal(excess=0.003, splits=10))
 # Only fine-grained games can promise 1%. In others this longer search would seldom repay its time.
-_FINE_GRAINED_GOAL = _Goal(excess=0.009, splits=60)
+_FINE_GRAINED_GOAL = _Goal(excess=0.0089, splits=60)  # the tie-break may add 0.1%
 _FINE_GRAINED_VARIANCE = 20  # the least Np(1 − p) of such a game
 _SMALL_TRIAL = 1000  # up to here a type I limit is met in coarse steps, so the search is long too
 _SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing adds nothing to a mean
@@ -58,40 +60,46 @@ class BestTable(NamedTuple):
 
 
 def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> BestTable:
-    contest = _Contest(game, root)
     model, goals = game.model, list(_GOALS)
+    floor = max(root.lower, model.plain_floor * (1 - bridge.rounding(model.horizon)))
+    contest = _Contest(game, root, floor)
     variance = model.horizon * model.p * (1 - model.p)
     fine_grained = model.looks_after_every_trial and variance >= _FINE_GRAINED_VARIANCE
     if fine_grained or (model.type_1_error and model.looks[-1] <= _SMALL_TRIAL):
         goals.append(_FINE_GRAINED_GOAL)
     order = itertools.count()
-    families = [_Branch(root.lower, next(order), game, root)]
+    families = [_Branch(floor, next(order), game, root)]
     settled = np.inf  # the least bound among the families that need no more splitting
     for splits in itertools.count():
         if not families:
             break
-        excess = contest.worst.bound / families[0].bound - 1
+        excess = contest.worst.bound / families[0].bound - 1 if families[0].bound > 0 else np.inf
         if not any(excess > goal.excess and splits < goal.splits for goal in goals):
             break
         progress(1, f"searching for a plain table, now {excess:.2%} above the bound")
         parent = heapq.heappop(families)
         cell = _first_disagreement(model.looks, parent.solution)
-        if cell is None:
+        if cell is None or _is_slow_to_force(model, cell[0]):
             settled = min(settled, parent.bound)
             continue
         for branch in (parent.game.going_on_at(*cell), parent.game.stopping_at(*cell)):
             cutoff = contest.worst.bound / (1 + _GOALS[0].excess)
             try:
                 found = loop.solve(branch, parent.solution.prior, _BRANCH_TOLERANCE, cutoff=cutoff)
-            except loop.GapError as error:  # its lower bound holds all the same
-                settled = min(settled, max(parent.bound, error.lower))
+            except loop.GapError as error:  # its bound holds, unless a limit's margin is in it
+                reached = 0.0 if model.type_1_error else error.lower
+                settled = min(settled, max(parent.bound, reached))
                 continue
             contest.enter(found)
-            heapq.heappush(
-                families, _Branch(max(parent.bound, found.lower), next(order), branch, found)
-            )
+            bound = max(parent.bound, branch.lower_bound(found))
+            heapq.heappush(families, _Branch(bound, next(order), branch, found))
     lower = min([settled, contest.worst.regret] + [family.bound for family in families])
     return BestTable(*least_mean_regret(game, contest.curve, contest.worst, root.prior), lower)
+
+
+def _is_slow_to_force(model: Model, trials: int) -> bool:
+    """Going on at the last look under a type I limit can be solved only by single steps."""
+    return bool(model.type_1_error and trials == model.looks[-1] > _SMALL_TRIAL)
 
 
 def _first_disagreement(looks: Ints, solution: Solution[Curve]) -> tuple[int, int] | None:
@@ -114,8 +122,8 @@ def _first_disagreement(looks: Ints, solution: Solution[Curve]) -> tuple[int, in
 class _Contest:
     """The best of the tables that the game has met."""
 
-    def __init__(self, game: OneArmGame, root: Solution[Curve]) -> None:
-        self._game, self._enough = game, root.lower * (1 + _FINE)
+    def __init__(self, game: OneArmGame, root: Solution[Curve], floor: float) -> None:
+        self._game, self._enough = game, floor * (1 + _FINE)
         self._seen: set[int] = set()
         p, looks = game.model.p, game.model.looks
         self._is_smooth = looks[-1] / len(looks) * p * (1 - p) > _SMOOTH_VARIANCE

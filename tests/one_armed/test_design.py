@@ -141,7 +141,7 @@ def test_a_design_beyond_ten_thousand_trials(worst):
         ({"batch": 0}, "`batch` must be"),
         ({"batch": 5, "looks": [10]}, "`batch` or `looks`, not both"),
         ({"seed": 1}, "`seed` is only for the randomised"),
-        ({"horizon": 10**6 + 1}, "1 to 1,000,000"),
+        ({"horizon": 10**6 + 1}, "limited to 1,000 in all.*`batch` of at least 1,001"),
         ({"p": 1e-12}, "at least 1e-09"),
     ],
 )

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import plain
 import pytest
 from pytest import approx
 
@@ -35,4 +36,19 @@ def test_a_tie_at_rate_zero_goes_to_a_careful_table():
     found = design(0.3, 400, batch=50)
     # At rate 0 the first batch loses 50 × 0.3.
     assert found.worst_rate == 0 and found.table_regret == approx(15)
-    assert found.regret(np.linspace(0.22, 1, 50)).max() < 5.5
+    rates = np.linspace(0, 1, 201)
+    # No table has a smaller mean regret than the Bayes risk of the even prior.
+    least = plain.one_arm(0.3, 400, [(rate, 1 / 201) for rate in rates], range(0, 400, 50))[0]
+    assert least <= found.regret(rates).mean() * (1 + 1e-9) <= 1.002 * least
+
+
+def test_a_tie_at_the_end_of_the_range_goes_to_a_lenient_first_day():
+    found = design(0.031, 105_000, batch=15_000, within=(0.025, 0.037))
+    (trials, needed), *later = found.table.tolist()
+    assert trials == 15_000 and 440 <= needed <= 460
+    assert found.table_regret <= 1.001 * found.table_lower
+    rows = [[trials, 475], *later]  # as good in the worst case, but harsh on a slightly better page
+    harsh = Performance.of(found.problem, [(StoppingTable(rows), 1)])
+    rates = np.linspace(0.025, 0.037, 121)
+    assert harsh.worst().bound == approx(found.table_regret, rel=1e-3)
+    assert found.regret(rates).mean() < 0.9 * harsh.regret(rates).mean()

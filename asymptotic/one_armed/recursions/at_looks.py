@@ -10,7 +10,7 @@ from asymptotic.one_armed.recursions.stakes import Limits, Stakes
 from asymptotic.one_armed.recursions.stops import Stops
 
 # A jump costs about as much as so many single steps, and as much again as so many single cells.
-_STEPS_TO_A_JUMP, _CELLS_TO_A_JUMP = 200, 10**5
+_STEPS_TO_A_JUMP, _CELLS_TO_A_JUMP = 90, 40_000
 
 
 def stops(looks: Ints, needed: Ints) -> Stops:
@@ -31,8 +31,10 @@ def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[flo
     each look. The looks start with 0."""
     if len(looks) == 1 or len(stakes.terms()) == 0:
         return 0.0, limits.least.copy()
-    rate = float(np.average(stakes.rates, weights=np.abs(stakes.losses) + stakes.prices))
-    return _quicker(looks, rate).gain(stakes, horizon, looks, limits)
+    if stakes.prices.any() and not limits.last_is_free(looks):
+        return bridge.gain(stakes, horizon, looks, limits)  # a jump needs the threshold form
+    noisiest = float(stakes.rates[np.abs(stakes.rates - 0.5).argmin()])
+    return _quicker(looks, noisiest).gain(stakes, horizon, looks, limits)
 
 
 def _quicker(looks: Ints, rate: float) -> ModuleType:

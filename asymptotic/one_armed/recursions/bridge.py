@@ -20,11 +20,13 @@ from asymptotic.core.compiled import kernel
 from asymptotic.core.types import EPS, Floats, Ints
 from asymptotic.one_armed.recursions.stakes import Limits, Stakes
 from asymptotic.one_armed.recursions.stops import Stops
+from asymptotic.one_armed.recursions.thinning import thinned
 
 _NEGLIGIBLE = 1e-22  # smaller shares and gains are dropped, which keeps the rows short
 _CLEAR_GAIN = 1e6 * _NEGLIGIBLE  # going on must gain more than what was dropped could add up to
 _LOG_NEGLIGIBLE = 50  # a term this far below the largest, in logs, is not worth an exponential
 _TAIL = 45.0  # paths are followed but for a chance of exp(−_TAIL) at each step
+_STEPS_TO_A_TRIM = 8  # of the forward row; trimming costs more than a few cells do
 _TRIALS_PER_CALL = 2**15  # so that Python sees Ctrl-C
 
 
@@ -35,6 +37,11 @@ def rounding(horizon: int) -> float:
     size in the chance of stopping there moves E[τ] by N times as much.
     """
     return 64 * EPS * horizon * math.log(horizon + 2)
+
+
+def chance_rounding(last_look: int) -> float:
+    """An absolute allowance for rounding in a chance of stopping, which sums such terms."""
+    return rounding(last_look + 1) / 10
 
 
 def stops(looks: Ints, needed: Ints) -> Stops:
@@ -49,7 +56,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
         _forward(row, state, looks[part], needed[part], steepest[part], share)
     k = np.flatnonzero(share)
     n = looks[np.searchsorted(needed, k, side="right")]
-    return Stops.of(n, k, share[k])
+    return Stops.of(*thinned(n, k, share[k]))
 
 
 def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
@@ -58,11 +65,11 @@ def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[flo
     terms, least, most = stakes.terms(), limits.least, np.r_[0, limits.most[1:]]
     last_forced = looks[np.flatnonzero((np.diff(least, prepend=0) > 0) | (most <= looks))[-1]]
     row, needed = np.zeros(looks[-1] + 3), np.zeros(len(looks), np.int64)
-    state = np.array([-1, 0, 0])
+    state, can_wait = np.array([-1, 0, 0]), stakes.prices.any() and limits.last_is_free(looks)
     log_factorial = gammaln(np.arange(1, looks[-1] + 3))
     for part in reversed(_calls(looks)):
         at_looks = looks[part], least[part], most[part], needed[part]
-        _backward(row, state, *at_looks, last_forced, terms, log_factorial, horizon)
+        _backward(row, state, *at_looks, last_forced, bool(can_wait), terms, log_factorial, horizon)
     return float(row[0]), needed
 
 
@@ -73,13 +80,20 @@ def _calls(looks: Ints) -> list[slice]:
 
 
 @kernel
-def _highest(n: int, slope: float) -> int:
+def _highest(n: int, last: int, slope: float) -> int:
     """One more than the successes at time n of all but a negligible share of the paths that end
     with at most that share of successes (Bernstein's inequality, which holds for draws without
-    replacement too)."""
-    skew = _TAIL * max(1 - 2 * slope, 0.0) / 3
-    reach = skew + math.sqrt(skew * skew + 2 * _TAIL * n * slope * (1 - slope))
-    return min(int(n * slope + reach) + 2, n + 1)
+    replacement too). The count also follows from the trials that are left until the last look."""
+    variance = slope * (1 - slope)
+    since_start = _reach(n * variance, 1 - 2 * slope)
+    until_last = _reach((last - n) * variance, 1.0)
+    return min(int(n * slope + min(since_start, until_last)) + 2, n + 1)
+
+
+@kernel
+def _reach(variance: float, skewness: float) -> float:
+    skew = _TAIL * max(skewness, 0.0) / 3
+    return skew + math.sqrt(skew * skew + 2 * _TAIL * variance)
 
 
 @kernel
@@ -98,7 +112,9 @@ def _forward(
             n += 1
             cells, part = row[origin - n + low :], 1 / n
             cells[0], cells[top - low + 1] = 0.0, cells[top - low]
-            top = min(top + 1, max(_highest(n, steepest[look]), low + 1))
+            if n % _STEPS_TO_A_TRIM == 0:
+                top = min(top, max(_highest(n, origin - 1, steepest[look]) - 1, low))
+            top += 1
             for i in range(top - low):
                 cells[i] += (n - low - i) * part * (cells[i + 1] - cells[i])
             while low < top - 1 and row[origin - n + low] < _NEGLIGIBLE and low < needed[look] - 1:
@@ -136,6 +152,7 @@ def _backward(
     most: Ints,
     needed: Ints,
     last_forced: int,
+    can_wait: bool,
     terms: np.ndarray,
     log_factorial: Floats,
     horizon: int,
@@ -143,9 +160,8 @@ def _backward(
     """Carry the gain back through the looks. `state` is n (−1 at first) and the range
     low ≤ k < top that the row holds: below it the rule stops, and above it nothing is gained."""
     n, low, top = state[0], state[1], state[2]
-    # Stakes that are won once can wait for the last look. Until then only the others count.
+    # If stakes that are won once can wait for the last look, only the others count until then.
     each_trial = terms[: len(terms) - int(terms["once"].sum())]
-    can_wait = len(each_trial) < len(terms)
     for look in range(len(looks) - 1, -1, -1):
         target, is_last = looks[look], n < 0
         # A cell that is sure to stop at the next look had better stop now, unless forced.

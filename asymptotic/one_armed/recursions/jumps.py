@@ -32,7 +32,7 @@ _DENSITY = 8
 def stops(looks: Ints, needed: Ints) -> Stops:
     """Where a rule stops whose every look asks for more successes than the one before."""
     steepest = np.flip(np.maximum.accumulate(np.flip((needed - 1) / np.maximum(looks, 1))))
-    spans = _spans(looks)
+    spans, last = _spans(looks), int(looks[-1])
     share = Samples(0, 0, 1, np.zeros(0))  # it is 0 below its first count, and 1 beyond its last
     clear = 0  # from this count up, no order has been stopped
     nothing = np.zeros(0, np.int64)
@@ -51,7 +51,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
             blocks.append((n, edge, need))
         if need > n:
             break
-        first, top = max(need, alive), min(clear, _highest(n, slope))
+        first, top = max(need, alive), min(clear, _highest(n, last, slope))
         stride = _stride(n, first, max(top, first), span)
         share = _jump(share, n, first, stride, _count(first, top, stride, n))
         clear = max(clear, need)
@@ -74,7 +74,8 @@ def _jump(share: Samples, trials: int, first: int, stride: int, count: int) -> S
 
 def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
     """The most that a rule which starts can gain by stopping, and the successes that it needs at
-    each look. The looks start with 0, and there is at least one more."""
+    each look. The looks start with 0, and there is at least one more. Any price must be free to
+    wait for the last look."""
     terms, needed = stakes.terms(), np.zeros(len(looks), np.int64)
     spans, steepest = _spans(looks[1:]), 0.0
     going_on = Samples(int(looks[-1]), 0, 1, np.zeros(0))
@@ -85,7 +86,7 @@ def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[flo
         guess = _extrapolated(n, looks[look + 1 : look + 3], needed[look + 1 : look + 3])
         need = needed[look] = threshold(n, least, most, guess, horizon - n, terms, later)
 
-        top = _highest(n, steepest) if look < len(looks) - 1 else 0
+        top = _highest(n, int(looks[-1]), steepest) if look < len(looks) - 1 else 0
         stride = _stride(n, need, max(top, need), spans[look - 1])
         going_on = Samples(n, need, stride, np.zeros(_count(need, top, stride, n)))
         add_going_on(going_on, terms, later)
@@ -124,9 +125,10 @@ def _stride(n: int, low: int, high: int, span: float) -> int:
     return max(int(math.sqrt(max(span * variance, 0)) / _DENSITY), 1)
 
 
-def _highest(n: int, slope: float) -> int:
-    """Paths that end with at most that share of successes hardly ever have more after n."""
-    return min(int(n * slope + reach(n * slope * (1 - slope))) + 1, n)
+def _highest(n: int, last: int, slope: float) -> int:
+    """Paths that end by the last look with at most that share of successes hardly ever have more
+    after n. A path is pinned at both ends, so the nearer one limits how far it strays."""
+    return min(int(n * slope + reach(min(n, last - n) * slope * (1 - slope))) + 1, n)
 
 
 def _count(first: int, last: int, stride: int, trials: int) -> int:

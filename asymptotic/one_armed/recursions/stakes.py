@@ -43,3 +43,7 @@ class Limits(NamedTuple):
     @classmethod
     def none(cls, looks: Ints) -> "Limits":
         return cls(np.zeros_like(looks), looks + 1)
+
+    def last_is_free(self, looks: Ints) -> bool:
+        """Whether every cell may stop at the last look, so that a price can wait until then."""
+        return bool(self.most[-1] > looks[-1])

@@ -12,6 +12,7 @@ from asymptotic.core.types import EPS, Floats, Ints
 
 LOG_ZERO = -1e13  # stands for log 0, so that 0 times it is 0
 _LEAST_EXPONENT = -60  # a cell with a smaller log chance is not worth an exponential
+_LONGEST_RUN = 48  # of cells summed as one polynomial; a longer one could leave the range of floats
 _TERMS_PER_CALL = 10**8  # between returns to Python, which sees Ctrl-C
 
 
@@ -71,17 +72,54 @@ def _totals(
     chance: Floats,
     saved: Floats,
 ) -> None:
-    for i in range(len(rates)):
-        success = math.log(rates[i]) if rates[i] > 0 else LOG_ZERO
-        failure = math.log1p(-rates[i]) if rates[i] < 1 else LOG_ZERO
-        stopped = total = 0.0
-        for j in range(len(trials)):
-            n, k = trials[j], successes[j]
-            exponent = log_paths[j] + k * success + (n - k) * failure
-            if exponent > _LEAST_EXPONENT:
-                mass = math.exp(exponent)
-                stopped += mass
-                total += (horizon - n) * mass
-                if 1 - stopped < EPS * (4 + n):  # what is left is rounding
-                    break
-        chance[i], saved[i] = stopped, total
+    """Along a run of evenly spaced cells the chances are the terms of a polynomial in one ratio,
+    so each rate costs two exponentials for the whole run."""
+    success, failure = np.maximum(np.log(rates), LOG_ZERO), np.maximum(np.log1p(-rates), LOG_ZERO)
+    chance[:], saved[:] = 0.0, 0.0
+    bulges, sizes = np.empty(_LONGEST_RUN), np.empty(_LONGEST_RUN)
+    first, unfinished = 0, True
+    while first < len(trials) and unfinished:
+        steps = _even_steps(trials, successes, first)
+        last, sized, unfinished = first + steps, False, False
+        slope, highest = (log_paths[last] - log_paths[first]) / max(steps, 1), 0.0
+        for j in range(steps + 1):  # how far the log paths rise above a straight line
+            bulges[j] = log_paths[first + j] - log_paths[first] - j * slope
+            highest = max(highest, bulges[j])
+        k0, k1 = successes[first], successes[last]
+        f0, f1 = trials[first] - k0, trials[last] - k1
+        for i in range(len(rates)):
+            if 1 - chance[i] < EPS * (4 + trials[first]):  # what is left is rounding
+                continue
+            unfinished = True
+            early = log_paths[first] + k0 * success[i] + f0 * failure[i]
+            late = log_paths[last] + k1 * success[i] + f1 * failure[i]
+            if max(early, late) + highest < _LEAST_EXPONENT:
+                continue
+            if not sized:
+                for j in range(steps + 1):
+                    sizes[j] = math.exp(bulges[j] - highest)
+                sized = True
+            ratio = math.exp(-abs(late - early) / steps) if steps else 0.0
+            mass = total = 0.0
+            for j in range(steps + 1):  # by Horner's rule, towards the likelier end
+                cell = j if late > early else steps - j
+                mass = mass * ratio + sizes[cell]
+                total = total * ratio + sizes[cell] * (horizon - trials[first + cell])
+            scale = math.exp(max(early, late) + highest)
+            chance[i] += scale * mass
+            saved[i] += scale * total
+        first = last + 1
+
+
+@kernel
+def _even_steps(trials: Floats, successes: Floats, first: int) -> int:
+    """How many equal steps lead on from this cell, or 0 if too few to gain by."""
+    steps, most = 1, min(_LONGEST_RUN, len(trials) - first) - 1
+    while (
+        steps < most
+        and trials[first + steps + 1] - trials[first + steps] == trials[first + 1] - trials[first]
+        and successes[first + steps + 1] - successes[first + steps]
+        == successes[first + 1] - successes[first]
+    ):
+        steps += 1
+    return steps if steps > 1 else 0

@@ -3,9 +3,11 @@ import plain
 import pytest
 from pytest import approx
 
-from asymptotic import StoppingTable
+from asymptotic import Problem, StoppingTable
 from asymptotic.core.priors import Prior
-from asymptotic.one_armed.recursions import bridge
+from asymptotic.one_armed.families import AtLooks
+from asymptotic.one_armed.recursions import at_looks, bridge
+from asymptotic.one_armed.recursions.stakes import Limits
 
 
 def random_table(rng, horizon):
@@ -16,7 +18,7 @@ def random_table(rng, horizon):
 
 
 def check_forward(table, horizon, rates):
-    chance, saved = bridge.stops(table.trials, table.needed).totals(rates, horizon)
+    chance, saved = at_looks.stops(table.trials, table.needed).totals(rates, horizon)
     expected_chance, used = plain.follow(table, horizon, rates)
     assert chance == approx(expected_chance, abs=bridge.rounding(horizon) / 10)
     assert horizon - saved == approx(used, rel=bridge.rounding(horizon))
@@ -44,10 +46,10 @@ def test_backward_against_plain(horizon, looks):
         p = rng.uniform(0.15, 0.85)
         rates = np.r_[0, np.clip(p + np.array([-1, 0.7]) * rng.random(2) / horizon**0.5, 0, 1), 1]
         weights = rng.dirichlet([0.3, 3, 3, 0.3])
-        limits = bridge.Limits.none(looks)
-        found, needed = bridge.bayes(p, horizon, Prior.on_rates(rates, weights), looks, limits)
+        model = Problem(p, horizon, looks=tuple(looks)).model
+        needed, found = AtLooks(Limits.none(looks)).respond(model, Prior.on_rates(rates, weights))
         prior = np.c_[rates, weights].astype(np.longdouble)  # doubles would underflow
         risk = float(plain.one_arm(p, horizon, prior, set(looks))[0])
-        assert found == approx(risk, rel=bridge.rounding(horizon))
+        assert risk * (1 - 2 * bridge.rounding(horizon)) <= found <= risk
         table = StoppingTable(np.c_[looks, needed])
         assert weights @ plain.regret(table, p, horizon, rates) == approx(risk, rel=1e-9)

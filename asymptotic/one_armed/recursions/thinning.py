@@ -1,0 +1,41 @@
+"""Fewer cells for a table that stops at one count of failures for thousands of trials on end.
+
+That is how a table for rare failures looks. Along such a run the chance of stopping is smooth in
+the trials at every rate that reaches it, so `sampled_sums` can stand a few cells in for the rest.
+"""
+
+import numpy as np
+
+from asymptotic.core.types import Floats, Ints
+from asymptotic.one_armed.recursions import sampled_sums
+
+# Samples to the shortest mean wait for a failure that can lead to a run. The error falls as the
+# ninth power of this, and is about that of rounding here.
+_DENSITY = 32
+_SPARE_FAILURES = 30  # a rate with so many more failures than a run's hardly ever reaches it
+_FEWEST_STEPS, _MOST_STEPS = 16, 256  # of one stride: room for both ends' weights, and for growth
+_SHORTEST_RUN = 200  # thinning a shorter one takes longer than it saves
+
+
+def thinned(trials: Ints, successes: Ints, shares: Floats) -> tuple[Ints, Ints, Floats]:
+    """Cells and weighted shares with the same totals. The last cell stays as it is."""
+    breaks = np.flatnonzero((np.diff(trials) != 1) | (np.diff(successes) != 1)) + 1
+    starts, ends = np.r_[0, breaks], np.r_[breaks, len(trials) - 1]
+    long = ends - starts >= _SHORTEST_RUN
+    weights = np.ones(len(trials))
+    for start, end in zip(starts[long].tolist(), ends[long].tolist(), strict=True):
+        _thin_run(weights[start:end], int(trials[start]), int(trials[start] - successes[start]))
+    kept = np.flatnonzero(weights)
+    return trials[kept], successes[kept], shares[kept] * weights[kept]
+
+
+def _thin_run(weights: Floats, trials: int, failures: int) -> None:
+    """Set the weights of a run that starts after so many trials, one stretch at a time."""
+    while len(weights) > 2 * _FEWEST_STEPS:
+        smooth = max(trials // (_DENSITY * (failures + _SPARE_FAILURES)), 1)
+        stride = min(smooth, (len(weights) - 1) // _FEWEST_STEPS)
+        steps = min((len(weights) - 1) // stride, _MOST_STEPS)
+        from_edge, length = sampled_sums.weights(stride, steps + 1), steps * stride + 1
+        weights[:length] = 0
+        weights[:length:stride] = from_edge + from_edge[::-1] - stride
+        weights, trials = weights[length:], trials + length
