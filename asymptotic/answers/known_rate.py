@@ -15,14 +15,15 @@ _LEAST_NPQ = 20  # with fewer, the limit says too little about a plan
 
 
 def if_p_is_off(design: asymptotic.Design) -> Scenario | None:
-    """The worst case if the known option is worse than thought, by N trials' standard error."""
+    """The worst case if p is off by the standard error of N trials, in the costlier direction."""
     problem = design.problem
     p = problem.p
     if problem.baseline_trials or design.upper == 0 or p in (0, 1):
         return None
     shift = float(f"{min(math.sqrt(p * (1 - p) / problem.horizon), p / 2, (1 - p) / 2):.1g}")
-    other = round(p + shift if problem.lower_is_better else p - shift, 14)
-    return scenario(problem, design.followed, other, problem.horizon)
+    others = (round(p + error, 14) for error in (-shift, shift))
+    cases = [scenario(problem, design.followed, other, problem.horizon) for other in others]
+    return max(cases, key=lambda case: case.worst_regret)
 
 
 def cost_of_error(case: Scenario) -> str:

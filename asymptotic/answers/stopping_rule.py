@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 import numpy as np
 
 import asymptotic
@@ -30,7 +32,9 @@ def describe(
     if last_look:
         joins[-1:] = False
     most = _TRIAL_ROWS_SHOWN if last_look else _ROWS_SHOWN
-    rows = [(span, f"{table.thresholds[i]:,}") for span, i in ranges(table, joins)]
+    rows = [
+        (span, f"{table.thresholds[i]:,}") for span, i in islice(ranges(table, joins), most + 1)
+    ]
     if table.lower_is_better:
         when, headers = "it has more events than allowed", (after, "events allowed")
     elif p <= _SMALL_P and not last_look and (np.diff(table.thresholds, prepend=0) == 1).all():
@@ -43,7 +47,8 @@ def describe(
     if last_look:
         note = f"Passing the last look, at {last_look:,}, adopts the new option for good."
         if len(rows) > most:
-            rows = [*rows[: most - 2], ("…", "…"), rows[-1]]
+            last = f"{table.trials[-1]:,}", f"{table.thresholds[-1]:,}"
+            rows = [*rows[: most - 2], ("…", "…"), last]
             note += " `table` exports all the rows."
     elif len(rows) > most:
         more = f"`table` exports all {len(table):,} rows"

@@ -1,5 +1,6 @@
 """Stopping tables as files: read from a sheet, and written as CSV or Markdown."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -74,16 +75,16 @@ def with_last_look(table: StoppingTable, last_look: int | None) -> StoppingTable
     return StoppingTable([*table, row], table.lower_is_better)
 
 
-def ranges(table: StoppingTable, joins: np.ndarray) -> list[tuple[str, int]]:
+def ranges(table: StoppingTable, joins: np.ndarray) -> Iterator[tuple[str, int]]:
     """The trials of each run of rows, in words, and the index of its first row.
 
     `joins` says for each row but the first whether it belongs with the one before.
     """
     if len(table) == 0:
-        return []
+        return iter(())
     firsts = np.flatnonzero(np.r_[True, ~joins])
     ends = zip(table.trials[firsts], table.trials[np.r_[firsts[1:], 0] - 1], firsts, strict=True)
-    return [(f"{a:,} to {b:,}" if b > a else f"{a:,}", int(first)) for a, b, first in ends]
+    return ((f"{a:,} to {b:,}" if b > a else f"{a:,}", int(first)) for a, b, first in ends)
 
 
 def _rows(table: StoppingTable, design: Design | None) -> list[tuple[str, str]]:

@@ -29,3 +29,10 @@ def test_the_estimate_for_split_errs_on_the_high_side():
         plan = asymptotic.split(periods, size, p=0.3, effect=(-gap, gap), delay=delay)
         problem = asymptotic.Problem(0.3, 20_000, within, size, delay=delay * size)
         assert plan.guarantee < known_rate.split_estimate(problem)
+
+
+def test_the_error_is_in_the_costlier_direction():
+    """Here the low end of the range sets the guarantee, and a lower p would only ease it."""
+    design = asymptotic.design(0.031, 105_000, batch=15_000, within=(0.025, 0.037))
+    case = known_rate.if_p_is_off(design)
+    assert case.p > 0.031 and case.worst_regret > design.guarantee
