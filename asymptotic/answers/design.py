@@ -17,6 +17,7 @@ from asymptotic.one_armed.rivals import trial_rates
 from asymptotic.one_armed.trial import as_trial
 
 _WORTH_RANDOMISING = 1.01  # a smaller gain is not worth the trouble of explaining a draw
+_LEAST_WEIGHT = 1e-4  # lighter rates of the prior would only crowd the screen
 
 
 def answer(design: asymptotic.Design) -> Answer:
@@ -69,9 +70,10 @@ def _guarantee(design: asymptotic.Design) -> list[str]:
     lines.append(wording.minimax(design))
     if design.upper == 0:
         return lines
+    prior = [(rate, weight) for rate, weight in design.prior if weight >= _LEAST_WEIGHT]
     lines.append(
         "The hardest rates (and weights) are "
-        + ", ".join(f"{wording.rate(rate, problem.p)} ({w:.3g})" for rate, w in design.prior)
+        + ", ".join(f"{wording.rate(rate, problem.p)} ({w:.3g})" for rate, w in prior)
         + "."
     )
     if not design.draw and design.table_regret > _WORTH_RANDOMISING * design.upper:
@@ -80,12 +82,9 @@ def _guarantee(design: asymptotic.Design) -> list[str]:
             f"{rounded_up(design.upper)}, draw one of {len(design.mixture)} with `randomised`."
         )
     hopeless = 1.0 if problem.lower_is_better else 0.0
-    hardest = [rate for rate, _ in design.prior]
+    hardest = [rate for rate, _ in prior]
     worst = hardest if design.draw else [design.worst_rate]
     if hopeless in worst + hardest:
         role = "sets this guarantee" if hopeless in worst else "is among the hardest"
-        lines.append(
-            f"A true rate of {hopeless:g} {role}. If you can rule that out, give the "
-            "plausible rates with `within`."
-        )
+        lines.append(f"A true rate of {hopeless:g} {role}; if implausible, give `within`.")
     return [*lines, wording.horizon(problem.horizon)]
