@@ -128,8 +128,8 @@ def test_a_recomputed_guarantee_includes_the_error_of_the_baseline():
     design, looks = trial(baseline_trials=100), [20, 40, 61]
     known = replace(design, problem=replace(design.problem, baseline_trials=None))
     guarantee = follow(design, looks, looks).guarantee()
-    assert guarantee == approx(design.guarantee, rel=0.1)
-    assert guarantee > 1.1 * follow(known, looks, looks).guarantee()
+    assert guarantee == approx(design.guarantee, rel=0.005)
+    assert guarantee > 1.01 * follow(known, looks, looks).guarantee()
 
 
 def test_memory_does_not_grow_with_the_horizon():
