@@ -1,6 +1,7 @@
 """The game of one known and one unknown option. Here a success is always the good outcome."""
 
 import copy
+import hashlib
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -34,7 +35,7 @@ class OneArmGame:
     def __init__(self, model: Model, family: Family | None = None) -> None:
         self.model = model
         self.family = family or all_tables(model)
-        self.curves: dict[StoppingTable, Curve] = {}  # those met lately
+        self.curves: dict[bytes, Curve] = {}  # those met lately, by a digest of their tables
 
     def going_on_at(self, trials: int, successes: int) -> "OneArmGame":
         """The same game among the tables that go on at one cell."""
@@ -51,6 +52,10 @@ class OneArmGame:
 
     def solve(self, tol: float, progress: Progress) -> loop.Solution[Curve]:
         return loop.solve(self, self._start_at_ends(tol) or self.start(), tol, progress)
+
+    def solve_branch(self, start: Prior, tol: float, cutoff: float) -> loop.Solution[Curve]:
+        """For a lower bound and for tables to try. A bound beyond the cutoff is high enough."""
+        return loop.solve(self, start, tol, cutoff=cutoff)
 
     def lower_bound(self, found: loop.Solution[Curve]) -> float:
         """What the loop's solution proves for every rule that the player may use."""
@@ -87,11 +92,14 @@ class OneArmGame:
         )
 
     def curve(self, table: StoppingTable) -> Curve:
-        if table not in self.curves:
+        key = hashlib.sha1(
+            np.r_[table.trials, table.thresholds].data, usedforsecurity=False
+        ).digest()
+        if key not in self.curves:
             while self.curves and len(self.curves) * len(table) > _REMEMBERED_ROWS:
                 del self.curves[next(iter(self.curves))]
-            self.curves[table] = Curve(table, self.model)
-        return self.curves[table]
+            self.curves[key] = Curve(table, self.model)
+        return self.curves[key]
 
     def respond(self, prior: Prior) -> tuple[Curve, float]:
         needed, risk = self.family.respond(self.model, prior)

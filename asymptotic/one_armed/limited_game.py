@@ -12,7 +12,7 @@ import numpy as np
 
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.priors import Prior
-from asymptotic.core.types import Floats, Progress
+from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.minimax import loop
 from asymptotic.minimax.loop import Solution, WorstCase
 from asymptotic.one_armed.families import Family
@@ -40,14 +40,26 @@ class LimitedGame(OneArmGame):
         return np.c_[rates, np.zeros(len(rates))]
 
     def solve(self, tol: float, progress: Progress) -> Solution[Curve]:
-        prior = self.start()
+        found = self._raising_fine(self.start(), tol / 2, progress, np.inf)
+        if not _has_room(found):
+            raise ConvergenceError("no fine was enough to keep `type_1_error`; use a larger one")
+        return self._within_limit(found)
+
+    def solve_branch(self, start: Prior, tol: float, cutoff: float) -> Solution[Curve]:
+        """Fewer tables may need a higher fine. If none keeps the limit, the cutoff ends it."""
+        return self._raising_fine(start, tol, silent, cutoff)
+
+    def _raising_fine(
+        self, start: Prior, tol: float, progress: Progress, cutoff: float
+    ) -> Solution[Curve]:
+        found = loop.solve(self, start, tol, progress, cutoff)
         for _ in range(_MOST_RAISES):
-            found = loop.solve(self, prior, tol / 2, progress)
-            if found.prior.points[:, 1] @ found.prior.weights < _ROOM:
-                return self._within_limit(found)
+            if _has_room(found) or found.lower >= cutoff:
+                break
             self.fine *= _FINE_GROWTH
-            prior = Prior(found.prior.points / [1, _FINE_GROWTH], found.prior.weights)
-        raise ConvergenceError("no fine was high enough to keep `type_1_error`; use a larger one")
+            same_price = Prior(found.prior.points / [1, _FINE_GROWTH], found.prior.weights)
+            found = loop.solve(self, same_price, tol, progress, cutoff)
+        return found
 
     def _within_limit(self, found: Solution[Curve]) -> Solution[Curve]:
         """The loop leaves an excess within its tolerance. Shift weight to a table that has none."""
@@ -116,3 +128,7 @@ class LimitedGame(OneArmGame):
         fined = max(self.fine * self._excess(rules, weights), 0)
         regret, (rate,), bound = find_peaks(rules, weights).worst
         return WorstCase(regret + fined, (rate, float(fined > 0)), bound + fined)
+
+
+def _has_room(found: Solution[Curve]) -> bool:
+    return bool(found.prior.points[:, 1] @ found.prior.weights < _ROOM)

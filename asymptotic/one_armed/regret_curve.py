@@ -64,4 +64,19 @@ class Curve(RateCurve):
     def __init__(self, table: StoppingTable, model: Model) -> None:
         early = table.trials < max(model.outcomes, 1)
         super().__init__(at_looks.stops(table.trials[early], table.needed[early]), model)
-        self.table = table
+        # A game keeps many curves and asks few for their tables, which may have a million rows
+        # in a few even runs. So keep only each run's step and length.
+        steps = np.diff([table.trials, table.thresholds], prepend=0)
+        firsts = np.flatnonzero(np.diff(steps, prepend=-1).any(axis=0))
+        self._steps, self._lengths = steps[:, firsts], np.diff(firsts, append=len(table))
+        self._lower_is_better = table.lower_is_better
+
+    @cached_property
+    def table(self) -> StoppingTable:
+        rows = np.repeat(self._steps, self._lengths, axis=1).cumsum(axis=1).T
+        return StoppingTable(rows, self._lower_is_better)
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """The same for the curves of equal tables."""
+        return hash((self._steps.tobytes(), self._lengths.tobytes()))

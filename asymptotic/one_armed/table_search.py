@@ -40,6 +40,7 @@ _BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds an
 _FINE = 3e-4  # a table this close to a bound needs no splicing
 _MAIN_WEIGHT = 0.05  # lighter tables of a mixture do not decide where to split
 _SPLICED_TABLES = 3  # the heaviest of a mixture; every ordered pair of them costs a bisection
+_JOINS = 100  # that a bisection tells apart; finer ones cost a table each and gain next to nothing
 _KEPT_HARD_RATES = 8  # earlier worst rates, which reject most tables without a full bound
 
 
@@ -85,7 +86,7 @@ def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> B
         for branch in (parent.game.going_on_at(*cell), parent.game.stopping_at(*cell)):
             cutoff = contest.worst.bound / (1 + _GOALS[0].excess)
             try:
-                found = loop.solve(branch, parent.solution.prior, _BRANCH_TOLERANCE, cutoff=cutoff)
+                found = branch.solve_branch(parent.solution.prior, _BRANCH_TOLERANCE, cutoff)
             except loop.GapError as error:  # its bound holds, unless a limit's margin is in it
                 reached = 0.0 if model.type_1_error else error.lower
                 settled = min(settled, max(parent.bound, reached))
@@ -155,9 +156,9 @@ class _Contest:
             self._try(self._game.curve(StoppingTable.from_needed(looks, needed)))
 
     def _try(self, curve: Curve) -> None:
-        if hash(curve.table) in self._seen:
+        if curve.fingerprint in self._seen:
             return
-        self._seen.add(hash(curve.table))
+        self._seen.add(curve.fingerprint)
         curve = self._game.admissible(curve)
         if curve.regret(self._hard).max() < self.worst.regret:
             worst = worst_case(curve)
@@ -185,7 +186,7 @@ class _Contest:
 
         low, high = 0, len(joins) - 1
         if high > 1 and (at_low := too_hasty(low)) != too_hasty(high):
-            while high - low > 1 and self.worst.bound > self._enough:
+            while high - low > 1 + len(joins) // _JOINS and self.worst.bound > self._enough:
                 middle = (low + high) // 2
                 if too_hasty(middle) == at_low:
                     low = middle

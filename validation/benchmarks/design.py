@@ -1,4 +1,4 @@
-"""The one-armed game against one linear programme over the whole lattice."""
+"""The one-armed game against one linear programme over the whole lattice, and with batches."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,7 @@ import asymptotic
 from benchmarks import Row, peak_memory, row, timed
 
 P, HORIZON, RATES = 0.6, 200, 200
+WITHIN = 0.25, 0.35  # for the designs in batches
 
 
 def lattice_programme() -> dict:
@@ -56,3 +57,22 @@ def run() -> Iterator[Row]:
         yield row(
             f"N = {horizon:,}, p = {p}: design ({memory})", ours, 1 - found.lower / found.upper
         )
+    yield from batches()
+
+
+def batches() -> Iterator[Row]:
+    """The ratios are times with a hundred looks over times with a look after every trial."""
+    for horizon, batch in ((200_000, 2000), (2_000_000, 20_000)):
+        # A look after every trial is allowed only up to a million trials.
+        every_trial = min(horizon, 10**6)
+        plain, found = timed(lambda n=every_trial: asymptotic.design(0.3, n, within=WITHIN))
+        yield row(f"N = {every_trial:,}, p = 0.3: design", plain, 1 - found.lower / found.upper)
+        ours, found = timed(
+            lambda n=horizon, k=batch: asymptotic.design(0.3, n, batch=k, within=WITHIN)
+        )
+        name = f"N = {horizon:,}, p = 0.3: design in batches of {batch:,}"
+        yield row(name, ours, 1 - found.lower / found.upper, ours / plain, at_most=1)
+    ours, found = timed(lambda: asymptotic.design(0.3, 10**8, batch=10**5, within=(0.29, 0.31)))
+    options = "--p=0.3", "--horizon=100000000", "--batch=100000", "--within=0.29,0.31"
+    name = f"N = 100,000,000, p = 0.3: design with 1,000 looks ({peak_memory('design', *options)})"
+    yield row(name, ours, 1 - found.lower / found.upper)

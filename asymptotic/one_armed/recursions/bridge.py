@@ -55,7 +55,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
     for part in _calls(looks):
         _forward(row, state, looks[part], needed[part], steepest[part], share)
     k = np.flatnonzero(share)
-    n = looks[np.searchsorted(needed, k, side="right")]
+    n = np.repeat(looks, np.diff(needed, prepend=0))[k]
     return Stops.of(*thinned(n, k, share[k]))
 
 

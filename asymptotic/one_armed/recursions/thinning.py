@@ -18,7 +18,8 @@ _SHORTEST_RUN = 200  # thinning a shorter one takes longer than it saves
 
 
 def thinned(trials: Ints, successes: Ints, shares: Floats) -> tuple[Ints, Ints, Floats]:
-    """Cells and weighted shares with the same totals. The last cell stays as it is."""
+    """Cells and weighted shares with the same totals, for any horizon from the last cell on. An
+    earlier horizon may cut a stretch, and so misplace the chance of half a stride."""
     breaks = np.flatnonzero((np.diff(trials) != 1) | (np.diff(successes) != 1)) + 1
     starts, ends = np.r_[0, breaks], np.r_[breaks, len(trials) - 1]
     long = ends - starts >= _SHORTEST_RUN

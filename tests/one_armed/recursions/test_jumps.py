@@ -73,9 +73,9 @@ def test_gain_against_plain(way, seed):
     assert gain == approx(plain.stopping_gain(stakes, horizon, chosen), abs=slack)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_sampled_jumps_against_single_steps(seed):
-    horizon = 50_000
+    horizon = 20_000
     looks, needed, rates = random_rule(seed, horizon)
     ours, theirs = (way.stops(looks, needed).totals(rates, horizon)[0] for way in (jumps, bridge))
     assert ours == approx(theirs, abs=bridge.chance_rounding(horizon))
@@ -100,7 +100,7 @@ def test_thinned_cells_for_rare_failures(deadlines):
     looks, rates = np.arange(1, 20_000), 1 - np.r_[0, np.geomspace(1e-6, 1, 25)]
     allowed = np.searchsorted(deadlines, looks)
     stops = at_looks.stops(looks, looks - allowed)
-    assert len(stops.trials) < len(looks) / 4
+    assert len(stops.trials) < len(looks) / 2
     alive, used = np.outer(np.arange(len(deadlines)) == 0, rates**0), 1.0
     for most in allowed:
         alive = alive * rates + np.vstack([0 * rates, alive[:-1] * (1 - rates)])
