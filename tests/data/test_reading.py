@@ -135,7 +135,7 @@ def workbook():
         ("1:a\n0:b\n1:c\n", {}, "no outcomes|not an outcome"),
         (b"who,y\na,1\n\x81\x8d,0\n", {}, "bytes that are not text"),
         (b"arm,y\n\xe9,1\n\xc3\xa9,0\n", {"arm": "é"}, "mixes encodings"),
-        (gzip.compress(b"y\n1\n0\n")[:-6], {}, "cut short"),
+        (gzip.compress(b"y\n1\n0\n", mtime=0)[:-6], {}, "cut short"),
         ("A,B\n1,1\n0,NA\n1,NA\n", {}, "2 columns"),
         ("old,new\n1,\n0,\n", {}, "2 columns"),
         ("mobile,orders\n1,0\n0,2\n1,3\n", {}, "2 columns"),
