@@ -58,6 +58,19 @@ Panel = Callable[[Any], object]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """An answer in full, for a reader who did not ask the question. Any part may be empty."""
+
+    question: tuple[Block, ...]
+    decision: tuple[Block, ...] = ()  # on the data so far
+    rule: tuple[Block, ...]
+    guarantee: tuple[Block, ...]
+    assumptions: tuple[Block, ...]
+    characteristics: tuple[Block, ...]
+    table: tuple[Block, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     title: str
     lead: Text  # the first thing to read
@@ -65,6 +78,7 @@ class Answer:
     method: str
     values: Mapping[str, Any]  # ready for `json.dumps`
     panels: tuple[Panel, ...] = ()
+    protocol: Callable[[], Protocol] | None = None  # like a panel, it costs nothing until called
 
 
 def spell(text: Text, names: Mapping[str, str], escape: Callable[[str], str] = str) -> str:

@@ -1,5 +1,6 @@
 """One look for all figures, and saving them."""
 
+import io
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +21,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = (
 )
 GREY = "#666666"
 _PANEL = (6.0, 4.1)  # inches
+_DPI = 200  # sharp in print, at some 100 kB a panel
 
 
 def axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
@@ -45,4 +47,21 @@ def save(path: PathLike, *panels: Callable[[Axes], object]) -> None:
     for panel, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
         panel(ax)
     with replacing(path) as draft, matplotlib.rc_context({"pdf.fonttype": 42}):
-        figure.savefig(draft, dpi=200)  # type 42: journals reject the default Type 3 fonts
+        figure.savefig(draft, dpi=_DPI)  # type 42: journals reject the default Type 3 fonts
+
+
+def picture(panel: Callable[[Axes], object]) -> tuple[bytes, str]:
+    """The panel as PNG, and what it shows in words for those who cannot see it."""
+    figure, png = Figure(figsize=_PANEL, layout="constrained"), io.BytesIO()
+    ax = figure.subplots()
+    panel(ax)
+    figure.savefig(png, format="png", dpi=_DPI)
+    return png.getvalue(), _in_words(ax)
+
+
+def _in_words(ax: Axes) -> str:
+    words = f"{ax.get_title() or 'Plot'}: {ax.get_ylabel()} against {ax.get_xlabel()}."
+    words = words.replace("$", "")  # our own labels may hold formulas; the legend may be a user's
+    if key := ax.get_legend():
+        words += f" It shows: {'; '.join(text.get_text() for text in key.get_texts())}."
+    return words

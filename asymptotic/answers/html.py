@@ -1,0 +1,142 @@
+"""Answers as HTML: fragments for a page, and a whole report that needs no other file.
+
+All text is escaped here. Only a front end's `names` for arguments are taken as HTML.
+"""
+
+from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+
+import asymptotic
+from asymptotic.answers.answer import Answer, Block, Bullets, Display, Paragraph, Table, spell
+
+STYLE = """\
+.answer-table { overflow-x: auto; margin: 1em 0; }
+.answer-table table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+.answer-table caption { caption-side: top; text-align: left; color: inherit; padding: 0 0 .4em; }
+.answer-table table:has(caption) { min-width: min(100%, 28em); }
+.answer-table th, .answer-table td { padding: .2em .6em; text-align: right; }
+.answer-table td { white-space: nowrap; }
+.answer-table th:first-child { text-align: left; padding-left: 0; }
+.answer-table thead th { border-bottom: 2px solid #888; vertical-align: bottom; }
+.answer-table tbody th { font-weight: normal; }
+.answer-table tbody tr { border-bottom: 1px solid #8884; break-inside: avoid; }
+.answer-note { font-size: .9em; margin-top: -.5em; break-before: avoid; }
+.answer-display { margin-left: 1.5em; font-style: italic; }
+.answer-figure { width: 36em; max-width: 100%; height: auto; break-inside: avoid; }
+@media print { .answer-table { overflow-x: visible; } }
+"""
+_PAGE_STYLE = """\
+body { font: 1rem/1.5 system-ui, sans-serif; color: #111; background: #fff; max-width: 46em;
+  margin: 2em auto; padding: 0 1em; overflow-wrap: break-word; }
+h1 { font-size: 1.6em; line-height: 1.2; }
+h2 { font-size: 1.2em; margin-top: 1.6em; break-after: avoid; }
+pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f3f3f3; padding: .6em; }
+@page { margin: 18mm; }
+@media print { body { font-size: 10pt; max-width: none; margin: 0; padding: 0; } }
+"""
+# The browser itself then refuses scripts, and anything from outside the file.
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def blocks(blocks: Iterable[Block], names: Mapping[str, str]) -> str:
+    """A fragment, with a front end's `names` for the arguments."""
+    return "\n".join(filter(None, (_block(block, names) for block in blocks)))
+
+
+def figures(answer: Answer) -> list[str]:
+    """Each panel as an image that holds its own data."""
+    from asymptotic.plots.canvas import picture
+
+    return [
+        f'<img class="answer-figure" alt="{escape(words)}" '
+        f'src="data:image/png;base64,{b64encode(png).decode()}">'
+        for png, words in map(picture, answer.panels)
+    ]
+
+
+def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
+    """The whole page. `command` is what made the answer, and is shown as it is given."""
+    made = f"<p>By asymptotic {asymptotic.__version__}. Method: {escape(answer.method)}.</p>"
+    if command:
+        made += f"\n<pre><code>{escape(command)}</code></pre>"
+    sections = {**_sections(answer, names), "How this was made": made}
+    body = "\n".join(
+        f"<section>\n<h2>{heading}</h2>\n{content}\n</section>"
+        for heading, content in sections.items()
+        if content
+    )
+    return f"""\
+<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<title>{escape(answer.title)}</title>
+<style>
+{_PAGE_STYLE}{STYLE}</style>
+</head>
+<body>
+<main>
+<h1>{escape(answer.title)}</h1>
+{body}
+</main>
+</body>
+</html>
+"""
+
+
+def _sections(answer: Answer, names: Mapping[str, str]) -> dict[str, str]:
+    plots = "\n".join(figures(answer))
+    if answer.protocol is None:
+        whole = blocks((Paragraph((answer.lead,)), *answer.blocks), names)
+        return {"The answer": whole, "Plots": plots}
+    protocol = answer.protocol()
+    return {
+        "The question": blocks(protocol.question, names),
+        "The decision": blocks(protocol.decision, names),
+        "The rule": blocks(protocol.rule, names),
+        "The guarantee": blocks(protocol.guarantee, names),
+        "Assumptions": blocks(protocol.assumptions, names),
+        "Operating characteristics": blocks(protocol.characteristics, names),
+        "Plots": plots,
+        "The whole table": blocks(protocol.table, names),
+    }
+
+
+def _block(block: Block, names: Mapping[str, str]) -> str:
+    if isinstance(block, Paragraph):
+        words = " ".join(spell(sentence, names, escape) for sentence in block.sentences)
+        return f"<p>{words}</p>" if words else ""
+    if isinstance(block, Bullets):
+        items = "".join(f"<li>{spell(item, names, escape)}</li>\n" for item in block.items)
+        return f"<ul>\n{items}</ul>"
+    if isinstance(block, Display):
+        return f'<p class="answer-display">{"<br>".join(map(escape, block.lines))}</p>'
+    return _table(block, names)
+
+
+def _table(table: Table, names: Mapping[str, str]) -> str:
+    """Its wrapper takes the focus, so that a keyboard can scroll it."""
+    headers = "".join(f'<th scope="col">{_header(header)}</th>' for header in table.headers)
+    lines = ['<div class="answer-table" tabindex="0"><table>']
+    if table.caption:
+        lines.append(f"<caption>{spell(table.caption, names, escape)}</caption>")
+    lines += [f"<thead><tr>{headers}</tr></thead>", "<tbody>", *map(_row, table.rows)]
+    lines.append("</tbody></table></div>")
+    if table.more:
+        lines.append(f'<p class="answer-note">… {spell(table.more, names, escape)}</p>')
+    if table.note:
+        lines.append(f'<p class="answer-note">{spell(table.note, names, escape)}</p>')
+    return "\n".join(lines)
+
+
+def _header(header: str) -> str:
+    """A browser breaks lines by itself."""
+    return escape(header.replace("-\n", "").replace("\n", " ").strip())
+
+
+def _row(cells: Sequence[str]) -> str:
+    first, *rest = map(escape, cells)
+    return f'<tr><th scope="row">{first}</th>{"".join(f"<td>{cell}</td>" for cell in rest)}</tr>'
