@@ -2,12 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test test-slow lint published benchmark
+.PHONY: run app test test-slow lint published benchmark
 
 run: $(VENV)/.package
 	$(BIN)/asymptotic report --out figures
 
+app: $(VENV)/.app
+	$(BIN)/asymptotic app
+
 test: $(VENV)/.dev
+	@command -v chromium >/dev/null || echo "chromium is not on the PATH: the browser tests are skipped."
 	$(BIN)/pytest -n 2
 
 test-slow: $(VENV)/.dev
@@ -29,6 +33,6 @@ $(VENV)/.package: pyproject.toml
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.benchmark: $(VENV)/.%: $(VENV)/.package
+$(VENV)/.app $(VENV)/.dev $(VENV)/.benchmark: $(VENV)/.%: $(VENV)/.package
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
 	touch $@

@@ -16,6 +16,7 @@ LAYERS = [
     {"plots"},
     {"answers"},
     {"main_job"},
+    {"web"},
     {"cli"},
 ]
 LEVEL = {part: level for level, layer in enumerate(LAYERS) for part in layer}

@@ -11,6 +11,7 @@ import click
 
 import asymptotic
 from asymptotic.cli import (
+    app,
     evaluation,
     finite_memory,
     limit,
@@ -48,6 +49,7 @@ class _InOrder(click.Group):
         two_armed.choose,
         finite_memory.memory_rule,
         studies.memory_price,
+        app.app,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -14,12 +14,8 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import show
+from asymptotic.core import typed
 from asymptotic.core.output import check_distinct
-
-
-def _condition(text: str) -> tuple[str, str]:
-    name, value = text.split("=", 1)
-    return name, value
 
 
 class _NoPandas(MetaPathFinder):
@@ -50,7 +46,7 @@ def _without_pandas() -> Iterator[None]:
 @click.option("--columns", metavar="TRIALS,TOTAL", help="The columns of counts.")
 @click.option(
     "--where",
-    type=options.Spelling("name=value", _condition, "NAME=VALUE, such as variant=B"),
+    type=options.Spelling("name=value", typed.condition, "NAME=VALUE, such as variant=B"),
     multiple=True,
     help="Use only these rows. May be repeated.",
 )

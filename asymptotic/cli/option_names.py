@@ -1,9 +1,10 @@
 """The library names arguments in backquotes; the command line shows them as its options."""
 
-import re
 from collections.abc import Sequence
 
 import click
+
+from asymptotic.core.errors import renamed
 
 # Python arguments that an option gives under another name.
 _SYNONYMS = {
@@ -21,9 +22,6 @@ _IN_FULL = {
     "split": "`asymptotic split`",
     "design": "`asymptotic design`",
 }
-# Messages quote what they found in a file as `repr` does. A quote after a letter is an apostrophe.
-_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_BACKQUOTED = r"`(?P<name>\w+(?:=\w+)?)`"
 
 
 def of(command: click.Command) -> dict[str, str]:
@@ -46,9 +44,4 @@ def in_answers(command: click.Command) -> dict[str, str]:
 
 def in_error(message: str, command: click.Command, typed: Sequence[str]) -> str:
     """The message with the command's options. What is quoted in it, or was `typed`, stays."""
-    names = of(command)
-    # A path may be shown tidied, so each of its parts is looked for by itself.
-    own = [part for word in typed for part in re.split(r"[/\\=]", word) if "`" in part]
-    kept = [re.escape(part) for part in sorted(own, key=len, reverse=True)]
-    pattern = "|".join([*kept, _QUOTED, _BACKQUOTED])
-    return re.sub(pattern, lambda found: names.get(found["name"], found[0]), message)
+    return renamed(message, of(command), typed)

@@ -1,22 +1,14 @@
 """How values are spelled on the command line. The library checks their ranges."""
 
-import re
 from collections.abc import Callable
-from decimal import Decimal
 from typing import Any
 
 import click
 
 import asymptotic
-from asymptotic.core import file_kinds
+from asymptotic.core import file_kinds, typed
 from asymptotic.core.errors import InputError
 from asymptotic.core.output import PLOT_SUFFIXES, check_target
-
-# Lists of counts in which a comma may as well be a thousands separator.
-_ZERO_PADDED_GROUP = re.compile(r",\s*0\d\d\b")  # 1,000 or 10,050
-_LONE_THOUSANDS = re.compile(r"[1-9],\d{3}")  # 2,500
-_THOUSANDS_AFTER_A_FALL = re.compile(r"\d{3},[1-9]\d?,\d{3}(,|$)")  # 500,1,500
-_GROUPED_NUMBER = re.compile(r"\d{1,2}(,\d{3})+|\d{3},\d{3}")  # 15,500 or 120,500
 
 
 class Spelling(click.ParamType):
@@ -28,66 +20,14 @@ class Spelling(click.ParamType):
             return self._parse(value) if isinstance(value, str) else value
         except InputError:
             raise
+        except typed.Ambiguous as error:
+            self.fail(str(error), param, ctx)
         except (ValueError, ArithmeticError):
             self.fail(f"{value!r} is not {self._allowed}", param, ctx)
 
 
-def _probability(text: str) -> float:
-    text = text.strip()
-    return float(Decimal(text[:-1]) / 100) if text.endswith("%") else float(text)
-
-
-def _count(text: str) -> float:
-    number = float(text)
-    return int(number) if number.is_integer() else number
-
-
-def _listed(parse: Callable[[str], Any], separator: str = ",") -> Callable[[str], list[Any]]:
-    return lambda text: [parse(item) for item in text.split(separator)]
-
-
-def _tuple(size: int, separator: str) -> Callable[[str], tuple[float, ...]]:
-    def parse(text: str) -> tuple[float, ...]:
-        values = tuple(_listed(_probability, separator)(text))
-        if len(values) != size:
-            raise ValueError(text)
-        return values
-
-    return parse
-
-
-def _counts(text: str) -> list[float]:
-    if (
-        _ZERO_PADDED_GROUP.search(text)
-        or _LONE_THOUSANDS.fullmatch(text)
-        or _THOUSANDS_AFTER_A_FALL.search(text)
-    ):
-        raise click.BadParameter(
-            f"in {text!r} a comma may mark thousands or separate counts. Write thousands without "
-            "one, as in 1000,2500; for separate counts such as 2 and 500, write 2,5e2"
-        )
-    return _listed(_count)(text)
-
-
-def _sizes(text: str) -> list[float]:
-    """Nobody has periods of 15 and 500 visitors in turn, so 15,500 is a slip for 15500."""
-    if _GROUPED_NUMBER.fullmatch(text.strip()):
-        raise click.BadParameter(
-            f"in {text!r} a comma may mark thousands or separate periods. Write thousands without "
-            "one, as in 15000; for separate periods such as 20 and 500, write 20,5e2"
-        )
-    return _counts(text)
-
-
-def _four_counts(text: str) -> tuple[float, ...]:
-    """Their number settles what the commas mean, unless a group is padded with zeros."""
-    if _ZERO_PADDED_GROUP.search(text) or text.count(",") != 3:
-        raise ValueError(text)
-    return tuple(_listed(_count)(text))
-
-
 def _box(text: str) -> tuple[Any, ...]:
-    first, second = (_listed(_probability, ":")(side) for side in text.split(","))
+    first, second = (typed.listed(typed.probability, ":")(side) for side in text.split(","))
     return tuple(side * 2 if len(side) == 1 else side for side in (first, second))
 
 
@@ -97,8 +37,8 @@ def prior(arms: int) -> Spelling:
     def parse(text: str) -> Any:
         kind, _, shapes = text.lower().partition(":")
         if kind not in ("uniform", "beta"):
-            return _listed(_tuple(arms + 1, ":"))(text)
-        numbers = [1.0, 1.0] if text.lower() == "uniform" else _listed(float)(shapes)
+            return typed.listed(typed.fixed(arms + 1, ":"))(text)
+        numbers = [1.0, 1.0] if text.lower() == "uniform" else typed.listed(float)(shapes)
         if len(numbers) not in (2, 2 * arms):
             raise ValueError(text)
         betas = [asymptotic.Beta(*numbers[i : i + 2]) for i in range(0, len(numbers), 2)]
@@ -111,24 +51,27 @@ def prior(arms: int) -> Spelling:
 def _gap_prior(text: str) -> Any:
     kind, _, numbers = text.lower().partition(":")
     if kind == "normal":
-        mean, sd = _listed(float)(numbers)
+        mean, sd = typed.listed(float)(numbers)
         return asymptotic.Normal(mean, sd)
-    return [(float(gap), _probability(weight)) for gap, weight in _listed(_listed(str, ":"))(text)]
+    return [
+        (float(gap), typed.probability(weight))
+        for gap, weight in typed.listed(typed.listed(str, ":"))(text)
+    ]
 
 
 GAP_PRIOR = Spelling("prior", _gap_prior, "normal:MEAN,SD or a list such as -2.5:0.6,1.7:0.4")
-PROBABILITY = Spelling("prob", _probability, "a probability such as 0.005 or 0.5%")
-COUNT = Spelling("count", _count, "a count such as 1000000 or 1e6")
-PROBABILITIES = Spelling("prob,...", _listed(_probability), "a list such as 0.5,0.3,5%")
-COUNTS = Spelling("count,...", _counts, "a list of counts such as 100,1e4")
+PROBABILITY = Spelling("prob", typed.probability, "a probability such as 0.005 or 0.5%")
+COUNT = Spelling("count", typed.count, "a count such as 1000000 or 1e6")
+PROBABILITIES = Spelling("prob,...", typed.listed(typed.probability), "a list such as 0.5,0.3,5%")
+COUNTS = Spelling("count,...", typed.counts, "a list of counts such as 100,1e4")
 FOUR_COUNTS = Spelling(
-    "s1,f1,s2,f2", _four_counts, "four counts such as 3,1,0,1000, with no commas for thousands"
+    "s1,f1,s2,f2", typed.four_counts, "four counts such as 3,1,0,1000, with no commas for thousands"
 )
 BOX = Spelling("lo:hi,lo:hi", _box, "two ranges or rates such as 0.2:0.5,0.6")
-RANGE = Spelling("lo,hi", _tuple(2, ","), "two numbers such as -0.5,1 or -20%,20%")
-NUMBER = Spelling("number", _probability, "a number such as 2.5 or 0.3%")
-SIZES = Spelling("count,...", _sizes, "a count such as 15000, or a list of counts")
-PAIR = Spelling("a,b", _tuple(2, ","), "two numbers such as 0.4,0.7")
+RANGE = Spelling("lo,hi", typed.fixed(2, ","), "two numbers such as -0.5,1 or -20%,20%")
+NUMBER = Spelling("number", typed.probability, "a number such as 2.5 or 0.3%")
+SIZES = Spelling("count,...", typed.sizes, "a count such as 15000, or a list of counts")
+PAIR = Spelling("a,b", typed.fixed(2, ","), "two numbers such as 0.4,0.7")
 
 known_rate = click.option("--p", type=PROBABILITY, required=True, help="The known option's rate.")
 horizon = click.option(

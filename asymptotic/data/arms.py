@@ -1,7 +1,7 @@
 """Which option a row or a column belongs to."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from asymptotic.core.errors import InputError
 from asymptotic.data import words
 from asymptotic.data.blocks import Block, by_value
-from asymptotic.data.selection import plain
+from asymptotic.data.selection import conditions, plain
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.words import quoted
 
@@ -71,9 +71,25 @@ class Arms(NamedTuple):
         if len(found) > 1:
             raise InputError(
                 f"{sheet.name}: the columns {sheet.labels(found)} could each tell the options "
-                "apart; name one in `arms`, as in variant=control,new"
+                "apart; name one in `arms`, as in variant=control,new",
+                choices={"arms": possible_arms(sheet, found)},
             )
         return found[0] if found else None
+
+
+def either_way(labels: Iterable[str], prefix: str = "") -> list[str]:
+    """The choices for `arms` that two labels leave, and none if there are not two."""
+    pair = list(labels)
+    return [prefix + ",".join(order) for order in (pair, pair[::-1])] if len(pair) == 2 else []
+
+
+def possible_arms(sheet: Sheet, places: Iterable[int]) -> list[str]:
+    """The choices for `arms` from those of the columns whose first rows hold two labels."""
+    return [
+        choice
+        for i in places
+        for choice in either_way(dict.fromkeys(sheet.values(i)), f"{sheet.label(i)}=")
+    ]
 
 
 class ArmColumn:
@@ -99,15 +115,22 @@ class ArmColumn:
         seen, name = list(self._seen.values()), self._sheet.label(self.place)
         has = f"{self._sheet.name}, column {name!r} has {quoted(seen)}"
         if len(seen) > 2:
-            raise InputError(f"{has}, but a plan compares two options; keep two with `where`")
+            raise InputError(
+                f"{has}, but a plan compares two options; keep two with `where`",
+                choices={"where": conditions(self._sheet, self.place, self._seen)},
+            )
         options = [self._arms.option(label) for label in seen]
+        choices = {"arms": either_way(seen, f"{name}=")}
         if self._arms.labels:
             if None in options:
-                raise InputError(f"{has}, but `arms` names {quoted(self._arms.labels)}")
+                raise InputError(
+                    f"{has}, but `arms` names {quoted(self._arms.labels)}", choices=choices
+                )
             return self._arms.labels
         if options.count(OLD) != 1 and options not in ([], [NEW]):
             raise InputError(
-                f"{has}; say which is old and which is new with `arms`: COLUMN=OLD,NEW"
+                f"{has}; say which is old and which is new with `arms`: COLUMN=OLD,NEW",
+                choices=choices,
             )
         by_option = {
             OLD if x == OLD else NEW: label for x, label in zip(options, seen, strict=True)

@@ -13,11 +13,11 @@ from asymptotic.core.types import Floats, Ints
 from asymptotic.data import comparison_columns as find
 from asymptotic.data import counts, periods, words
 from asymptotic.data.amounts import Amounts
-from asymptotic.data.arms import NEW, ArmColumn, Arms
+from asymptotic.data.arms import NEW, ArmColumn, Arms, possible_arms
 from asymptotic.data.blocks import Block, by_value, is_blank
 from asymptotic.data.order import Found
 from asymptotic.data.rows import Reading
-from asymptotic.data.selection import Selection, plain
+from asymptotic.data.selection import Selection, conditions, plain
 from asymptotic.data.sheet import TOTAL, Sheet
 from asymptotic.data.sources import Tabular, opened
 from asymptotic.data.words import quoted
@@ -91,7 +91,8 @@ class _Reader:
         if self.time is None and (self.is_log or self.arm) and sheet.layout.sample:
             raise InputError(
                 f"{sheet.name} has no dates or periods among {sheet.labels()}; name their column "
-                "with `time`"
+                "with `time`",
+                choices={"time": sheet.listed()},
             )
         self.used = taken if self.time is None else [*taken, self.time]
         self.others = [i for i in range(len(sheet.names)) if i not in self.used]
@@ -120,7 +121,8 @@ class _Reader:
         if not (self.wide or self.arm or (request.may_be_new_only and not arms.labels)):
             raise InputError(
                 f"{sheet.name} has the columns {sheet.labels()}; say which tells the options apart "
-                "with `arms`, as in variant=control,new"
+                "with `arms`, as in variant=control,new",
+                choices={"arms": possible_arms(sheet, range(len(sheet.names)))},
             )
         if self.is_log:
             self.measured = [find.outcome_column(sheet, request.column, request.is_rate)]
@@ -236,10 +238,16 @@ class _Reader:
             has = f"{self.sheet.name}, column {name!r} has {quoted(values)}"
             if len(seen) < 2 or self.request.all_rows:
                 continue
+            choices = {"where": conditions(self.sheet, place, seen)}
             if _NO_SEGMENT.fullmatch(self.sheet.keys[place]):
-                raise InputError(f"{has}; choose one with `where`, or add them up with `all_rows`")
+                raise InputError(
+                    f"{has}; choose one with `where`, or add them up with `all_rows`",
+                    choices=choices,
+                )
             if any(TOTAL.fullmatch(words.key(x)) or x.startswith("all ") for x in seen):
-                raise InputError(f"{has}, so rows would count twice; choose with `where`")
+                raise InputError(
+                    f"{has}, so rows would count twice; choose with `where`", choices=choices
+                )
 
     def _in_order(self, arms: tuple[str, ...]) -> Comparison:
         sheet, request = self.sheet, self.request

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from asymptotic.core.errors import InputError
 from asymptotic.data import words
-from asymptotic.data.arms import NEW, OLD, Arms
+from asymptotic.data.arms import NEW, OLD, Arms, either_way
 from asymptotic.data.counts import SUCCESSES, TRIALS, bare
 from asymptotic.data.order import Timeline
 from asymptotic.data.sheet import Sheet
@@ -43,7 +43,8 @@ def outcome_column(sheet: Sheet, column: str | int | None, is_rate: bool) -> int
     if len(found) != 1:
         raise InputError(
             f"{sheet.name} has the columns {sheet.labels()}; name the outcome's with `column`, "
-            "or give a file of counts as `per_period` or as `totals`"
+            "or give a file of counts as `per_period` or as `totals`",
+            choices={"column": sheet.listed()},
         )
     return found[0]
 
@@ -73,7 +74,8 @@ def long_columns(sheet: Sheet, columns: Sequence[str] | None, is_rate: bool) -> 
     if [len(places) for places in found] != [1, 1] or found[0] == found[1]:
         raise InputError(
             f"{sheet.name} has the columns {sheet.labels()}; name the one of trials and the one of "
-            "their total with `columns`"
+            "their total with `columns`",
+            choices={"columns": sheet.listed()},
         )
     return found[0][0], found[1][0]
 
@@ -100,7 +102,10 @@ def wide_columns(
         raise InputError(f"{has}, but a plan compares two options; name four with `columns`")
     options = {arms.option_in_name(label): label for label in found}
     if OLD not in options or len(options) < 2 or (arms.labels and NEW not in options):
-        raise InputError(f"{has}; say which is old and which is new with `arms`: OLD,NEW")
+        raise InputError(
+            f"{has}; say which is old and which is new with `arms`: OLD,NEW",
+            choices={"arms": either_way(found)},
+        )
     if several := [x for places in found.values() for x in places if len(x) > 1]:
         raise InputError(f"{sheet.name} has {sheet.labels(several[0])}; choose with `columns`")
     labels = sorted(found, key=lambda label: label != options[OLD])
@@ -135,6 +140,7 @@ def period_column(sheet: Sheet, time: str | None, taken: list[int], is_log: bool
     if len(found) > 1 or not sure:
         raise InputError(
             f"{sheet.name}: say with `time` which column gives the periods, such as "
-            f"{sheet.labels(found)}"
+            f"{sheet.labels(found)}",
+            choices={"time": sheet.listed(found)},
         )
     return found[0] if found else None

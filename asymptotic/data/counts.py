@@ -117,7 +117,8 @@ def _count_columns(rows: Rows) -> list[int]:
     if [len(places) for places in found] != [1, 1]:
         raise InputError(
             f"{sheet.name} has the columns {sheet.labels()}; it needs one each of trials and "
-            "successes (or events), or name those two with `columns`"
+            "successes (or events), or name those two with `columns`",
+            choices={"columns": sheet.listed()},
         )
     return [places[0] for places in found]
 

@@ -76,11 +76,13 @@ def _outcome_column(rows: Rows) -> int:
         raise InputError(
             f"{sheet.name} has {len(possible)} columns that could hold the outcomes: "
             f"{sheet.labels(possible)}; choose one with `column`, or give a file of counts as "
-            "`totals` or `per_period`"
+            "`totals` or `per_period`",
+            choices={"column": sheet.listed(possible)},
         )
     raise InputError(
         f"{sheet.name} has no column of outcomes ({words.OUTCOMES}) among {sheet.labels()}; "
-        "name it with `column`"
+        "name it with `column`",
+        choices={"column": sheet.listed()},
     )
 
 

@@ -199,7 +199,8 @@ class Timeline:
         if any(not np.array_equal(order.rows, orders[0].rows) for order in orders):  # type: ignore[arg-type]
             raise InputError(
                 f"{self._sheet.name}: the columns {self._sheet.labels(self.places)} put the rows "
-                f"in different orders; {_WAY_OUT}"
+                f"in different orders; {_WAY_OUT}",
+                choices={"time": [*self._sheet.listed(self.places), "none"]},
             )
         return orders[0] if orders else Order(slice(None), "without times")
 

@@ -99,7 +99,8 @@ class Selection:
             more = f"; and {len(mixed) - 3} more columns" if len(mixed) > 3 else ""
             raise InputError(
                 f"{sheet.name} may mix several options: column {'; '.join(listed[:3])}{more}. "
-                "Choose the new option's rows with `where`, or give `all_rows` if all are its own"
+                "Choose the new option's rows with `where`, or give `all_rows` if all are its own",
+                choices={"where": [x for i in mixed for x in conditions(sheet, i, self._seen[i])]},
             )
 
     def _labels_options(self, place: int, row_is_a_trial: bool) -> bool:
@@ -113,6 +114,11 @@ class Selection:
             is_count = words.GOOD.fullmatch(name) or words.BAD.fullmatch(name)
             return repeats and len(values) <= 4 and not is_count
         return repeats or (self.rows <= _FEW_ROWS and not words.IDENTIFIER.fullmatch(name))
+
+
+def conditions(sheet: Sheet, place: int, seen: Mapping[str, str]) -> list[str]:
+    """A choice for `where` from each value seen in a column."""
+    return [f"{sheet.label(place)}={value}" for value in seen.values()]
 
 
 def plain(text: str) -> str:

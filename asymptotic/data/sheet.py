@@ -67,8 +67,11 @@ class Sheet:
     def label(self, column: int) -> str:
         return self.names[column] or str(column + 1)
 
+    def listed(self, columns: Collection[int] | None = None) -> list[str]:
+        return [self.label(i) for i in columns or range(len(self.names))]
+
     def labels(self, columns: Collection[int] | None = None) -> str:
-        return quoted([self.label(i) for i in columns or range(len(self.names))])
+        return quoted(self.listed(columns))
 
     def column(self, name: object) -> int:
         """The column with that name, or failing that in that place, counting from 1."""

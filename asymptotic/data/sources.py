@@ -137,7 +137,8 @@ def _from_workbook(source: Source, sheet: str | None, out: IO[bytes]) -> IO[byte
     if len(filled) != 1:
         raise InputError(
             f"{source.name} has the sheets {quoted(book.sheet_names)}; name one that holds data "
-            "with `sheet`"
+            "with `sheet`",
+            choices={"sheet": book.sheet_names},
         )
     rows = filled[0].to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in filled[0].merged_cell_ranges:

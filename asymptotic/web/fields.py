@@ -1,0 +1,110 @@
+"""The questions on a form, and how what is typed in them becomes arguments and options."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal
+
+from asymptotic.core import typed
+from asymptotic.core.errors import InputError
+
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")  # 15,500
+_SURELY_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,0\d\d)+")  # 15,000, which can be no list
+
+
+@dataclass(frozen=True)
+class Kind:
+    widget: Literal["line", "range", "lines", "tick", "choice", "file"]
+    parse: Callable[[str], Any] = str
+    allowed: str = ""
+    thousands: re.Pattern[str] | None = None  # text whose commas can only mark thousands
+
+
+def _conditions(text: str) -> dict[str, list[str]]:
+    pairs = [typed.condition(line) for line in text.splitlines() if line.strip()]
+    return {name: [value for other, value in pairs if other == name] for name, _ in pairs}
+
+
+COUNT = Kind("line", typed.count, "a count such as 15,000 or 1e6", _THOUSANDS)
+COUNTS = Kind("line", typed.counts, "a list of counts such as 100, 250", _SURELY_THOUSANDS)
+SIZES = Kind("line", typed.sizes, "a count such as 15000, or a list of them", _SURELY_THOUSANDS)
+RATE = Kind("line", typed.probability, "a rate such as 3.1% or 0.031")
+RATES = Kind("line", typed.listed(typed.probability), "a list such as 10%, 50%")
+NUMBER = Kind("line", typed.probability, "a number such as 2.5 or 0.3%")
+REAL = Kind("line", float, "a number such as 2.5")
+RANGE = Kind("range", typed.fixed(2, ","), "two numbers such as 0.1 and 40%")
+NAME = Kind("line")
+NAMES = Kind("line", typed.listed(str))
+CONDITIONS = Kind("lines", _conditions, "a column and its value, such as variant=B")
+LINES = Kind("lines")
+TICK = Kind("tick", bool)
+CHOICE = Kind("choice")
+FILE = Kind("file")
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str  # of the Python argument, and so of the option
+    label: str
+    kind: Kind
+    example: str = ""
+    _: KW_ONLY
+    hint: str = ""
+    required: bool = False
+    rare: bool = False  # folded away
+    options: Mapping[str, str] = field(default_factory=dict)  # of a choice: each value's label
+    when: tuple[str, str] | None = None  # asked only while that choice has that value
+    picks: tuple[str, ...] = ()  # what to ask when a file offers values for it, if not its label
+
+    def tidied(self, text: str) -> str:
+        """As the command line takes it."""
+        if self.kind is LINES:  # a leading tab is an empty cell
+            return text if text.strip() else ""
+        text = text.strip()
+        if self.kind.thousands and self.kind.thousands.fullmatch(text):
+            return text.replace(",", "")
+        if self.kind in (COUNTS, SIZES, RATES, RANGE):
+            return text.replace("−", "-") if text.strip(", ") else ""
+        return text
+
+    def value(self, text: str) -> Any:
+        try:
+            if self.options and text not in self.options:
+                raise ValueError(text)
+            return self.kind.parse(text)
+        except typed.Ambiguous as error:
+            raise InputError(f"`{self.name}`: {error}") from None
+        except (ValueError, ArithmeticError):
+            allowed = self.kind.allowed or "one of those offered"
+            raise InputError(f"`{self.name}` must be {allowed}, not {text!r}") from None
+
+    def words(self, text: str) -> list[str]:
+        """Its option on a command line."""
+        flag = "--" + self.name.replace("_", "-")
+        if self.kind is TICK:
+            return [flag]
+        return [word for line in text.splitlines() if line.strip() for word in (flag, line)]
+
+
+class Form:
+    """What was typed in those of the fields that are asked. Blank ones are left out."""
+
+    def __init__(self, fields: tuple[Field, ...], entries: Mapping[str, str]) -> None:
+        self.values: dict[str, Any] = {}
+        self._words: dict[str, list[str]] = {}
+        for asked in fields:
+            if asked.when and entries.get(asked.when[0]) != asked.when[1]:
+                continue
+            if text := asked.tidied(entries.get(asked.name, "")):
+                self.values[asked.name] = asked.value(text)
+                self._words[asked.name] = asked.words(text)
+            elif asked.required or asked.options:
+                raise InputError(f"`{asked.name}` is needed")
+
+    def take(self, name: str) -> Any:
+        """The value of a field that is no argument of the call, and has no option."""
+        self._words.pop(name, None)
+        return self.values.pop(name, None)
+
+    def words(self) -> list[str]:
+        return [word for words in self._words.values() for word in words]

@@ -1,0 +1,162 @@
+"""The page's HTML. `static/page.js` makes it move, and Shiny's tags escape all text in it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+
+from shiny import ui
+from shiny.ui import HTML, Tag, tags
+
+import asymptotic
+from asymptotic.answers.html import STYLE
+from asymptotic.web.fields import Field
+from asymptotic.web.part import Part, Shown
+from asymptotic.web.parts import PARTS
+
+MAX_UPLOAD_BYTES = 200 * 10**6  # an upload is copied for each run; the command line reads 10 GB
+UPLOAD_LIMIT = f"{MAX_UPLOAD_BYTES // 10**6} MB"
+
+
+def whole() -> Tag:
+    tabs = [ui.nav_panel(part.title, _part(part), value=key) for key, part in PARTS.items()]
+    return ui.page_fluid(
+        ui.head_content(
+            tags.link(rel="icon", href="data:,"),
+            tags.link(rel="stylesheet", href="static/page.css"),
+            tags.style(HTML(STYLE)),
+            tags.script(src="static/page.js", defer=True),
+        ),
+        tags.header(
+            tags.h1("asymptotic"), tags.p("Experiments with a bound on what they can cost")
+        ),
+        tags.p(
+            "The program has stopped. Start it again with: asymptotic app",
+            id="gone",
+            role="alert",
+            hidden=True,
+        ),
+        tags.main(ui.navset_underline(*tabs)),
+        tags.footer(f"Version {asymptotic.__version__}. Nothing here leaves your computer."),
+        title="asymptotic",
+        lang="en",
+    )
+
+
+def id_of(part: Part, name: str) -> str:
+    return f"{part.key}_{name}"
+
+
+def _part(part: Part) -> Tag:
+    form = tags.form(
+        [_field(part, x) for x in part.fields if not x.rare],
+        tags.details(
+            tags.summary("More options"), [_field(part, x) for x in part.fields if x.rare]
+        ),
+        tags.div(class_="error general", tabindex="-1"),
+        # Shiny would hold back every input if this had the type "submit", which is the default.
+        tags.button(part.action, class_="btn btn-primary run"),
+        aria_label=part.title,
+        autocomplete="off",
+    )
+    result = tags.div(
+        tags.p(class_="status", role="status"),
+        tags.div(
+            tags.progress(aria_label="Progress"),
+            tags.button("Cancel", type="button", class_="btn btn-sm btn-outline-secondary cancel"),
+            tags.span(class_="state"),
+            class_="working",
+            hidden=True,
+        ),
+        tags.div(class_="answer"),
+        class_="result",
+    )
+    return tags.section(tags.h2(part.question), form, result, id=part.key, class_="part")
+
+
+def _field(part: Part, field: Field) -> Tag:
+    own, widget = id_of(part, field.name), field.kind.widget
+    hint = f"{field.hint} At most {UPLOAD_LIMIT}." if widget == "file" else field.hint
+    shared = {"name": field.name, "aria-describedby": f"{own}_hint {own}_error"}
+    box = shared | {"class": "form-control", "spellcheck": "false"}
+    label = tags.label(field.label, for_=own)
+    if widget == "choice":
+        controls = [tags.legend(field.label)] + [
+            tags.label(
+                tags.input(shared, type="radio", value=value, checked=value == field.example),
+                text,
+                class_="option",
+            )
+            for value, text in field.options.items()
+        ]
+    elif widget == "range":
+        low, _, high = field.example.partition(",")
+        ends = [
+            tags.label(word, tags.input(box, type="text", value=end))
+            for word, end in (("from", low), ("to", high))
+        ]
+        controls = [tags.legend(field.label), tags.div(ends, class_="range")]
+    elif widget == "tick":
+        controls = [tags.label(tags.input(shared, type="checkbox"), field.label, class_="option")]
+    elif widget == "lines":
+        rows = max(2, len(field.example.splitlines()))
+        controls = [label, tags.textarea(box, field.example, id=own, rows=rows, wrap="off")]
+    elif widget == "file":
+        too_large = f"That file is over the limit of {UPLOAD_LIMIT}. The command line can read it."
+        chooser = tags.input(
+            box, type="file", id=own, data_limit=MAX_UPLOAD_BYTES, data_too_large=too_large
+        )
+        controls = [
+            label,
+            tags.div(chooser, tags.span("No file yet", class_="chosen"), class_="upload"),
+        ]
+    else:
+        controls = [label, tags.input(box, type="text", id=own, value=field.example)]
+    return (tags.fieldset if widget in ("choice", "range") else tags.div)(
+        controls,
+        tags.div(hint, id=f"{own}_hint", class_="hint"),
+        tags.div(id=f"{own}_error", class_="error"),
+        class_="field",
+        data_name=field.name,
+        data_when=field.when and "=".join(field.when),
+    )
+
+
+def answer(shown: Shown, links: Sequence[str]) -> Tag:
+    buttons = [
+        tags.a(
+            f"{label} ",
+            tags.small(PurePath(file.name).suffix),
+            href=link,
+            download=file.name,
+            class_="btn btn-sm btn-outline-primary",
+        )
+        for (label, file), link in zip(shown.downloads.items(), links, strict=True)
+    ]
+    return tags.div(
+        tags.div(HTML(shown.lead), class_="opening"),
+        tags.div(HTML(shown.figures), class_="figures"),
+        tags.div(tags.span("Download"), buttons, class_="downloads"),
+        tags.div(HTML(shown.blocks), class_="blocks"),
+        tags.h3("The same from a shell"),
+        tags.pre(shown.command, class_="command"),
+        tags.h3("The same in Python"),
+        tags.pre(shown.python, class_="python"),
+    )
+
+
+def error(part: Part, message: str, choices: Mapping[str, Sequence[str]]) -> Tag:
+    offers = [_offer(x, choices[x.name]) for x in part.fields if choices.get(x.name)]
+    return tags.div(tags.p(message.removesuffix(".") + ".", role="alert"), offers)
+
+
+def _offer(field: Field, values: Sequence[str]) -> Tag:
+    """What a file offers for a field. Nothing is chosen beforehand: a guess could swap the options."""
+    options = [tags.option("Choose…", value=""), *(tags.option(x, value=x) for x in values)]
+    return tags.div(
+        [
+            tags.label(pick, tags.select(options, class_="form-select"))
+            for pick in field.picks or [field.label]
+        ],
+        tags.button("Use this", type="button", class_="btn btn-sm btn-primary use"),
+        class_="offer",
+        data_for=field.name,
+    )

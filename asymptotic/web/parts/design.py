@@ -1,0 +1,101 @@
+"""Design a rule against a known rate: `asymptotic design`."""
+
+import asymptotic
+from asymptotic.core.types import Progress
+from asymptotic.web.fields import COUNT, COUNTS, RANGE, RATE, TICK, Field, Form
+from asymptotic.web.part import DESIGN, SAVED, TABLE, Part, Solution, call
+
+FIELDS = (
+    Field("p", "Known rate", RATE, "30%", hint="How often the old option succeeds.", required=True),
+    Field(
+        "horizon",
+        "Trials in all",
+        COUNT,
+        "200",
+        hint="Patients, visitors or items that the choice affects, in the test and after it.",
+        required=True,
+    ),
+    Field(
+        "within", "Plausible rates", RANGE, "10%,60%", hint="Of the new option. If blank: any rate."
+    ),
+    Field("batch", "Trials between looks", COUNT, hint="If blank, you look after every trial."),
+    Field(
+        "lower_is_better",
+        "Lower is better",
+        TICK,
+        hint="The rates are of a bad event, such as a defect.",
+        rare=True,
+    ),
+    Field(
+        "looks",
+        "Looks",
+        COUNTS,
+        hint="Look only after these numbers of trials, such as 20, 50.",
+        rare=True,
+    ),
+    Field("delay", "Delay", COUNT, hint="Outcomes arrive so many trials late.", rare=True),
+    Field(
+        "until", "Last look", COUNT, hint="In trials. Passing it adopts the new option.", rare=True
+    ),
+    Field(
+        "type_1_error",
+        "Type I error",
+        RATE,
+        hint="The most chance of adopting an equal option, such as 5%.",
+        rare=True,
+    ),
+    Field(
+        "baseline_trials",
+        "Trials behind the known rate",
+        COUNT,
+        hint="If it is an estimate.",
+        rare=True,
+    ),
+    Field(
+        "randomised",
+        "Draw the table at random",
+        TICK,
+        hint="One of a few, for the minimax bound.",
+        rare=True,
+    ),
+    Field("seed", "Seed", COUNT, hint="For that draw. If blank: a fresh one.", rare=True),
+    Field(
+        "tol",
+        "Tolerance",
+        RATE,
+        hint="The relative gap between the bounds, such as 1e-4.",
+        rare=True,
+    ),
+)
+
+
+def solve(form: Form, progress: Progress) -> Solution:
+    from asymptotic.answers.design import answer
+
+    problem, words = dict(form.values), form.words()
+    design = asymptotic.design(**problem, progress=progress)
+    if design.draw and "seed" not in problem:  # only the same seed gives the same table again
+        problem["seed"] = design.draw.seed
+        words += ["--seed", str(design.draw.seed)]
+    asymptotic.save_design(design, "design.json")
+    asymptotic.save_table(design, "design.csv")
+    return Solution(
+        answer(design),
+        ["design", *words, "--out", "design.json", "--table", "design.csv"],
+        [
+            f"result = {call('design', **problem)}",
+            "asymptotic.save_design(result, 'design.json')",
+            "asymptotic.save_table(result, 'design.csv')",
+        ],
+        {SAVED: "design.json", TABLE: "design.csv"},
+    )
+
+
+PART = Part(
+    "design",
+    DESIGN,
+    "The old option's rate is known. When should you give up on the new one?",
+    "Design the rule",
+    FIELDS,
+    solve,
+)

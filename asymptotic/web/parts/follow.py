@@ -1,0 +1,207 @@
+"""Follow a running test: `asymptotic monitor`."""
+
+from pathlib import Path
+
+import asymptotic
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Progress
+from asymptotic.web.fields import (
+    CHOICE,
+    CONDITIONS,
+    COUNT,
+    FILE,
+    LINES,
+    NAME,
+    NAMES,
+    RATE,
+    TICK,
+    Field,
+    Form,
+)
+from asymptotic.web.part import (
+    DESIGN,
+    FOLLOW,
+    PLAN,
+    SAVED,
+    TABLE,
+    Part,
+    Solution,
+    call,
+    made_by,
+    unused,
+)
+from asymptotic.web.parts import plan
+
+_EXAMPLE = """\
+day,variant,visitors,conversions
+1,control,10040,301
+1,new,9985,322
+2,control,9910,288
+2,new,10022,305
+3,control,6050,187
+3,new,14110,440
+4,control,5980,95
+4,new,13890,231
+"""
+_RULES = {
+    "example": "The example plan",
+    "plan": "The plan last made here",
+    "design": "The rule last designed here",
+    "upload": "A saved file",
+}
+_ROWS = {
+    "per_period": "One period's own counts",
+    "totals": "Running totals",
+    "outcomes": "One visitor or trial",
+}
+_HEADER = {
+    "auto": "Tell from the file",
+    "header": "The first row is a header",
+    "no-header": "The first row is an outcome",
+}
+_UPLOADED = ("rule", "upload")
+FIELDS = (
+    Field("rule", "Plan or rule to follow", CHOICE, "example", options=_RULES),
+    Field("rule_file", "Saved plan, design or table", FILE, required=True, when=_UPLOADED),
+    Field(
+        "source",
+        "Data so far",
+        CHOICE,
+        "typed",
+        options={"typed": "Typed or pasted", "upload": "In a file"},
+    ),
+    Field(
+        "counts",
+        "Counts",
+        LINES,
+        _EXAMPLE,
+        hint="Name the columns in the first line. For a rule against a known rate they are: trials,successes",
+        required=True,
+        when=("source", "typed"),
+    ),
+    Field(
+        "data_file",
+        "Data file",
+        FILE,
+        hint="CSV, Excel or Parquet.",
+        required=True,
+        when=("source", "upload"),
+    ),
+    Field("rows", "Each row holds", CHOICE, "per_period", options=_ROWS),
+    Field(
+        "arms",
+        "Labels of the options",
+        NAME,
+        hint="For a plan. Old and then new, as in variant=A,B",
+        rare=True,
+        picks=("The old option, then the new one",),
+    ),
+    Field(
+        "where", "Rows to keep", CONDITIONS, hint="One condition a line, as in variant=B", rare=True
+    ),
+    Field("all_rows", "Use all rows", TICK, hint="No other column tells options apart.", rare=True),
+    Field("column", "Column of outcomes", NAME, rare=True),
+    Field(
+        "columns",
+        "Columns of counts",
+        NAMES,
+        hint="Trials and then their total, as in sent,opened",
+        rare=True,
+        picks=("Column of trials", "Column of successes or totals"),
+    ),
+    Field(
+        "time", "Column of times", NAME, hint="Or none, to trust the order of the rows.", rare=True
+    ),
+    Field("sheet", "Sheet", NAME, hint="Of a workbook.", rare=True),
+    Field(
+        "running", "These are running totals", TICK, hint="Even if they grow unevenly.", rare=True
+    ),
+    Field("header", "Header of a log", CHOICE, "auto", options=_HEADER, rare=True),
+    Field(
+        "start", "Start", NAME, hint="For a plan: when period 1 began, as in 2026-03-10", rare=True
+    ),
+    Field(
+        "period_length",
+        "Length of a period",
+        NAME,
+        hint="For a plan: day, week, 3 days or such.",
+        rare=True,
+    ),
+    Field("period", "Period to plan", COUNT, hint="If not the next.", rare=True),
+    Field("p", "Known rate", RATE, hint="For a table of your own.", rare=True, when=_UPLOADED),
+    Field(
+        "horizon",
+        "Trials in all",
+        COUNT,
+        hint="For a table of your own.",
+        rare=True,
+        when=_UPLOADED,
+    ),
+    Field(
+        "delay",
+        "Delay",
+        COUNT,
+        hint="For a table of your own, in trials.",
+        rare=True,
+        when=_UPLOADED,
+    ),
+)
+
+
+def solve(form: Form, progress: Progress) -> Solution:
+    from asymptotic.answers import monitoring, plan_monitoring
+
+    rule_file, data_file = _rule_file(form, progress), form.take("data_file")
+    files = {SAVED: rule_file}
+    if form.take("source") == "typed":
+        data_file = files["Counts"] = unused("counts.csv")
+        Path(data_file).write_text(form.take("counts"), "utf-8")
+    rows, header = form.take("rows"), form.take("header")
+    choice = dict(form.values)
+    words = [] if rows == "outcomes" else ["--" + rows.replace("_", "-")]
+    words += [data_file, *form.words()]
+    if header != "auto":
+        choice["header"] = header == "header"
+        words.append(f"--{header}")
+
+    progress(0.5, "reading")
+    rule = asymptotic.read_rule(rule_file)
+    result = asymptotic.monitor(rule, **{rows: Path(data_file)}, **choice)
+    files[TABLE] = unused("table.csv")
+    asymptotic.save_table(rule.table if isinstance(rule, asymptotic.Plan) else rule, files[TABLE])
+    return Solution(
+        monitoring.answer(result)
+        if isinstance(result, asymptotic.Monitor)
+        else plan_monitoring.answer(result),
+        ["monitor", rule_file, *words],
+        [
+            f"rule = {call('read_rule', repr(rule_file))}",
+            f"result = {call('monitor', 'rule', **{rows: data_file}, **choice)}",
+        ],
+        files,
+    )
+
+
+def _rule_file(form: Form, progress: Progress) -> str:
+    """What another part last saved is in the folder already."""
+    chosen = form.take("rule")
+    if chosen == "upload":
+        return form.take("rule_file")
+    if chosen == "example":
+        plan.save_example(name := unused("example-plan.json"), progress)
+        return name
+    if not Path(name := made_by(chosen)).exists():
+        title = PLAN if chosen == "plan" else DESIGN
+        raise InputError(f"`rule`: there is none yet. Make one under “{title}”")
+    return name
+
+
+PART = Part(
+    "follow",
+    FOLLOW,
+    "The test is running. What should you do next?",
+    "Tell me what next",
+    FIELDS,
+    solve,
+    synonyms={**_ROWS, "header=True": _HEADER["header"], "header=False": _HEADER["no-header"]},
+)

@@ -1,0 +1,120 @@
+"""Explore the limit: `asymptotic constant`, `boundary` and `validate`."""
+
+import csv
+import json
+from pathlib import Path
+
+import asymptotic
+from asymptotic.answers.answer import Answer, Table
+from asymptotic.core.types import Progress
+from asymptotic.web.fields import CHOICE, COUNT, COUNTS, RATES, REAL, Field, Form
+from asymptotic.web.part import TABLE, Part, Solution, call
+
+_VIEWS = {
+    "constant": "The three constants",
+    "boundary": "The switching curve",
+    "validate": "The exact values closing in",
+}
+_BASELINES = {"known": "Known", "steady": "Steady but unknown", "drifting": "Free to drift"}
+_CONSTANT, _CURVE, _EXACT = (("view", view) for view in _VIEWS)
+FIELDS = (
+    Field("view", "What to see", CHOICE, "constant", options=_VIEWS),
+    Field(
+        "baseline", "The old option's rate is", CHOICE, "known", options=_BASELINES, when=_CONSTANT
+    ),
+    Field(
+        "at",
+        "Shares of the trials elapsed",
+        RATES,
+        "0,10%,25%,50%,75%,90%,99%,100%",
+        required=True,
+        when=_CURVE,
+    ),
+    Field("p", "Known rates", RATES, "50%,30%", required=True, when=_EXACT),
+    Field(
+        "horizon",
+        "Trials in all",
+        COUNTS,
+        "100,1000,1e4,1e5",
+        hint="A list of horizons N.",
+        required=True,
+        when=_EXACT,
+    ),
+    Field(
+        "history",
+        "Past trials",
+        REAL,
+        hint="On a steady old option, as a multiple of N.",
+        rare=True,
+        when=_CONSTANT,
+    ),
+    Field(
+        "alpha",
+        "α",
+        REAL,
+        hint="The bad rate is p − α√(pq/N). If blank: the least favourable.",
+        rare=True,
+        when=_CURVE,
+    ),
+    Field("beta", "β", REAL, hint="The good rate is p + β√(pq/N).", rare=True, when=_CURVE),
+    Field(
+        "minimax_up_to",
+        "Largest exact game",
+        COUNT,
+        "100",
+        hint="The game is solved too, up to this N.",
+        rare=True,
+        when=_EXACT,
+    ),
+)
+
+
+def _constant(form: Form, progress: Progress) -> tuple[Answer, str]:
+    from asymptotic.answers import baseline, constant
+
+    worst = asymptotic.minimax_constant(**form.values, progress=progress)
+    python = call("minimax_constant", **form.values)
+    if worst.baseline == "known":
+        return constant.answer(worst), python
+    known = asymptotic.minimax_constant(method="integral")
+    share = asymptotic.optimal_share() if worst.baseline == "drifting" else None
+    return baseline.answer(worst, known, asymptotic.limit_regret(worst), share), python
+
+
+def _boundary(form: Form, progress: Progress) -> tuple[Answer, str]:
+    from asymptotic.answers.switching_curve import answer
+
+    given = {"t": form.values.pop("at"), **form.values}
+    return answer(asymptotic.switching_curve(**given)), call("switching_curve", **given)
+
+
+def _validate(form: Form, progress: Progress) -> tuple[Answer, str]:
+    from asymptotic.answers.convergence import answer
+
+    given = {"horizons": form.values.pop("horizon"), **form.values}
+    return answer(asymptotic.validate(**given, progress=progress)), call("validate", **given)
+
+
+def solve(form: Form, progress: Progress) -> Solution:
+    view = form.take("view")
+    solver = {"constant": _constant, "boundary": _boundary, "validate": _validate}[view]
+    answer, python = solver(form, progress)
+    files = {"Numbers": f"{view}.json"}
+    Path(files["Numbers"]).write_text(json.dumps(answer.values, allow_nan=False), "utf-8")
+    if tables := [block for block in answer.blocks if isinstance(block, Table)]:
+        files[TABLE] = f"{view}.csv"
+        with open(files[TABLE], "w", encoding="utf-8-sig", newline="") as file:
+            for table in tables:
+                csv.writer(file).writerows([table.headers, *table.rows, ()])
+    return Solution(answer, [view, *form.words()], [f"result = {python}"], files)
+
+
+PART = Part(
+    "limit",
+    "Explore the limit",
+    "With many trials, how much must even the best rule risk?",
+    "Show it",
+    FIELDS,
+    solve,
+    synonyms={"t": "Shares of the trials elapsed", "horizons": "Trials in all"},
+)

@@ -1,0 +1,116 @@
+"""One visit to the page: running a part, and sending back its progress, answer or error."""
+
+import asyncio
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from shiny import Inputs, Outputs, Session, reactive
+from starlette.responses import Response
+
+from asymptotic.core.errors import InputError, arguments_in, renamed
+from asymptotic.web import page, workers
+from asymptotic.web.fields import FILE, Form
+from asymptotic.web.part import SAVED, Download, Part, Shown, made_by, unused
+from asymptotic.web.parts import PARTS
+
+_NOT_IN_A_NAME = re.compile(r'^[-.]|[\x00-\x1f/\\:*?"<>|]')  # on some system, or on a command line
+
+
+def visit(input: Inputs, output: Outputs, session: Session) -> None:
+    made: dict[str, Download] = {}
+    for part in PARTS.values():
+        Runner(part, session, made)
+
+
+class Runner:
+    """Runs one part. `made` holds the file that each part last saved, for another to follow."""
+
+    def __init__(self, part: Part, session: Session, made: dict[str, Download]) -> None:
+        self.part, self.session, self.made = part, session, made
+        self.task: asyncio.Task[None] | None = None
+        session.on_ended(self._stop)
+
+        @reactive.effect
+        @reactive.event(session.input[f"{part.key}_run"])
+        def run() -> None:
+            self._stop()
+            entries = dict(session.input[f"{part.key}_run"]())
+            self.task = asyncio.create_task(self._run(entries, self._uploads()))
+
+        @reactive.effect
+        @reactive.event(session.input[f"{part.key}_cancel"])
+        async def cancel() -> None:
+            if self.task and self.task.cancel():
+                await self._send("done", status="Cancelled.")
+
+    def _stop(self) -> None:
+        if self.task:
+            self.task.cancel()
+
+    def _uploads(self) -> dict[str, Any]:
+        inputs = {
+            x.name: self.session.input[page.id_of(self.part, x.name)]
+            for x in self.part.fields
+            if x.kind is FILE
+        }
+        return {name: value()[0] for name, value in inputs.items() if value.is_set() and value()}
+
+    async def _send(self, kind: str, **content: object) -> None:
+        await self.session.send_custom_message(kind, {"part": self.part.key, **content})
+
+    async def _run(self, entries: dict[str, str], uploads: dict[str, Any]) -> None:
+        async def report(share: float, state: str) -> None:
+            await self._send("working", share=share, state=state)
+
+        try:
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+                entries |= await asyncio.to_thread(self._fill, Path(folder), uploads)
+                form = Form(self.part.fields, entries)
+                shown = await workers.solve(self.part.key, form, folder, report)
+        except (InputError, workers.Stopped, OSError) as error:
+            await self._refuse(error, entries)
+        else:
+            await self._show(shown)
+
+    def _fill(self, folder: Path, uploads: dict[str, Any]) -> dict[str, str]:
+        """Give each file field the name of its upload's copy. Nothing typed ever names a file."""
+        names = {x.name: "" for x in self.part.fields if x.kind is FILE}
+        if names:
+            for key, saved in list(self.made.items()):
+                (folder / made_by(key)).write_bytes(saved.content)
+        for name, upload in uploads.items():
+            own = _NOT_IN_A_NAME.sub("_", upload["name"]) or "upload"
+            names[name] = unused(own, folder)
+            shutil.copyfile(upload["datapath"], folder / names[name])
+        return names
+
+    async def _show(self, shown: Shown) -> None:
+        if SAVED in shown.downloads:
+            self.made[self.part.key] = shown.downloads[SAVED]
+        links = [self._link(place, x) for place, x in enumerate(shown.downloads.values())]
+        await self._send("done", answer=str(page.answer(shown, links)))
+
+    def _link(self, place: int, download: Download) -> str:
+        return self.session.dynamic_route(
+            f"{self.part.key}-{place}",
+            lambda request: Response(download.content, media_type="application/octet-stream"),
+        )
+
+    async def _refuse(self, error: Exception, entries: dict[str, str]) -> None:
+        """The message goes beside the file or field that it names first, or else by the button."""
+        message, fields = str(error), self.part.fields
+        asked = [x for x in fields if not x.when or entries.get(x.when[0]) == x.when[1]]
+        files = {x.name: entries[x.name] for x in asked if x.kind is FILE and entries.get(x.name)}
+        about = [name for name, file in files.items() if message.startswith(file)]
+        about += [name for name in arguments_in(message) if name in {x.name for x in asked}]
+        choices = error.choices if isinstance(error, InputError) else {}
+        text = renamed(message, self.part.names, list(files.values()))
+        await self._send(
+            "done",
+            status="There is no answer yet. See the message on the form.",
+            field=about[0] if about else None,
+            error=str(page.error(self.part, text, choices)),
+        )
