@@ -76,6 +76,8 @@ def _field(part: Part, field: Field) -> Tag:
     own, widget = id_of(part, field.name), field.kind.widget
     hint = f"{field.hint} At most {UPLOAD_LIMIT}." if widget == "file" else field.hint
     shared = {"name": field.name, "aria-describedby": f"{own}_hint {own}_error"}
+    if widget != "file":  # a form is sent whole, when it is submitted
+        shared["data-shiny-no-bind-input"] = ""
     box = shared | {"class": "form-control", "spellcheck": "false"}
     label = tags.label(field.label, for_=own)
     if widget == "choice":
@@ -132,6 +134,7 @@ def answer(shown: Shown, links: Sequence[str]) -> Tag:
         for (label, file), link in zip(shown.downloads.items(), links, strict=True)
     ]
     return tags.div(
+        tags.p(shown.notice, class_="notice") if shown.notice else None,
         tags.div(HTML(shown.lead), class_="opening"),
         tags.div(HTML(shown.figures), class_="figures"),
         tags.div(tags.span("Download"), buttons, class_="downloads"),
@@ -149,7 +152,7 @@ def error(part: Part, message: str, choices: Mapping[str, Sequence[str]]) -> Tag
 
 
 def _offer(field: Field, values: Sequence[str]) -> Tag:
-    """What a file offers for a field. Nothing is chosen beforehand: a guess could swap the options."""
+    """What a file offers for a field. None is chosen beforehand, as a guess could be wrong."""
     options = [tags.option("Choose…", value=""), *(tags.option(x, value=x) for x in values)]
     return tags.div(
         [

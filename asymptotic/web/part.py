@@ -27,6 +27,7 @@ class Solution:
     command: Sequence[str]  # the words after `asymptotic`
     python: Sequence[str]  # the lines after `import asymptotic`
     files: Mapping[str, str]  # to download: each label's file, in the working folder
+    notice: str = ""  # to read before the answer
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Shown:
     command: str
     python: str
     downloads: Mapping[str, Download]
+    notice: str
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class Part:
             command=command,
             python="\n".join(["import asymptotic", "", *solution.python]),
             downloads={**files, REPORT: report},
+            notice=solution.notice,
         )
 
 

@@ -31,6 +31,7 @@ class Runner:
     def __init__(self, part: Part, session: Session, made: dict[str, Download]) -> None:
         self.part, self.session, self.made = part, session, made
         self.task: asyncio.Task[None] | None = None
+        self.uploads: dict[str, Any] = {}
         session.on_ended(self._stop)
 
         @reactive.effect
@@ -38,7 +39,7 @@ class Runner:
         def run() -> None:
             self._stop()
             entries = dict(session.input[f"{part.key}_run"]())
-            self.task = asyncio.create_task(self._run(entries, self._uploads()))
+            self.task = asyncio.create_task(self._run(entries, dict(self.uploads)))
 
         @reactive.effect
         @reactive.event(session.input[f"{part.key}_cancel"])
@@ -46,17 +47,22 @@ class Runner:
             if self.task and self.task.cancel():
                 await self._send("done", status="Cancelled.")
 
+        for field in part.fields:
+            if field.kind is FILE:
+                self._watch_upload(field.name)
+
+    def _watch_upload(self, name: str) -> None:
+        files = self.session.input[page.id_of(self.part, name)]
+
+        @reactive.effect
+        @reactive.event(files)
+        async def arrived() -> None:
+            self.uploads[name] = files()[0]
+            await self._send("uploaded", field=name, name=self.uploads[name]["name"])
+
     def _stop(self) -> None:
         if self.task:
             self.task.cancel()
-
-    def _uploads(self) -> dict[str, Any]:
-        inputs = {
-            x.name: self.session.input[page.id_of(self.part, x.name)]
-            for x in self.part.fields
-            if x.kind is FILE
-        }
-        return {name: value()[0] for name, value in inputs.items() if value.is_set() and value()}
 
     async def _send(self, kind: str, **content: object) -> None:
         await self.session.send_custom_message(kind, {"part": self.part.key, **content})

@@ -129,7 +129,7 @@ KEYS = {
 
 
 def test_every_command_is_pinned():
-    assert {line.split()[0] for line in KEYS} == set(program.commands)
+    assert {line.split()[0] for line in KEYS} == set(program.commands) - {"app"}
 
 
 @pytest.mark.parametrize("line", KEYS)

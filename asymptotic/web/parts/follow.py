@@ -35,11 +35,11 @@ from asymptotic.web.parts import plan
 _EXAMPLE = """\
 day,variant,visitors,conversions
 1,control,10040,301
-1,new,9985,322
+1,new,9985,300
 2,control,9910,288
-2,new,10022,305
-3,control,6050,187
-3,new,14110,440
+2,new,10022,296
+3,control,2010,60
+3,new,18050,560
 4,control,5980,95
 4,new,13890,231
 """
@@ -75,7 +75,8 @@ FIELDS = (
         "Counts",
         LINES,
         _EXAMPLE,
-        hint="Name the columns in the first line. For a rule against a known rate they are: trials,successes",
+        hint="Name the columns in the first line. For a rule against a known rate they are: "
+        "trials,successes",
         required=True,
         when=("source", "typed"),
     ),
@@ -151,6 +152,9 @@ FIELDS = (
 def solve(form: Form, progress: Progress) -> Solution:
     from asymptotic.answers import monitoring, plan_monitoring
 
+    is_example = form.values["rule"] == "example"
+    if not is_example and form.values.get("counts", "").split() == _EXAMPLE.split():
+        raise InputError("`counts` still holds the example. Put your own in its place")
     rule_file, data_file = _rule_file(form, progress), form.take("data_file")
     files = {SAVED: rule_file}
     if form.take("source") == "typed":
@@ -179,6 +183,7 @@ def solve(form: Form, progress: Progress) -> Solution:
             f"result = {call('monitor', 'rule', **{rows: data_file}, **choice)}",
         ],
         files,
+        "This follows the example plan, not one of yours." if is_example else "",
     )
 
 

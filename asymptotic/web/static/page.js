@@ -72,9 +72,13 @@ function useOffer(part, offer) {
   run(part);
 }
 
-function refuseIfTooLarge(part, event) {
+function checkUpload(part, event) {
   const chooser = event.target;
-  if (!(chooser.files?.[0]?.size > Number(chooser.dataset.limit))) return;
+  if (!chooser.files?.length) return;
+  if (chooser.files[0].size <= Number(chooser.dataset.limit)) {
+    find(chooser.parentElement, ".chosen").textContent = "Uploading…";
+    return;
+  }
   event.stopPropagation(); // before Shiny starts to send it
   chooser.value = "";
   const message = Object.assign(document.createElement("p"), { role: "alert" });
@@ -87,14 +91,17 @@ for (const part of all(document, ".part")) {
   showFieldsThatApply(part);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    part.dataset.asked = "yes";
     run(part);
+    // On a phone the answer is below the form, and beside a long form it may be out of sight.
+    const result = find(part, ".result");
+    const { top } = result.getBoundingClientRect();
+    if (top < 0 || top > innerHeight / 2) result.scrollIntoView();
   });
   form.addEventListener("input", () => {
     showFieldsThatApply(part);
     markIfChanged(part);
   });
-  form.addEventListener("change", (event) => refuseIfTooLarge(part, event), { capture: true });
+  form.addEventListener("change", (event) => checkUpload(part, event), { capture: true });
   part.addEventListener("click", ({ target }) => {
     if (target.matches(".use")) useOffer(part, target.closest(".offer"));
     if (target.matches(".cancel")) tell(part, "cancel", true);
@@ -114,9 +121,8 @@ Shiny.addCustomMessageHandler("done", (message) => {
   find(part, ".answer").innerHTML = message.answer ?? "";
   part.dataset.state = message.answer ? "answered" : "unanswered";
   if (message.answer) {
-    setStatus(part, find(part, ".opening").textContent, { quiet: true });
-    const { top } = find(part, ".result").getBoundingClientRect();
-    if (part.dataset.asked && (top < 0 || top > innerHeight / 2)) find(part, ".result").scrollIntoView();
+    const opening = all(part, ".notice, .opening > p:not(.answer-note)");
+    setStatus(part, opening.map((line) => line.textContent).join(" "), { quiet: true });
     markIfChanged(part);
   } else {
     setStatus(part, message.status);
@@ -137,14 +143,12 @@ $(document).on("shiny:sessioninitialized", () => {
   setTimeout(runIfNew);
 });
 
-// Shiny raises this once an upload has arrived.
-$(document).on("shiny:inputchanged", ({ inputType, el, value }) => {
-  if (inputType !== "shiny.fileupload") return;
-  find(el.parentElement, ".chosen").textContent = value[0].name;
-  const part = el.closest(".part");
-  const waiting = all(part, ".field:not([hidden]) .chosen:not(.arrived)");
-  find(el.parentElement, ".chosen").classList.add("arrived");
-  if (waiting.every((name) => name.parentElement === el.parentElement)) run(part);
+Shiny.addCustomMessageHandler("uploaded", (message) => {
+  const part = document.getElementById(message.part);
+  const name = find(part, `.field[data-name="${message.field}"] .chosen`);
+  name.textContent = message.name;
+  name.classList.add("arrived");
+  if (!find(part, ".field:not([hidden]) .chosen:not(.arrived)")) run(part);
 });
 
 $(document).on("shiny:disconnected", () => {

@@ -1,0 +1,139 @@
+"""Each part's form, without a browser: the command and the Python that it shows give its result."""
+
+import json
+import pickle
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+import asymptotic
+from asymptotic.answers.convergence import row_values
+from asymptotic.answers.plain_text import render
+from asymptotic.cli import option_names, program
+from asymptotic.core.types import silent
+from asymptotic.web.fields import Form
+from asymptotic.web.parts import PARTS
+
+SAVED = Path(__file__).parents[1] / "saved"
+AMOUNTS = {"metric": "amount", "periods": "4", "size": "900, 1100", "lower_is_better": "on"}
+OWN_LOG = {"rule": "upload", "rule_file": "my rule.json", "rows": "outcomes", "header": "header"}
+# The part, what is changed in its example, and a JSON key beside its value in the Python's result.
+CASES = [
+    ("plan", {"periods": "5", "detect": "0.4%"}, "first_share", "result.plan.first_share"),
+    ("plan", AMOUNTS, "first_share", "result.plan.first_share"),
+    ("design", {"horizon": "40", "randomised": "on"}, "rule", "result.rule.tolist()"),
+    (
+        "design",
+        {"horizon": "1,000", "looks": "20, 50", "within": ","},
+        "guarantee",
+        "result.guarantee",
+    ),
+    ("follow", {}, "share", "result.share"),
+    (
+        "follow",
+        OWN_LOG | {"counts": "arm,won\nA,1\nB,1\nC,0\n", "where": "arm=A\narm=C", "column": "won"},
+        "trials",
+        "result.status.trials",
+    ),
+    ("limit", {}, "constant", "result.constant"),
+    ("limit", {"baseline": "drifting"}, "constant", "result.constant"),
+    (
+        "limit",
+        {"view": "boundary", "alpha": "2", "beta": "1"},
+        "lam_hat",
+        "result.lam_hat.tolist()",
+    ),
+    (
+        "limit",
+        {"view": "validate", "horizon": "50,200", "minimax_up_to": "0"},
+        "rows",
+        "list(map(row_values, result.rows))",
+    ),
+]
+
+
+def filled(key, **changes):
+    fields = PARTS[key].fields
+    return Form(fields, {field.name: field.example for field in fields} | changes)
+
+
+@pytest.mark.parametrize(("key", "changes", "name", "expression"), CASES)
+def test_the_command_and_the_python_agree_with_the_page(key, changes, name, expression, run):
+    Path("my rule.json").write_bytes((SAVED / "design-format-1.json").read_bytes())
+    solution = PARTS[key].solve(filled(key, **changes), silent)
+    made = {Path(file): Path(file).read_bytes() for file in solution.files.values()}
+    written = [file for file in made if key in ("plan", "design")]
+
+    def check_files():
+        for file in written:
+            assert file.read_bytes() == made[file]
+            file.unlink()
+
+    check_files()
+    names = option_names.in_answers(program.commands[solution.command[0]])
+    assert run(shlex.join(solution.command)) == (0, render(solution.answer, names) + "\n", "")
+    check_files()
+    scope = {"asymptotic": asymptotic, "row_values": row_values}
+    exec("\n".join(solution.python), scope)
+    check_files()
+    assert eval(expression, scope) == json.loads(json.dumps(solution.answer.values))[name]
+
+
+@pytest.mark.parametrize(
+    ("typed", "size"),
+    [("15,000", [15000]), ("1e6", [10**6]), (" 900, 1100 ", [900, 1100]), ("1,000,000", [10**6])],
+)
+def test_sizes_as_typed(typed, size):
+    assert filled("plan", size=typed).values["size"] == size
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"size": "15,500"}, "`size`: in '15,500' a comma may mark thousands"),
+        ({"p": "3,1%"}, "`p` must be a rate such as"),
+        ({"lift": "-20%,"}, "`lift` must be two numbers"),
+        ({"periods": " "}, "`periods` is needed"),
+        ({"metric": "other"}, "`metric` must be one of those offered"),
+    ],
+)
+def test_bad_entries(changes, message):
+    with pytest.raises(asymptotic.InputError, match=message):
+        filled("plan", **changes)
+
+
+@pytest.mark.parametrize(
+    ("rule", "form", "text", "choices"),
+    [
+        ("design", "outcomes", "first,second\n1,0\n0,0\n", {"column": ["first", "second"]}),
+        ("design", "outcomes", "arm,outcome\nA,1\nB,0\n", {"where": ["arm=A", "arm=B"]}),
+        ("design", "totals", "sent,opened\n10,4\n", {"columns": ["sent", "opened"]}),
+        (
+            "plan",
+            "per_period",
+            "day,arm,n,k\n1,A,900,30\n1,B,900,28\n",
+            {"arms": ["arm=A,B", "arm=B,A"]},
+        ),
+        ("plan", "per_period", "day,x,n,k\n1,A,900,30\n1,B,900,28\n", {"arms": ["x=A,B", "x=B,A"]}),
+        ("plan", "per_period", "day,a_n,a_k,b_n,b_k\n1,900,30,900,28\n", {"arms": ["a,b", "b,a"]}),
+        (
+            "plan",
+            "per_period",
+            "x,arm,n,k\nu,old,900,30\nu,new,900,28\n",
+            {"time": ["x", "arm", "n", "k"]},
+        ),
+    ],
+)
+def test_an_ambiguous_file_offers_choices(rule, form, text, choices, tmp_path):
+    (file := tmp_path / "data.csv").write_text(text)
+    with pytest.raises(asymptotic.InputError) as raised:
+        asymptotic.monitor(asymptotic.read_rule(SAVED / f"{rule}-format-1.json"), **{form: file})
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert (str(copy), copy.choices) == (str(raised.value), choices)
+
+
+def test_without_the_extra(refused, monkeypatch):
+    monkeypatch.setitem(sys.modules, "shiny", None)
+    assert 'pip install ".[app]"' in refused("app")

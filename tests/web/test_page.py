@@ -1,0 +1,217 @@
+"""The page in headless Chromium, and its server."""
+
+import http.client
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+LIMIT = 200 * 10**6  # as docs/app.md states
+
+
+def opened(page, key):
+    page.click(f"a[data-value={key}]")
+    page.wait_for_selector(f"#{key}[data-state=answered]")
+    return page.locator(f"#{key}")
+
+
+def settled(part, state="answered"):
+    part.page.wait_for_selector(f"#{part.get_attribute('id')}[data-state$=answered]")
+    assert part.get_attribute("data-state") == state, part.locator(".error").all_inner_texts()
+
+
+def enter(part, label, text, state="answered"):
+    box = part.get_by_label(label, exact=True)
+    box.fill(text)
+    box.press("Enter")
+    settled(part, state)
+    return box
+
+
+def download(part, label):
+    with part.page.expect_download() as started:
+        part.get_by_role("link", name=label).click()
+    started.value.save_as(started.value.suggested_filename)
+    return Path(started.value.suggested_filename)
+
+
+def upload(part, label, name, content):
+    with part.page.expect_response("**/upload/**"):
+        file = {"name": name, "mimeType": "text/plain", "buffer": content}
+        part.get_by_label(label, exact=True).set_input_files(file)
+    part.get_by_text(name, exact=True).wait_for()
+
+
+def command(part):
+    return part.locator(".command").inner_text().removeprefix("asymptotic ")
+
+
+def test_plan_and_then_follow_it(page, run, ask):
+    assert page.locator("[data-state]").count() == 1  # the other parts wait to be opened
+    plan = opened(page, "plan")
+    enter(plan, "Number of periods", "6")
+    assert plan.locator("img").count() == 2
+    assert command(plan) in download(plan, "Report").read_text("utf-8")
+    saved, table = download(plan, "Saved file"), download(plan, "Table").read_bytes()
+    assert ask(f"evaluate {saved}")["inputs"]
+    status, out, _ = run(command(plan))
+    assert (status, Path("plan.csv").read_bytes()) == (0, table)
+    assert out.startswith(plan.locator(".opening").inner_text())
+
+    follow = opened(page, "follow")
+    assert "example plan" in follow.locator(".notice").inner_text()
+    follow.get_by_label("The plan last made here").check()
+    assert "The form has changed" in follow.get_by_role("status").inner_text()
+    follow.locator(".run").click()
+    settled(follow, "unanswered")
+    assert "still holds the example" in follow.get_by_role("alert").inner_text()
+    follow.get_by_label("Counts", exact=True).fill(
+        "day\tarm\tn\tk\n1\told\t9000\t270\n1\tnew\t9000\t290"
+    )
+    follow.locator(".run").click()
+    settled(follow)
+    download(follow, "Saved file"), download(follow, "Counts")
+    lead = follow.locator(".opening").inner_text()
+    assert "period 2 of 6" in lead
+    assert run(command(follow))[1].startswith(lead)
+
+
+def test_design_and_then_follow_an_ambiguous_log(page, ask):
+    design = opened(page, "design")
+    enter(design, "Trials in all", "60")
+    saved, table = download(design, "Saved file"), download(design, "Table")
+    assert ask(f"evaluate {table} --p 0.3 --horizon 60")["inputs"]["horizon"] == 60
+
+    follow, name = opened(page, "follow"), "R&D `time` log.csv"
+    log = "variant,outcome\n" + "A,0\n<b>B</b>,1\n" * 3
+    for choice in ("A saved file", "In a file", "One visitor or trial"):
+        follow.get_by_label(choice).check()
+    upload(follow, "Saved plan, design or table", saved.name, saved.read_bytes())
+    upload(follow, "Data file", name, log.encode())
+    settled(follow, "unanswered")
+    message = follow.locator("[data-name=data_file] [role=alert]").inner_text()
+    assert message.startswith(f"{name} may mix several options")
+    assert "'<b>B</b>'" in message
+    assert "“Rows to keep”" in message
+    follow.get_by_role("combobox").select_option("variant=<b>B</b>")
+    follow.get_by_role("button", name="Use this").click()
+    settled(follow)
+    assert "3 successes in 3 trials" in follow.locator(".opening").inner_text()
+    assert follow.locator("b").count() == 0
+    Path(name).write_text(log)
+    assert ask(command(follow))["successes"] == 3
+
+
+def test_limit(page, ask):
+    limit = opened(page, "limit")
+    assert "0.37352033" in limit.get_by_role("status").inner_text()
+    limit.get_by_label("The switching curve").check()
+    enter(limit, "Shares of the trials elapsed", "0, 50%")
+    numbers = json.loads(download(limit, "Numbers").read_text())
+    assert numbers["lam_hat"] == ask(command(limit))["lam_hat"]
+    assert download(limit, "Table").read_text("utf-8-sig").startswith("share elapsed,threshold\n0,")
+
+
+def test_an_error_stands_beside_its_field(page):
+    plan = opened(page, "plan")
+    plan.get_by_label("Number of periods").fill("5")
+    for typed, said in [("three", "must be a rate such as"), ("310%", "must")]:
+        box = enter(plan, "Usual rate", typed, "unanswered")
+        assert f"“Usual rate” {said}" in plan.locator("[data-name=p] [role=alert]").inner_text()
+        assert (box.input_value(), box.get_attribute("aria-invalid")) == (typed, "true")
+        assert box.evaluate("box => box === document.activeElement")
+        assert plan.locator(".opening").count() == 0
+    enter(plan, "Usual rate", "3.1%")
+    assert "--p 3.1% --lift -20%,20% --periods 5" in command(plan)
+    assert plan.get_by_role("alert").count() == 0
+
+
+def test_cancel(page):
+    design = opened(page, "design")
+    design.get_by_label("Trials in all").fill("1e6")
+    design.locator(".run").click()
+    design.locator("progress[value]").wait_for()
+    design.get_by_role("button", name="Cancel").press("Enter")
+    settled(design, "unanswered")
+    assert design.get_by_role("status").inner_text() == "Cancelled."
+    enter(design, "Trials in all", "30")
+    assert "--horizon 30 " in command(design)
+
+
+def test_phone_width_labels_and_upload_limit(page, tmp_path):
+    page.set_viewport_size({"width": 360, "height": 700})
+    for key in ("plan", "design", "limit", "follow"):
+        part = opened(page, key)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.locator("input, textarea").evaluate_all("all => all.every(x => x.labels.length)")
+    with open(large := tmp_path / "large.csv", "wb") as file:
+        file.truncate(LIMIT + 1)
+    part.get_by_label("In a file").check()
+    part.get_by_label("Data file").set_input_files(large)
+    assert "over the limit of 200 MB" in part.get_by_role("alert").inner_text()
+
+
+WEBSOCKET = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "A" * 22 + "==",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "status"),
+    [
+        ("/", {}, 200),
+        ("/", {"Host": "localhost:{port}"}, 200),
+        ("/", {"Host": "other.example:{port}"}, 403),
+        ("/", {"Origin": "http://other.example"}, 403),
+        ("/", {"Content-Length": str(LIMIT + 1)}, 413),
+        ("/", {"Transfer-Encoding": "chunked"}, 411),
+        ("/websocket/", WEBSOCKET | {"Origin": "http://127.0.0.1:{port}"}, 101),
+        ("/websocket/", WEBSOCKET | {"Origin": "http://127.0.0.1"}, 403),
+        ("/websocket/", WEBSOCKET | {"Host": "other.example:{port}"}, 403),
+    ],
+)
+def test_the_server_answers_only_its_own_page(address, path, headers, status):
+    """Only the headers differ: every request goes to the server that these tests started."""
+    own = urlsplit(address)
+    assert own.hostname == "127.0.0.1"
+    connection = http.client.HTTPConnection(own.netloc, timeout=60)
+    connection.request(
+        "GET", path, headers={k: v.format(port=own.port) for k, v in headers.items()}
+    )
+    with connection.getresponse() as response:
+        connection.close()
+        assert response.status == status
+
+
+def test_a_port_in_use(address, refused):
+    port = urlsplit(address).port
+    assert f"--port {port} cannot be used" in refused(f"app --no-browser --port {port}")
+
+
+@pytest.mark.slow
+def test_from_a_wheel(browser, serving, tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", source], cwd=tmp_path, check=True)
+    wheel = next(tmp_path.glob("*.whl"))
+    subprocess.run([*pip, "install", "--no-deps", "--target", site, wheel], check=True)
+    paths = os.pathsep.join([str(site), os.environ.get("PYTHONPATH", "")])
+    how = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": paths}}
+    where = [sys.executable, "-c", "import asymptotic; print(asymptotic.__file__)"]
+    assert subprocess.check_output(where, text=True, **how).startswith(str(site))
+    with serving(**how) as address, browser.new_context() as context:
+        page = context.new_page()
+        page.set_default_timeout(240_000)
+        page.goto(address)
+        assert opened(page, "plan").locator(".opening").inner_text().startswith("Send 50%")
+        assert page.locator("#plan").evaluate("x => getComputedStyle(x).display") == "grid"
