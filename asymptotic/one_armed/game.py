@@ -69,6 +69,10 @@ class OneArmGame:
         """That table, or the nearest one that the player may use."""
         return curve
 
+    def curtailed(self, curve: Curve) -> Curve:
+        """That table, or one that the player may use because it gives up sooner."""
+        return curve
+
     def start(self) -> Prior:
         """The limit's least favourable prior, moved into the allowed rates where it is outside."""
         rates, weights = np.transpose(limit_prior().prior(self.model.p, self.model.horizon))

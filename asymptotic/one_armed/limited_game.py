@@ -24,6 +24,7 @@ from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.table import StoppingTable
 
 _FINE_GROWTH, _MOST_RAISES = 8, 8
+_LONGEST_LAG, _LAG_STEP = 4.0, 0.01  # in standard deviations; each halving costs one table
 _ROOM = 0.9  # the fine is high enough once nature levies less than this share of it
 
 
@@ -103,6 +104,33 @@ class LimitedGame(OneArmGame):
             else:
                 enough = middle
         return asking(enough)
+
+    def curtailed(self, curve: Curve) -> Curve:
+        """The table with its earlier thresholds raised as far as the limit requires.
+
+        One more success at the last look may overshoot the limit by far. Instead, cut off the
+        paths that lag most behind the straight line to the last threshold.
+        """
+        if curve.type_1_error <= self.limit or len(self.model.looks) < 3:
+            return curve
+        looks = self.model.looks
+        needed = curve.table.needed_by(looks)
+        rate = max(needed[-1] - 0.5, 0) / looks[-1]
+        deviations = np.sqrt(looks * (1 - looks / looks[-1]) * rate * (1 - rate))
+
+        def lagging(lag: float) -> Curve:
+            line = np.minimum(np.rint(rate * looks - lag * deviations), needed[-1] - 1)
+            raised = np.maximum(needed, line.astype(np.int64))
+            return self.curve(StoppingTable.from_needed(looks, raised))
+
+        strict, lenient = -_LONGEST_LAG, _LONGEST_LAG
+        while lenient - strict > _LAG_STEP:
+            middle = (strict + lenient) / 2
+            if lagging(middle).type_1_error > self.limit:
+                lenient = middle
+            else:
+                strict = middle
+        return self.admissible(lagging(strict))
 
     def _excess(self, rules: Sequence[Curve], weights: Floats) -> float:
         return float(weights @ [rule.type_1_error for rule in rules] - self.limit)

@@ -34,7 +34,8 @@ _GOALS = (_Goal(excess=0.001, splits=4), _Goal(excess=0.003, splits=10))
 # Only fine-grained games can promise 1%. In others this longer search would seldom repay its time.
 _FINE_GRAINED_GOAL = _Goal(excess=0.0089, splits=60)  # the tie-break may add 0.1%
 _FINE_GRAINED_VARIANCE = 20  # the least Np(1 − p) of such a game
-_SMALL_TRIAL = 1000  # up to here a type I limit is met in coarse steps, so the search is long too
+_SMALL_TRIAL = 1000  # up to here a type I limit is met in coarse steps, so the search is longer
+_SMALL_TRIAL_GOAL = _Goal(excess=0.009, splits=25)
 _SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing adds nothing to a mean
 _BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds and prunes more
 _FINE = 3e-4  # a table this close to a bound needs no splicing
@@ -65,8 +66,9 @@ def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> B
     floor = max(root.lower, model.plain_floor * (1 - bridge.rounding(model.horizon)))
     contest = _Contest(game, root, floor)
     variance = model.horizon * model.p * (1 - model.p)
-    fine_grained = model.looks_after_every_trial and variance >= _FINE_GRAINED_VARIANCE
-    if fine_grained or (model.type_1_error and model.looks[-1] <= _SMALL_TRIAL):
+    if model.type_1_error:
+        goals += [_SMALL_TRIAL_GOAL] if model.looks[-1] <= _SMALL_TRIAL else []
+    elif model.looks_after_every_trial and variance >= _FINE_GRAINED_VARIANCE:
         goals.append(_FINE_GRAINED_GOAL)
     order = itertools.count()
     families = [_Branch(floor, next(order), game, root)]
@@ -136,7 +138,8 @@ class _Contest:
     def enter(self, solution: Solution[Curve]) -> None:
         if not self._game.model.looks_after_every_trial:
             self._try_mean(solution)
-        for curve in [*solution.rules, *self._game.curves.values()]:
+        curtailed = map(self._game.curtailed, solution.rules)
+        for curve in [*solution.rules, *curtailed, *self._game.curves.values()]:
             self._try(curve)
         if self._is_smooth:
             return

@@ -53,7 +53,9 @@ def test_corners(options, looks):
     plain.check_trial(found)
 
 
-@pytest.mark.parametrize("options", [{}, {"delay": 3}, {"baseline_trials": 30}])
+@pytest.mark.parametrize(
+    "options", [{}, {"delay": 3}, pytest.param({"baseline_trials": 30}, marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize("limit", [0.05, 0.3])
 def test_the_table_search_against_all_tables_within_the_limit(limit, options):
     found = design(0.3, 40, batch=4, until=8, type_1_error=limit, **options)
