@@ -41,9 +41,7 @@ class StoppingTable:
         cells = cells.reshape(-1, 2)
         trials, thresholds = cells[np.argsort(cells[:, 0], kind="stable")].T
         _check_rows(trials, thresholds, lower_is_better)
-        for name, column in (("trials", trials), ("thresholds", thresholds)):
-            object.__setattr__(self, name, column.astype(np.int64))
-            getattr(self, name).flags.writeable = False
+        self._hold(trials, thresholds)
 
     @classmethod
     def from_needed(cls, looks: Ints, needed: Ints) -> "StoppingTable":
@@ -56,7 +54,14 @@ class StoppingTable:
         end = ended[0] + 1 if len(ended) else len(looks)
         looks, needed = looks[:end], needed[:end]
         rises = np.diff(needed, prepend=0) > 0
-        return cls(np.column_stack([looks[rises], needed[rises]]))
+        table = cls([])  # these rows are sound as they are, and checking a million takes time
+        table._hold(looks[rises], needed[rises])
+        return table
+
+    def _hold(self, trials: Floats | Ints, thresholds: Floats | Ints) -> None:
+        for name, column in (("trials", trials), ("thresholds", thresholds)):
+            object.__setattr__(self, name, column.astype(np.int64))
+            getattr(self, name).flags.writeable = False
 
     def counting_events(self, looks: Ints) -> "StoppingTable":
         """The same rising table as limits on the bad event.

@@ -1,7 +1,8 @@
 """Among tables with nearly the least worst case, one that loses little on average.
 
 Where an end of the range sets the worst case, it hardly depends on most of the table, and careless
-tables tie with good ones. A share of the mean regret over the range is then added to every payoff,
+tables tie with good ones. So they do under a type I limit, whose cost at good rates hides that of
+carrying on with a hopeless option. A share of the mean regret over the range is then added to every payoff,
 as large a share as keeps the worst case close to the least.
 """
 
@@ -31,10 +32,12 @@ def least_mean_regret(
     """`curve` is the best table found, and `prior` is least favourable."""
     model, table = game.model, curve.table
     ends = model.sides[0][0], model.sides[-1][1]
-    if worst.point[0] not in ends or not (len(table) and table.starts):
+    if not (worst.point[0] in ends or model.type_1_error) or not (len(table) and table.starts):
         return curve, worst
     spread, limit = _even_prior(model), _NEARLY * worst.regret
     game = game.going_on_at(0, 0).stopping_at(int(table.trials[0]), 0)
+    if model.type_1_error:  # the last row keeps the limit, whatever is added before it
+        game = game.stopping_at(int(table.trials[-1]), int(table.needed[-1]) - 1)
 
     def mean(other: Curve) -> float:
         return float(other.regret(spread.rates) @ spread.weights)
