@@ -1,4 +1,5 @@
 from . import plots as plots
+from .answers.saving import save_report as save_report
 from .any_rule.evaluation import evaluate as evaluate
 from .any_rule.monitoring import monitor as monitor
 from .any_rule.reading import read_rule as read_rule

@@ -19,6 +19,8 @@ LAYERS = [
     {"cli"},
 ]
 LEVEL = {part: level for level, layer in enumerate(LAYERS) for part in layer}
+# A notebook asks a result itself for its summary, so one method calls on a later layer.
+NOTEBOOK_HOOK = "asymptotic.answers.notebook.summary"
 
 
 def imported_by(pattern):
@@ -46,8 +48,24 @@ def test_every_part_has_a_layer():
 @pytest.mark.parametrize("part", sorted(LEVEL))
 def test_part_imports_only_lower_layers(part):
     pattern = f"{part}/**/*.py" if (PACKAGE / part).is_dir() else f"{part}.py"
-    used = parts_of_ours(imported_by(pattern)) - {part, "__version__"}
+    excused = {NOTEBOOK_HOOK} if part == "core" else set()
+    used = parts_of_ours(imported_by(pattern) - excused) - {part, "__version__"}
     assert {other for other in used if LEVEL[other] >= LEVEL[part]} == set()
+
+
+def test_the_notebook_hook_is_imported_in_one_method_and_nowhere_else():
+    files = [
+        f.name for f in PACKAGE.glob("core/*.py") if NOTEBOOK_HOOK in imported_by(f"core/{f.name}")
+    ]
+    assert files == ["notebook.py"]
+    tree = ast.parse((PACKAGE / "core/notebook.py").read_text("utf-8"))
+    owners = [
+        getattr(node, "name", "the module")
+        for node in ast.walk(tree)
+        for child in ast.iter_child_nodes(node)
+        if isinstance(child, ast.ImportFrom) and child.module.startswith("asymptotic.answers")
+    ]
+    assert owners == ["_repr_html_"]
 
 
 @pytest.mark.parametrize("pattern", ["one_armed/recursions/*.py", "two_armed/*.py"])

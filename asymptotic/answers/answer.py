@@ -24,6 +24,13 @@ Text = str | tuple[str | Verbatim, ...]
 
 
 @dataclass(frozen=True)
+class Heading:
+    """Says which of several things the blocks after it are about."""
+
+    text: Text
+
+
+@dataclass(frozen=True)
 class Paragraph:
     sentences: tuple[Text, ...]
 
@@ -51,7 +58,7 @@ class Table:
     note: Text = ""
 
 
-Block = Paragraph | Bullets | Display | Table
+Block = Heading | Paragraph | Bullets | Display | Table
 
 Panel = Callable[[Any], object]
 """Draws on a matplotlib Axes. Nothing is loaded or computed for it until it is called."""
@@ -97,3 +104,9 @@ def spell(text: Text, names: Mapping[str, str], escape: Callable[[str], str] = s
                 names.get(piece, escape(f"`{piece}`")) if is_backquoted else escape(piece)
             )
     return "".join(spelled)
+
+
+def backquoted(text: Text) -> list[str]:
+    """The words that `spell` looks up."""
+    parts = (text,) if isinstance(text, str) else text
+    return [word for part in parts if isinstance(part, str) for word in _BACKQUOTED.findall(part)]

@@ -11,6 +11,7 @@ from asymptotic.core.text import digits, rounded_up
 
 _TIMES = (0, 0.25, 0.5, 0.75, 0.9)
 _SCORES = (0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
+PRIOR = "Least favourable prior on the gap new − old, in units of σ/√N:"
 
 
 def answer(
@@ -30,10 +31,10 @@ def answer(
         Paragraph(
             (
                 f"That is {_ratio(worst, known)} times the {known.constant:.5f} of a known rate.",
-                "Least favourable prior on the gap new − old, in units of σ/√N:",
+                PRIOR,
             )
         ),
-        _prior(worst),
+        prior(worst),
         *_two_gaps(regret),
     ]
     if share:
@@ -48,12 +49,18 @@ def answer(
 
     return Answer(
         title="The minimax constant when the old option is not known",
-        lead=f"If the old option's rate is {described(worst.baseline, worst.history)}, the minimax "
-        "regret for large N is C·σ√N, where σ is an outcome's standard deviation, with",
+        lead=lead(worst),
         blocks=tuple(blocks),
         method=worst.method,
         values=values,
         panels=(panel,),
+    )
+
+
+def lead(worst: asymptotic.MinimaxConstant) -> str:
+    return (
+        f"If the old option's rate is {described(worst.baseline, worst.history)}, the minimax "
+        "regret for large N is C·σ√N, where σ is an outcome's standard deviation, with"
     )
 
 
@@ -92,7 +99,7 @@ def _ratio(worst: asymptotic.MinimaxConstant, known: asymptotic.MinimaxConstant)
     return digits(worst.constant / known.constant, error)
 
 
-def _prior(worst: asymptotic.MinimaxConstant) -> Display:
+def prior(worst: asymptotic.MinimaxConstant) -> Display:
     error = worst.parameter_error
     points = " and ".join(
         f"{digits(weight, error)} on {digits(gap, error)}" for gap, weight in worst.gaps

@@ -6,10 +6,11 @@ from dataclasses import asdict
 from typing import Any
 
 import asymptotic
-from asymptotic.answers import known_rate, stopping_rule, trial, wording
+from asymptotic.answers import by_rate, known_rate, stopping_protocol, stopping_rule, trial, wording
 from asymptotic.answers.answer import (
     Answer,
     Paragraph,
+    Protocol,
 )
 from asymptotic.core.text import rounded_down, rounded_up
 from asymptotic.one_armed.design_file import to_record
@@ -30,11 +31,12 @@ def answer(design: asymptotic.Design) -> Answer:
         tables += (trial.table(figures, over_draw=design.draw is not None),)
     off = known_rate.if_p_is_off(design)
     about_p = [known_rate.cost_of_error(off)] if off else known_rate.advice(design)
+    guarantee = (*_guarantee(design), *about_p)
     record = to_record(design)
     return Answer(
         title="The minimax rule against a known rate",
         lead=lead,
-        blocks=(*tables, Paragraph((*_guarantee(design), *about_p))),
+        blocks=(*tables, Paragraph(guarantee)),
         method=record["method"],
         values={
             **record,
@@ -50,7 +52,14 @@ def answer(design: asymptotic.Design) -> Answer:
             ),
             lambda ax: _draw_regret(design, ax),
         ),
+        protocol=lambda: _protocol(design, guarantee),
     )
+
+
+def _protocol(design: asymptotic.Design, guarantee: tuple[str, ...]) -> Protocol:
+    problem, last_look = design.problem, design.problem.last_look
+    figures = by_rate.characteristics(problem, design.followed, design.guarantee, bool(last_look))
+    return stopping_protocol.of(design, problem, last_look, guarantee, figures)
 
 
 def _draw_regret(design: asymptotic.Design, ax: Any) -> None:
@@ -61,13 +70,7 @@ def _draw_regret(design: asymptotic.Design, ax: Any) -> None:
 def _guarantee(design: asymptotic.Design) -> list[str]:
     problem = design.problem
     lines = [wording.guarantee(problem, design.guarantee), *wording.conditions(problem)]
-    if design.draw:
-        lines.append(
-            f"That is an average over the draw: this is table {design.draw.choice + 1} of "
-            f"{len(design.mixture)}, from seed {design.draw.seed}. Drawing again until you like "
-            "the table voids it."
-        )
-    lines.append(wording.minimax(design))
+    lines += [*wording.draw(design), wording.minimax(design)]
     if design.upper == 0:
         return lines
     prior = [(rate, weight) for rate, weight in design.prior if weight >= _LEAST_WEIGHT]

@@ -2,54 +2,65 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import asdict
 from typing import Any
 
 import asymptotic
-from asymptotic.answers import trial, wording
+from asymptotic.answers import by_rate, stopping_protocol, trial, wording
 from asymptotic.answers.answer import (
     Answer,
     Paragraph,
+    Protocol,
     Table,
 )
 from asymptotic.core.text import rounded_up
-from asymptotic.one_armed.evaluation import Row
 from asymptotic.one_armed.rivals import learns_at_once
 
 METHOD = "forward recursion"
-HEADERS = ("true rate", "regret", "gives up", "trials on new option")
 _NOTICEABLY_WORSE = 1.0001  # a smaller ratio would not show in the five digits of a guarantee
 
 
 def answer(result: asymptotic.Evaluation) -> Answer:
-    problem = result.problem
-    worst_rate = wording.rate(result.worst_rate, problem.p)
-    notes = list(wording.conditions(problem))
-    if result.worst_anywhere > _NOTICEABLY_WORSE * result.worst_regret:
-        cost = rounded_up(result.worst_anywhere)
-        notes.insert(0, f"Outside that range it can cost {cost}.")
-    by_rate = [Table(HEADERS, tuple(cells(result, row) for row in result.rows))]
-    if result.trial:
-        by_rate.append(trial.table(result.trial))
     return Answer(
         title="How good the rule is",
-        lead=f"{wording.guarantee(problem, result.worst_regret)} The worst rate is {worst_rate}.",
-        blocks=(Paragraph(tuple(notes)), *by_rate, _scenarios(result), _rivals(result)),
+        lead=lead(result),
+        blocks=(Paragraph(_notes(result)), *_tables(result)),
         method=METHOD,
         values=values(result),
         panels=(lambda ax: asymptotic.plots.comparison(result, ax),),
+        protocol=lambda: protocol(result),
     )
 
 
-def cells(result: asymptotic.Evaluation, row: Row) -> tuple[str, ...]:
-    places = max(3, 2 - math.floor(math.log10(result.worst_regret or 1)))
-    return (
-        f"{row.rate:.12g}",
-        f"{row.regret:,.{places}f}",
-        f"{row.stop_probability:.1%}",
-        f"{row.expected_trials:,.1f}",
+def protocol(result: asymptotic.Evaluation) -> Protocol:
+    design = result.rule if isinstance(result.rule, asymptotic.Design) else None
+    return stopping_protocol.of(
+        result.rule,
+        result.problem,
+        result.trial.last_look if result.trial else None,
+        guarantee=(lead(result), *wording.draw(design), *_notes(result)),
+        characteristics=(by_rate.KEY, *_tables(result)),
     )
+
+
+def lead(result: asymptotic.Evaluation) -> str:
+    worst_rate = wording.rate(result.worst_rate, result.problem.p)
+    promise = wording.guarantee(result.problem, result.worst_regret)
+    return f"{promise} The worst rate is {worst_rate}."
+
+
+def _notes(result: asymptotic.Evaluation) -> tuple[str, ...]:
+    notes = wording.conditions(result.problem)
+    if result.worst_anywhere > _NOTICEABLY_WORSE * result.worst_regret:
+        return f"Outside that range it can cost {rounded_up(result.worst_anywhere)}.", *notes
+    return notes
+
+
+def _tables(result: asymptotic.Evaluation) -> list[Table]:
+    tables = [by_rate.table(result.rows, result.worst_regret)]
+    if result.trial:
+        tables.append(trial.table(result.trial))
+    return [*tables, _scenarios(result), _rivals(result)]
 
 
 def _scenarios(result: asymptotic.Evaluation) -> Table:

@@ -8,7 +8,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 import asymptotic
-from asymptotic.answers.answer import Answer, Block, Bullets, Display, Paragraph, Table, spell
+from asymptotic.answers.answer import (
+    Answer,
+    Block,
+    Bullets,
+    Display,
+    Heading,
+    Paragraph,
+    Table,
+    Text,
+    backquoted,
+    spell,
+)
 
 STYLE = """\
 .answer-table { overflow-x: auto; margin: 1em 0; }
@@ -24,17 +35,22 @@ STYLE = """\
 .answer-note { font-size: .9em; margin-top: -.5em; break-before: avoid; }
 .answer-display { margin-left: 1.5em; font-style: italic; }
 .answer-figure { width: 36em; max-width: 100%; height: auto; break-inside: avoid; }
-@media print { .answer-table { overflow-x: visible; } }
+@media print {
+  .answer-table { overflow-x: visible; }
+  .answer-long { columns: 3; font-size: .85em; }
+}
 """
 _PAGE_STYLE = """\
 body { font: 1rem/1.5 system-ui, sans-serif; color: #111; background: #fff; max-width: 46em;
   margin: 2em auto; padding: 0 1em; overflow-wrap: break-word; }
 h1 { font-size: 1.6em; line-height: 1.2; }
 h2 { font-size: 1.2em; margin-top: 1.6em; break-after: avoid; }
+h3 { font-size: 1em; margin-bottom: 0; break-after: avoid; }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f3f3f3; padding: .6em; }
 @page { margin: 18mm; }
 @media print { body { font-size: 10pt; max-width: none; margin: 0; padding: 0; } }
 """
+_ROWS_ON_A_PAGE = 40  # a narrow table with more is printed in columns
 # The browser itself then refuses scripts, and anything from outside the file.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -42,6 +58,11 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 def blocks(blocks: Iterable[Block], names: Mapping[str, str]) -> str:
     """A fragment, with a front end's `names` for the arguments."""
     return "\n".join(filter(None, (_block(block, names) for block in blocks)))
+
+
+def code(word: str) -> str:
+    """How a name is shown if the front end has none of its own."""
+    return f"<code>{escape(word)}</code>"
 
 
 def figures(answer: Answer) -> list[str]:
@@ -66,7 +87,7 @@ def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
         for heading, content in sections.items()
         if content
     )
-    return f"""\
+    page = f"""\
 <!DOCTYPE html>
 <html lang="en">
 <head>
@@ -85,6 +106,7 @@ def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
 </body>
 </html>
 """
+    return page.encode(errors="replace").decode()  # a file's name may hold bytes that are no text
 
 
 def _sections(answer: Answer, names: Mapping[str, str]) -> dict[str, str]:
@@ -106,29 +128,37 @@ def _sections(answer: Answer, names: Mapping[str, str]) -> dict[str, str]:
 
 
 def _block(block: Block, names: Mapping[str, str]) -> str:
+    if isinstance(block, Heading):
+        return f"<h3>{_text(block.text, names)}</h3>"
     if isinstance(block, Paragraph):
-        words = " ".join(spell(sentence, names, escape) for sentence in block.sentences)
+        words = " ".join(_text(sentence, names) for sentence in block.sentences)
         return f"<p>{words}</p>" if words else ""
     if isinstance(block, Bullets):
-        items = "".join(f"<li>{spell(item, names, escape)}</li>\n" for item in block.items)
+        items = "".join(f"<li>{_text(item, names)}</li>\n" for item in block.items)
         return f"<ul>\n{items}</ul>"
     if isinstance(block, Display):
         return f'<p class="answer-display">{"<br>".join(map(escape, block.lines))}</p>'
     return _table(block, names)
 
 
+def _text(text: Text, names: Mapping[str, str]) -> str:
+    as_code = {word: code(word) for word in backquoted(text)}
+    return spell(text, {**as_code, **names}, escape)
+
+
 def _table(table: Table, names: Mapping[str, str]) -> str:
     """Its wrapper takes the focus, so that a keyboard can scroll it."""
     headers = "".join(f'<th scope="col">{_header(header)}</th>' for header in table.headers)
-    lines = ['<div class="answer-table" tabindex="0"><table>']
+    is_long = len(table.headers) == 2 and len(table.rows) > _ROWS_ON_A_PAGE
+    lines = [f'<div class="answer-table{" answer-long" if is_long else ""}" tabindex="0"><table>']
     if table.caption:
-        lines.append(f"<caption>{spell(table.caption, names, escape)}</caption>")
+        lines.append(f"<caption>{_text(table.caption, names)}</caption>")
     lines += [f"<thead><tr>{headers}</tr></thead>", "<tbody>", *map(_row, table.rows)]
     lines.append("</tbody></table></div>")
     if table.more:
-        lines.append(f'<p class="answer-note">… {spell(table.more, names, escape)}</p>')
+        lines.append(f'<p class="answer-note">… {_text(table.more, names)}</p>')
     if table.note:
-        lines.append(f'<p class="answer-note">{spell(table.note, names, escape)}</p>')
+        lines.append(f'<p class="answer-note">{_text(table.note, names)}</p>')
     return "\n".join(lines)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import asymptotic
@@ -11,6 +12,7 @@ from asymptotic.answers import wording
 from asymptotic.answers.answer import (
     Answer,
     Paragraph,
+    Protocol,
     Text,
     Verbatim,
 )
@@ -22,29 +24,56 @@ _FAR_MORE_PENDING = 1.5  # times the delay; less is the ordinary ebb and flow of
 
 
 def answer(monitor: asymptotic.Monitor) -> Answer:
-    status, guarantee, type_1_error = monitor.status, monitor.guarantee(), monitor.type_1_error()
-    sentences: list[Text] = [_next_step(monitor), *_last_look(monitor)]
+    guarantee, type_1_error = monitor.guarantee(), monitor.type_1_error()
+    promises = [wording.guarantee(monitor.problem, guarantee)]
+    if abs(guarantee - monitor.planned_guarantee) > _SAME_GUARANTEE * guarantee:
+        promises.append(_other_looks(monitor))
+    if type_1_error is not None:
+        promises.append(_type_1_error(type_1_error, monitor.problem.type_1_error))
+    promises += _caveats(monitor)
+    lead, *sentences = decision(monitor)
+    return Answer(
+        title="Continue or stop?",
+        lead=lead,
+        blocks=(Paragraph((*sentences, *promises)),),
+        method="replay",
+        values=_values(monitor, guarantee, type_1_error),
+        panels=(lambda ax: asymptotic.plots.path(monitor, ax),),
+        protocol=lambda: _protocol(monitor, promises),
+    )
+
+
+def decision(monitor: asymptotic.Monitor) -> tuple[Text, ...]:
+    """What the data so far say, which takes no recursion."""
+    status = monitor.status
+    ones = counted(status.successes, *_outcome_words(monitor))
+    lead = f"{status.decision}: {ones} in {counted(status.trials, 'trial')}."
+    sentences: list[Text] = [lead, _next_step(monitor), *_last_look(monitor)]
     if monitor.rate is not None:
         sentences.append(_estimate(monitor.rate, *monitor.interval))
     if status.unused:
         sentences.append(f"{counted(status.unused, 'later row was', 'later rows were')} not used.")
     if monitor.read:
         sentences.append(what_was_read(monitor.read))
-    sentences.append(wording.guarantee(monitor.problem, guarantee))
-    if abs(guarantee - monitor.planned_guarantee) > _SAME_GUARANTEE * guarantee:
-        sentences.append(_other_looks(monitor))
-    if type_1_error is not None:
-        sentences.append(_type_1_error(type_1_error, monitor.problem.type_1_error))
+    return tuple(sentences)
 
-    ones = counted(status.successes, *_outcome_words(monitor))
-    return Answer(
-        title="Continue or stop?",
-        lead=f"{status.decision}: {ones} in {counted(status.trials, 'trial')}.",
-        blocks=(Paragraph((*sentences, *_caveats(monitor))),),
-        method="replay",
-        values=_values(monitor, guarantee, type_1_error),
-        panels=(lambda ax: asymptotic.plots.path(monitor, ax),),
+
+def _protocol(monitor: asymptotic.Monitor, promises: list[str]) -> Protocol:
+    from asymptotic.answers import by_rate, stopping_protocol  # following needs no compiler
+
+    design, problem, last_look = monitor.design, monitor.problem, monitor.last_look
+    followed = design.followed if design else [(monitor.rule, 1.0)]
+    is_trial = last_look is not None and last_look == problem.last_look
+    whole = stopping_protocol.of(
+        design or monitor.rule,
+        problem,
+        last_look,
+        guarantee=(promises[0], *wording.draw(design), *promises[1:]),
+        characteristics=by_rate.characteristics(
+            problem, followed, monitor.planned_guarantee, is_trial
+        ),
     )
+    return replace(whole, decision=(Paragraph(decision(monitor)),))
 
 
 def _outcome_words(monitor: asymptotic.Monitor) -> tuple[str, str]:

@@ -4,7 +4,16 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from asymptotic.answers.answer import Answer, Block, Bullets, Display, Paragraph, Text, spell
+from asymptotic.answers.answer import (
+    Answer,
+    Block,
+    Bullets,
+    Display,
+    Heading,
+    Paragraph,
+    Text,
+    spell,
+)
 from asymptotic.core.text import table
 
 _WIDTH = 80
@@ -35,6 +44,8 @@ def _block(block: Block, names: Mapping[str, str], table_style: str) -> str:
         words = spell(text, names)
         return textwrap.fill(words, _WIDTH, break_on_hyphens=False, break_long_words=False)
 
+    if isinstance(block, Heading):
+        return wrapped(block.text)
     if isinstance(block, Paragraph):
         return "\n".join(map(wrapped, block.sentences))
     if isinstance(block, Bullets):

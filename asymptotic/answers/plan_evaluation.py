@@ -7,13 +7,18 @@ from dataclasses import asdict
 from typing import Any
 
 import asymptotic
-from asymptotic.answers.answer import Answer, Block, Paragraph, Table
+from asymptotic.answers import share_rule
+from asymptotic.answers.answer import Answer, Block, Bullets, Paragraph, Protocol, Table
 from asymptotic.answers.wording import counted
 from asymptotic.core.text import rounded_down, rounded_up
 from asymptotic.traffic import evaluation, rivals
 from asymptotic.traffic.table_file import percent
 
 _FINEST_SHOWN = 1e-4
+_QUESTION = (
+    "An old and a new option share the traffic. How much of it should the new one get in each "
+    "period, and how much can that lose at worst?"
+)
 _SHORT_NAMES = {
     evaluation.FIXED: "fixed\ntest",
     evaluation.CONVENTIONAL: "conven-\ntional",
@@ -37,7 +42,41 @@ def answer(result: asymptotic.PlanEvaluation) -> Answer:
             **values(result),
         },
         panels=(lambda ax: asymptotic.plots.loss_by_effect(result, ax),),
+        protocol=lambda: protocol(result),
     )
+
+
+def protocol(result: asymptotic.PlanEvaluation, *about_the_rule: Block) -> Protocol:
+    plan = result.plan
+    rule = share_rule.describe(plan, "Every period is in the table at the end of this report.")
+    return Protocol(
+        question=(Paragraph((_QUESTION,)), _inputs(plan.experiment)),
+        rule=(Paragraph((share_rule.opening(plan),)), *rule, *about_the_rule),
+        guarantee=(Paragraph(tuple(guarantee(plan))),),
+        assumptions=(assumptions(plan),),
+        characteristics=(by_effect(result), *comparison(result)),
+        table=tuple(share_rule.whole(plan.table)),
+    )
+
+
+def _inputs(experiment: asymptotic.Experiment) -> Bullets:
+    if experiment.p is None:
+        metric = f"a mean, with a standard deviation of {experiment.sd:.12g} for one visitor"
+    else:
+        metric = f"a rate near {experiment.p:.12g}"
+    sizes = "; ".join(f"{size:,}" for size in experiment.size)
+    items = [
+        f"Periods: {experiment.periods:,}",
+        f"Visitors in a period: {sizes}" + (", in turn" if len(experiment.size) > 1 else ""),
+        f"Metric: {metric}; {'lower' if experiment.lower_is_better else 'higher'} is better",
+        "True effect, new minus old: from {:g} to {:g}".format(*experiment.effect),
+        f"Shares that the new option may get: {', '.join(map(percent, experiment.shares))}",
+    ]
+    if experiment.delay:
+        items.append(f"Delay until outcomes are complete: {counted(experiment.delay, 'period')}")
+    if experiment.baseline is not None:
+        items.append(f"The old option's mean: {experiment.baseline:.12g}")
+    return Bullets(tuple(f"{item}." for item in items))
 
 
 def values(result: asymptotic.PlanEvaluation) -> dict[str, Any]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 import asymptotic
-from asymptotic.answers.answer import Answer, Paragraph, Text, Verbatim
+from asymptotic.answers.answer import Answer, Paragraph, Protocol, Text, Verbatim
 from asymptotic.answers.monitoring import reading_values, what_was_read
 from asymptotic.answers.wording import counted
 from asymptotic.core.text import rounded_up
@@ -17,20 +18,31 @@ _MOST_LISTED = 6  # periods
 
 
 def answer(monitor: asymptotic.PlanMonitor) -> Answer:
-    notes, read = tuple(_notes(monitor)), tuple(_what_was_used(monitor))
+    lead, effect, *rest = decision(monitor)
+    guarantee = Paragraph(tuple(_guarantee(monitor)))
     return Answer(
         title="What share next?",
-        lead=_lead(monitor),
-        blocks=(
-            Paragraph(tuple(_effect(monitor))),
-            Paragraph(tuple(_guarantee(monitor))),
-            *([Paragraph(notes)] if notes else []),
-            *([Paragraph(read)] if read else []),
-        ),
+        lead=lead.sentences[0],
+        blocks=(effect, guarantee, *rest),
         method="the plan's table, with a normal-mixture confidence sequence",
         values=_values(monitor),
         panels=(lambda ax: asymptotic.plots.plan_path(monitor, ax),),
+        protocol=lambda: _protocol(monitor, guarantee),
     )
+
+
+def decision(monitor: asymptotic.PlanMonitor) -> tuple[Paragraph, ...]:
+    """What the data so far say, which takes no recursion: the share, the effect and any notes."""
+    parts = [_lead(monitor)], [*_effect(monitor)], [*_notes(monitor)], [*_what_was_used(monitor)]
+    return tuple(Paragraph(tuple(part)) for part in parts if part)
+
+
+def _protocol(monitor: asymptotic.PlanMonitor, guarantee: Paragraph) -> Protocol:
+    from asymptotic.answers import plan_evaluation  # following needs no compiler
+    from asymptotic.traffic.evaluation import evaluate_plan
+
+    planned = plan_evaluation.protocol(evaluate_plan(monitor.plan))
+    return replace(planned, decision=decision(monitor), guarantee=(*planned.guarantee, guarantee))
 
 
 def _percent(share: float) -> str:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import asymptotic
-from asymptotic.answers import evaluation, trial, wording
-from asymptotic.answers.answer import Answer, Paragraph, Table
+from asymptotic.answers import by_rate, evaluation, trial, wording
+from asymptotic.answers.answer import Answer, Block, Heading, Paragraph, Protocol, Table, Verbatim
 from asymptotic.core.text import rounded_up
 
 _NO_FIGURE = "–"
@@ -28,6 +28,32 @@ def answer(results: Mapping[str, asymptotic.Evaluation]) -> Answer:
             "rules": [{"name": name, **evaluation.values(one)} for name, one in results.items()]
         },
         panels=(lambda ax: asymptotic.plots.side_by_side(results, ax),),
+        protocol=lambda: _protocol(results, lead),
+    )
+
+
+def _protocol(results: Mapping[str, asymptotic.Evaluation], units: str) -> Protocol:
+    """The rules share their problem but for its looks, so each has its own inputs."""
+    each = {name: evaluation.protocol(result) for name, result in results.items()}
+
+    def by_rule(part: Callable[[Protocol], tuple[Block, ...]]) -> Iterator[Block]:
+        for name, protocol in each.items():
+            if blocks := part(protocol):
+                yield from (Heading((Verbatim(name),)), *blocks)
+
+    first = next(iter(each.values()))
+    return Protocol(
+        question=(first.question[0], *by_rule(lambda one: one.question[1:])),
+        rule=tuple(by_rule(lambda one: one.rule)),
+        guarantee=tuple(by_rule(lambda one: one.guarantee)),
+        assumptions=first.assumptions,
+        characteristics=(
+            Paragraph((units,)),
+            by_rate.KEY,
+            _worst_cases(results),
+            _by_rate(results),
+        ),
+        table=tuple(by_rule(lambda one: one.table)),
     )
 
 
@@ -55,9 +81,9 @@ def _by_rate(results: Mapping[str, asymptotic.Evaluation]) -> Table:
     rows = []
     for i in range(len(next(iter(results.values())).rows)):
         for place, (name, result) in enumerate(results.items()):
-            rate, regret, *usage = evaluation.cells(result, result.rows[i])
+            rate, regret, *usage = by_rate.cells(result.rows[i], result.worst_regret)
             if as_trials:
                 usage = [*trial.cells(result.trial.rows[i])] if result.trial else [_NO_FIGURE] * 3
             rows.append(("" if place else rate, name, regret, *usage))
-    rest = ("adopts", "stops early", "enrolment") if as_trials else evaluation.HEADERS[2:]
+    rest = ("adopts", "stops early", "enrolment") if as_trials else by_rate.HEADERS[2:]
     return Table(("true rate", "rule", "regret", *rest), tuple(rows))

@@ -75,6 +75,17 @@ def conditions(problem: asymptotic.Problem) -> tuple[str, ...]:
     return tuple(lines)
 
 
+def draw(design: asymptotic.Design | None) -> list[str]:
+    """It follows the guarantee of a randomised design."""
+    if design is None or design.draw is None:
+        return []
+    return [
+        f"That is an average over the draw: this is table {design.draw.choice + 1} of "
+        f"{len(design.mixture)}, from seed {design.draw.seed}. Drawing again until you like "
+        "the table voids it."
+    ]
+
+
 def two_arm_guarantee(design: asymptotic.TwoArmDesign) -> str:
     rates = "any true rates" + ("" if design.region.is_square else " of those given")
     return promise(rates, design.guarantee, payoff(design.payoffs, design.horizon is None))

@@ -56,8 +56,7 @@ def program() -> None:
     """When to give up on a new option, and how much you can lose at worst."""
 
 
-def _with_options(error: Exception, arguments: Sequence[str] | None) -> str:
-    typed = sys.argv[1:] if arguments is None else arguments
+def _with_options(error: Exception, typed: Sequence[str]) -> str:
     running = next((program.commands[word] for word in typed if word in program.commands), program)
     return option_names.in_error(str(error), running, typed)
 
@@ -68,16 +67,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     streams.spell_out_missing_characters()
     # Commands draw only into files, and matplotlib fails to load if this names a missing backend.
     os.environ["MPLBACKEND"] = "agg"
+    typed = sys.argv[1:] if arguments is None else arguments
     try:
-        return program.main(arguments, "asymptotic", standalone_mode=False) or 0
+        return program.main(arguments, "asymptotic", standalone_mode=False, obj=typed) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         message, status = error.format_message(), 2
     except click.ClickException as error:
         message, status = f"Error: {error.format_message()}", 2
     except InputError as error:
-        message, status = f"Error: {_with_options(error, arguments)}", 2
+        message, status = f"Error: {_with_options(error, typed)}", 2
     except ConvergenceError as error:
-        message, status = f"Not converged: {_with_options(error, arguments)}", 1
+        message, status = f"Not converged: {_with_options(error, typed)}", 1
     except MemoryError:
         message, status = "Error: there is not enough memory for this problem", 2
     except OSError as error:

@@ -30,9 +30,15 @@ from asymptotic.core.output import check_distinct
 @options.thompson_seed
 @options.detect
 @options.plot
+@options.html
 @options.as_json
 def evaluate(
-    file: str, more_files: tuple[str, ...], plot: str | None, as_json: bool, **given: Any
+    file: str,
+    more_files: tuple[str, ...],
+    plot: str | None,
+    html: str | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """How good a saved design or plan, or your own table, is.
 
@@ -43,15 +49,15 @@ def evaluate(
     """
     from asymptotic.answers import evaluation, plan_evaluation, side_by_side
 
-    check_distinct([plot], [file, *more_files])
+    check_distinct([plot, html], [file, *more_files])
     rules = {name: asymptotic.read_rule(name) for name in dict.fromkeys([file, *more_files])}
     with progress_bar() as progress:
         result = asymptotic.evaluate(
             rules if more_files else rules[file], progress=progress, **given
         )
     if isinstance(result, dict):
-        show(side_by_side.answer(result), as_json, plot)
+        show(side_by_side.answer(result), as_json, plot, html)
     elif isinstance(result, asymptotic.PlanEvaluation):
-        show(plan_evaluation.answer(result), as_json, plot)
+        show(plan_evaluation.answer(result), as_json, plot, html)
     else:
-        show(evaluation.answer(result), as_json, plot)
+        show(evaluation.answer(result), as_json, plot, html)

@@ -62,6 +62,7 @@ def _without_pandas() -> Iterator[None]:
     "--period", type=options.COUNT, help="For a plan: the period to plan, if not the next."
 )
 @options.plot
+@options.html
 @options.as_json
 def monitor(
     design: str,
@@ -69,6 +70,7 @@ def monitor(
     where: tuple[tuple[str, str], ...],
     columns: str | None,
     plot: str | None,
+    html: str | None,
     as_json: bool,
     **given: Any,
 ) -> None:
@@ -82,7 +84,7 @@ def monitor(
     data = [log, given["totals"], given["per_period"]]
     if data.count(None) != 2:
         raise click.UsageError("give one of a LOG, --totals FILE and --per-period FILE")
-    check_distinct([plot], [design, *data])
+    check_distinct([plot, html], [design, *data])
     with _without_pandas():
         result = asymptotic.monitor(
             asymptotic.read_rule(design),
@@ -92,6 +94,6 @@ def monitor(
             **given,
         )
     if isinstance(result, asymptotic.Monitor):
-        show(monitoring.answer(result), as_json, plot)
+        show(monitoring.answer(result), as_json, plot, html)
     else:
-        show(plan_monitoring.answer(result), as_json, plot)
+        show(plan_monitoring.answer(result), as_json, plot, html)

@@ -63,11 +63,13 @@ def bayes(
 )
 @options.table_file()
 @options.plot
+@options.html
 @options.as_json
 def design(
     out: str | None,
     table_file: tuple[str, ...],
     plot: str | None,
+    html: str | None,
     as_json: bool,
     within: tuple[float, float] | None,
     **problem: Any,
@@ -75,11 +77,11 @@ def design(
     """The exact minimax rule, as a table to follow."""
     from asymptotic.answers.design import answer
 
-    check_distinct([out, *table_file, plot])
+    check_distinct([out, *table_file, plot, html])
     with progress_bar() as progress:
         result = asymptotic.design(within=within or (0, 1), progress=progress, **problem)
     if out:
         asymptotic.save_design(result, out)
     for path in table_file:
         asymptotic.save_table(result, path)
-    show(answer(result), as_json, plot)
+    show(answer(result), as_json, plot, html)

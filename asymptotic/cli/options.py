@@ -10,7 +10,7 @@ import click
 import asymptotic
 from asymptotic.core import file_kinds
 from asymptotic.core.errors import InputError
-from asymptotic.core.output import PLOT_SUFFIXES, check_target
+from asymptotic.core.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_target
 
 # Lists of counts in which a comma may as well be a thousands separator.
 _ZERO_PADDED_GROUP = re.compile(r",\s*0\d\d\b")  # 1,000 or 10,050
@@ -183,6 +183,12 @@ def target(
 plot_target = target(*PLOT_SUFFIXES)
 plot = click.option(
     "--plot", metavar="FILE", callback=plot_target, help="Draw it, as .png, .svg or .pdf."
+)
+html = click.option(
+    "--html",
+    metavar="FILE",
+    callback=target(*REPORT_SUFFIXES),
+    help="Write a report to print or hand over, as .html.",
 )
 thompson_seed = click.option(
     "--seed", type=COUNT, default=0, help="For simulating Thompson sampling."

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,19 +12,31 @@ import click
 import asymptotic
 from asymptotic.answers.answer import Answer
 from asymptotic.cli import option_names
+from asymptotic.core.output import write_text
 
 
-def show(answer: Answer, as_json: bool, plot: str | None = None) -> None:
-    """Draw the answer into `plot`, if that is given, and print it."""
+def show(answer: Answer, as_json: bool, plot: str | None = None, html: str | None = None) -> None:
+    """Draw the answer into `plot` and report it in `html`, if those are given, and print it."""
     context = click.get_current_context()
     if plot:
         asymptotic.plots.save(plot, *answer.panels)
+    if html:
+        write_text(html, _report(answer, context))
     if as_json:
         click.echo(_json(answer, context))
     else:
         from asymptotic.answers.plain_text import render
 
         click.echo(render(answer, option_names.in_answers(context.command)))
+
+
+def _report(answer: Answer, context: click.Context) -> str:
+    """The context's `obj` holds the words that were typed."""
+    from asymptotic.answers.html import code, report
+
+    options = option_names.in_answers(context.command)
+    names = {name: code(option.strip("`")) for name, option in options.items()}
+    return report(answer, shlex.join(["asymptotic", *context.obj]), names)
 
 
 def _json(answer: Answer, context: click.Context) -> str:

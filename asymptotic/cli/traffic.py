@@ -46,6 +46,7 @@ from asymptotic.core.output import check_distinct
 )
 @options.table_file(file_kinds.SHARE_TABLE)
 @options.plot
+@options.html
 @options.as_json
 def split(
     detect: float | None,
@@ -53,6 +54,7 @@ def split(
     out: str | None,
     table_file: tuple[str, ...],
     plot: str | None,
+    html: str | None,
     as_json: bool,
     **experiment: Any,
 ) -> None:
@@ -61,7 +63,7 @@ def split(
     from asymptotic.core.types import stretch
     from asymptotic.traffic.evaluation import evaluate_plan
 
-    check_distinct([out, *table_file, plot])
+    check_distinct([out, *table_file, plot, html])
     with progress_bar() as progress:
         plan = asymptotic.split(progress=stretch(progress, 0, 0.7, "planning"), **experiment)
         result = evaluate_plan(plan, None, detect, seed, stretch(progress, 0.7, 1, "comparing"))
@@ -69,4 +71,4 @@ def split(
         asymptotic.save_plan(plan, out)
     for path in table_file:
         asymptotic.save_table(plan.table, path)
-    show(answer(result, experiment["shares"]), as_json, plot)
+    show(answer(result, experiment["shares"]), as_json, plot, html)

@@ -14,6 +14,7 @@ from asymptotic.core.file_kinds import saved_kind
 
 PathLike = str | os.PathLike[str]
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+REPORT_SUFFIXES = (".html", ".htm")
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.player import Player
 from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.finite_memory import chain
@@ -24,7 +25,7 @@ TIE = 1e-11  # worst cases closer than this count as equal; it must exceed the s
 
 
 @dataclass(frozen=True)
-class MemoryEvaluation:
+class MemoryEvaluation(Displayed):
     """With two arms, `worst_regret` bounds the regret over the whole square, and is at most `error`
     above that at `worst_rates`; with more, both are None. `payoff` and `regret` are at the rates
     asked for, and also within `error`.

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.limit import methods
 from asymptotic.limit.baselines.settings import checked_history
@@ -33,7 +34,7 @@ _TOLERANCES = {
 
 
 @dataclass(frozen=True)
-class MinimaxConstant:
+class MinimaxConstant(Displayed):
     """For large N the minimax regret is `constant`·√(pqN), to within `error`·√(pqN).
 
     The least favourable prior has weight `lam` on p + `beta`·√(pq/N) and the rest on

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
-from asymptotic.core.types import Progress
+from asymptotic.core.notebook import Displayed
+from asymptotic.core.types import Floats, Progress
 from asymptotic.one_armed.performance import Mixture, Performance
 from asymptotic.one_armed.problem import MAX_HORIZON_FEW_LOOKS, Problem
 from asymptotic.one_armed.recursions import bridge
@@ -43,7 +44,7 @@ class Scenario:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Displayed):
     """`worst_regret` bounds the regret over the problem's range of rates, and `worst_anywhere`
     over all of [0, 1]. The exact figures have a relative error of at most `relative_error`."""
 
@@ -56,6 +57,7 @@ class Evaluation:
     comparison: tuple[Contender, ...]  # the first is the rule itself
     relative_error: float
     trial: Trial | None = None  # at the rates of the rows, if the rule has a last look
+    rule: Design | StoppingTable = field(kw_only=True, repr=False)
 
 
 def evaluate(
@@ -88,7 +90,6 @@ def evaluate(
     best = rule if isinstance(rule, Design) and rule.problem == problem else None
     comparison = compare(problem, own, best, rates, seed, progress)
     itself = comparison[0]
-    columns = rates, np.array(itself.regrets), *own.usage(rates)
     anywhere = itself.worst_regret
     if problem.within != (0, 1):
         anywhere = Performance.of(replace(problem, within=(0, 1)), mixture).worst().bound
@@ -97,12 +98,18 @@ def evaluate(
         worst_regret=itself.worst_regret,
         worst_rate=itself.worst_rate,
         worst_anywhere=anywhere,
-        rows=tuple(Row(*values) for values in np.transpose(columns).tolist()),
+        rows=rows_at(own, rates, np.array(itself.regrets)),
         scenarios=tuple(scenarios),
         comparison=tuple(comparison),
         relative_error=bridge.rounding(problem.horizon),
         trial=as_trial(problem, mixture, rates) if is_trial else None,
+        rule=rule,
     )
+
+
+def rows_at(performance: Performance, rates: Floats, regrets: Floats) -> tuple[Row, ...]:
+    columns = rates, regrets, *performance.usage(rates)
+    return tuple(Row(*values) for values in np.transpose(columns).tolist())
 
 
 def scenario(problem: Problem, mixture: Mixture, p: float, horizon: int) -> Scenario:

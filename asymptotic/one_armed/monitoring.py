@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from asymptotic.core import checks, confidence
 from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Ints
 from asymptotic.data import outcomes as data
 from asymptotic.data.rows import Reading
@@ -49,7 +50,7 @@ class _Counts(NamedTuple):
     successes: int
 
 
-class Monitor:
+class Monitor(Displayed):
     """A design being followed, or a table with its `p`, `horizon` and `delay`.
 
     Counts are of the outcomes known. Feed it either outcomes or totals; bad input leaves it as

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats
 from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.table import Mixture, StoppingTable
@@ -26,7 +27,7 @@ class Draw(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design:
+class Design(Displayed):
     """A rule to follow and what it can lose, in expected successes (or extra events).
 
     The minimax regret lies between `lower`, the Bayes risk of `prior`, and `upper`, the worst case

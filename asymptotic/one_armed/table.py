@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from asymptotic.core import checks
 from asymptotic.core.checks import MAX_COUNT
 from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed, NamedRow, arrow_stream
 from asymptotic.core.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class StoppingTable:
+class StoppingTable(Displayed):
     """Rows of (trials, min_successes): after exactly that many trials, go on only with at least
     that many successes. Trial counts that are not listed cannot stop.
 
@@ -109,7 +110,12 @@ class StoppingTable:
         return np.c_[self.trials, self.thresholds].tolist()
 
     def __iter__(self) -> Iterator[list[int]]:
-        return iter(self.tolist())
+        names = self.columns
+        return (NamedRow(row, names) for row in self.tolist())
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        columns = dict(zip(self.columns, (self.trials, self.thresholds), strict=True))
+        return arrow_stream(columns, requested_schema)
 
     def __len__(self) -> int:
         return len(self.trials)

@@ -12,6 +12,7 @@ from asymptotic.core.text import rounded_up
 from asymptotic.data import counts, words
 from asymptotic.data.sheet import Sheet
 from asymptotic.data.sources import Source, Tabular, opened
+from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 
@@ -54,15 +55,21 @@ def save_table(rule: StoppingTable | Design, path: PathLike) -> None:
     design = rule if isinstance(rule, Design) else None
     if design:
         table = with_last_look(table, design.problem.last_look)
-    limit = "at most that many events" if table.lower_is_better else "at least that many successes"
     lines = [
-        f"After exactly that many trials, go on only with {limit}. A range stands for every look "
-        "in it. Trial counts that are not listed cannot stop.\n",
+        how_to_read(table) + "\n",
         *(_about(design) if design else []),
         "| {} | {} |\n|---:|---:|".format(*table.columns),
-        *(f"| {trials} | {threshold} |" for trials, threshold in _rows(table, design)),
+        *(f"| {trials} | {threshold} |" for trials, threshold in condensed(table, design)),
     ]
     write_text(path, "\n".join(lines) + "\n", file_kinds.TABLE)
+
+
+def how_to_read(table: StoppingTable) -> str:
+    limit = "at most that many events" if table.lower_is_better else "at least that many successes"
+    return (
+        f"After exactly that many trials, go on only with {limit}. A range stands for every look "
+        "in it. Trial counts that are not listed cannot stop."
+    )
 
 
 def with_last_look(table: StoppingTable, last_look: int | None) -> StoppingTable:
@@ -86,7 +93,8 @@ def ranges(table: StoppingTable, joins: np.ndarray) -> Iterator[tuple[str, int]]
     return ((f"{a:,} to {b:,}" if b > a else f"{a:,}", int(first)) for a, b, first in ends)
 
 
-def _rows(table: StoppingTable, design: Design | None) -> list[tuple[str, str]]:
+def condensed(table: StoppingTable, design: Design | None) -> list[tuple[str, str]]:
+    """The whole table in words, with a range of trials for each run of like rows."""
     adjacent, rises = np.diff(table.trials) == 1, np.diff(table.thresholds)
     same_failures = adjacent & (rises == 1)
     if not table.lower_is_better and _FAR_FEWER * (1 + (~same_failures).sum()) < len(table):
@@ -99,11 +107,12 @@ def _rows(table: StoppingTable, design: Design | None) -> list[tuple[str, str]]:
     return [(span, f"{table.thresholds[i]:,}") for span, i in ranges(table, joins)]
 
 
-def _about(design: Design) -> list[str]:
-    """The inputs and the guarantee, as a list."""
-    problem = design.problem
+def inputs(problem: Problem, last_look: int | None, bare: bool = False) -> list[str]:
+    """The problem in words. The looks of a `bare` table, one without a design, are its rows."""
     looks = f"every {problem.batch:,} trials" if problem.batch else "after every trial"
-    if problem.looks:
+    if bare:
+        looks = "after each number of trials in the table"
+    elif problem.looks:
         looks = "after " + ", ".join(map(str, problem.looks)) + " trials"
     better = "lower" if problem.lower_is_better else "higher"
     items = [
@@ -116,12 +125,20 @@ def _about(design: Design) -> list[str]:
         items.append(f"Delay: {problem.delay:,} trials; the table counts the outcomes known")
     if problem.baseline_trials:
         items.append(f"Baseline: p was estimated from {problem.baseline_trials:,} trials")
+    if last_look:
+        items.append(f"Last look: {last_look:,}; passing it adopts the new option")
+    return items
+
+
+def _about(design: Design) -> list[str]:
+    """The inputs and the guarantee, as a list."""
+    problem = design.problem
+    items = inputs(problem, problem.last_look)
     if problem.last_look:
         from asymptotic.one_armed.performance import Performance  # reading needs no compiler
 
         error = Performance.of(problem, design.followed).type_1_error()
         limit = f" (the limit is {100 * problem.type_1_error:g}%)" if problem.type_1_error else ""
-        items.append(f"Last look: {problem.last_look:,}; passing it adopts the new option")
         items.append(f"Type I error: {100 * error:.3g}%{limit}")
     unit = "extra events" if problem.lower_is_better else "successes lost"
     items.append(

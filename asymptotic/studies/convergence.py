@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from asymptotic.core import checks
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats, Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.limit.solution import LimitSolution, solve_limit
@@ -46,7 +47,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Validation:
+class Validation(Displayed):
     worst: MinimaxConstant
     rows: tuple[Row, ...]
     fits: tuple[Fit, ...]

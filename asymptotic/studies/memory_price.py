@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats, Progress, silent, stretch
 from asymptotic.finite_memory.evaluation import worst_case
 from asymptotic.finite_memory.named import NAMES, named_rule
@@ -33,7 +34,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class MemoryPrice:
+class MemoryPrice(Displayed):
     thresholds: Thresholds
     rows: tuple[Row, ...]
     curves: dict[str, tuple[Floats, Floats]] = field(repr=False)  # the named rules, for drawing

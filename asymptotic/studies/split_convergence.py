@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from asymptotic.core import checks
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.traffic.experiment import MAX_PERIODS
@@ -25,7 +26,7 @@ class SplitRow(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SplitValidation:
+class SplitValidation(Displayed):
     worst: MinimaxConstant
     rows: tuple[SplitRow, ...]
 

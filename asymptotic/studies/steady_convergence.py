@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asymptotic.core import checks
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Estimate, Floats, Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.two_armed.design import MAX_ROUNDS, two_arm
@@ -47,7 +48,7 @@ class SteadyFit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SteadyValidation:
+class SteadyValidation(Displayed):
     worst: MinimaxConstant
     rows: tuple[SteadyRow, ...]
     fit: SteadyFit | None  # None if too few horizons are long enough

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.traffic import rivals
 from asymptotic.traffic.experiment import MAX_GAP, Experiment
@@ -49,7 +50,7 @@ class Rival:
 
 
 @dataclass(frozen=True)
-class PlanEvaluation:
+class PlanEvaluation(Displayed):
     """`detect` is the size of effect that the conventional test is made for. It is None, and there
     are no rivals, if the range leaves no doubt which option is better."""
 

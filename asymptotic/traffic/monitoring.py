@@ -10,6 +10,7 @@ import numpy as np
 
 from asymptotic.core import checks
 from asymptotic.core.errors import ConvergenceError, InputError
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats
 from asymptotic.traffic.effect import estimate, observed_deviation
 from asymptotic.traffic.experiment import Experiment
@@ -29,7 +30,7 @@ class Departure(NamedTuple):
     ran: float
 
 
-class PlanMonitor:
+class PlanMonitor(Displayed):
     """The `share` for the new option in `period`, which is None once the test has finished.
 
     It rests on the first `complete` periods. By default the period is the first that has not

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats
 from asymptotic.traffic.experiment import Experiment
 from asymptotic.traffic.table import ShareTable
@@ -23,7 +24,7 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class Plan(Displayed):
     """A table to follow and what it can lose, in the outcome's units summed over all trials.
 
     In the normal model its expected loss is at most `guarantee` at every effect in the range, and

@@ -1,8 +1,13 @@
 """The table that a plan follows: the share for the new option, by period and by its lead."""
 
 import bisect
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from asymptotic.core.notebook import Displayed, NamedRow, arrow_stream
+
+_COLUMNS = ("period", "least_lead", "share")
 
 
 class Bands(NamedTuple):
@@ -16,7 +21,7 @@ class Bands(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ShareTable:
+class ShareTable(Displayed):
     """The lead is the sum over complete periods of weight × (the new option's gain − `handicap`).
 
     The gain is the new option's mean less the old one's, or the reverse if lower is better. The
@@ -34,3 +39,10 @@ class ShareTable:
             for period, bands in enumerate(self.periods, 1)
             for least, share in zip((None, *bands.cuts), bands.shares, strict=True)
         ]
+
+    def __iter__(self) -> Iterator[list[float | None]]:
+        return (NamedRow(row, _COLUMNS) for row in self.tolist())
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        columns = dict(zip(_COLUMNS, zip(*self.tolist(), strict=True), strict=True))
+        return arrow_stream(columns, requested_schema)

@@ -11,6 +11,7 @@ from scipy.special import betainc, betaincc, betaincinv, softmax, xlog1py, xlogy
 
 from asymptotic.core import checks
 from asymptotic.core.errors import ConvergenceError, InputError
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.priors import Beta
 from asymptotic.core.types import Estimate, Progress, silent
 from asymptotic.two_armed import passes
@@ -28,7 +29,7 @@ WeightedPoints = tuple[tuple[float, ...], ...]  # rows of (p1, p2, weight)
 
 
 @dataclass(frozen=True)
-class TwoArmBayes:
+class TwoArmBayes(Displayed):
     """`risk` is the least expected regret under the prior. It and `expected_successes` are within
     `error` of the truth."""
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
 from asymptotic.core.player import Player
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Interval, Progress, silent, stretch
@@ -42,7 +43,7 @@ class _Solved(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TwoArmDesign:
+class TwoArmDesign(Displayed):
     """The minimax regret lies between `lower`, the Bayes risk of `prior`, and `upper`, which bounds
     the regret of `strategy` over the whole `region`. `regret(p1, p2)` is that regret.
 

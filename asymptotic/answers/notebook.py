@@ -1,0 +1,132 @@
+"""Results as a notebook shows them: a summary and a short table, from what they already hold."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+import asymptotic
+from asymptotic.answers import (
+    baseline,
+    by_rate,
+    constant,
+    convergence,
+    evaluation,
+    html,
+    memory_price,
+    memory_rule,
+    monitoring,
+    plan_evaluation,
+    plan_monitoring,
+    share_rule,
+    split_convergence,
+    steady_convergence,
+    stopping_protocol,
+    stopping_rule,
+    trial,
+    two_arm_bayes,
+    two_arm_minimax,
+    wording,
+)
+from asymptotic.answers.answer import Answer, Block, Display, Paragraph, Table
+from asymptotic.one_armed.table_file import how_to_read
+
+NAMES = {"table": html.code("save_table"), "json": html.code("prior")}
+"""Python's own names for what is an option on the command line."""
+_MOST_ROWS = 15  # so that a cell's output fits on a screen
+
+
+def summary(result: object) -> str:
+    fragment = html.blocks(map(_shortened, _blocks(result)), NAMES)
+    return f"<div>\n<style>\n{html.STYLE}</style>\n{fragment}\n</div>"
+
+
+def _shortened(block: Block) -> Block:
+    if not isinstance(block, Table) or len(block.rows) <= _MOST_ROWS:
+        return block
+    more = f"and {wording.counted(len(block.rows) - _MOST_ROWS, 'more row')}"
+    return replace(block, rows=block.rows[:_MOST_ROWS], more=more)
+
+
+def _whole(answer: Answer) -> Sequence[Block]:
+    return Paragraph((answer.lead,)), *answer.blocks
+
+
+def _blocks(result: object) -> Sequence[Block]:
+    match result:
+        case asymptotic.Design():
+            return _design(result)
+        case asymptotic.StoppingTable():
+            return _stopping_table(result)
+        case asymptotic.Evaluation():
+            return _evaluation(result)
+        case asymptotic.Monitor():
+            return (Paragraph(monitoring.decision(result)),)
+        case asymptotic.Plan():
+            rule = share_rule.describe(result, "`table` exports every period.")
+            return Paragraph((share_rule.opening(result),)), *rule, _plan_guarantee(result)
+        case asymptotic.ShareTable():
+            return share_rule.whole(result)
+        case asymptotic.PlanEvaluation():
+            return _plan_guarantee(result.plan), plan_evaluation.by_effect(result)
+        case asymptotic.PlanMonitor():
+            return plan_monitoring.decision(result)
+        case asymptotic.MinimaxConstant():
+            return _constant(result)
+        case asymptotic.TwoArmDesign():
+            return _whole(two_arm_minimax.answer(result))
+        case asymptotic.TwoArmBayes():
+            return _whole(two_arm_bayes.answer(result))
+        case asymptotic.MemoryEvaluation():
+            return _memory(result)
+        case asymptotic.MemoryPrice():
+            return _whole(memory_price.answer(result))
+        case asymptotic.Validation():
+            return _whole(convergence.answer(result))
+        case asymptotic.SteadyValidation():
+            return _whole(steady_convergence.answer(result))
+        case asymptotic.SplitValidation():
+            return _whole(split_convergence.answer(result))
+    raise TypeError(f"a {type(result).__name__} has no summary")
+
+
+def _design(design: asymptotic.Design) -> Sequence[Block]:
+    problem = design.problem
+    lead, tables = stopping_rule.describe(
+        design.rule, problem.p, problem.last_look, problem.delay > 0
+    )
+    promise = wording.guarantee(problem, design.guarantee)
+    notes = *wording.draw(design), *wording.conditions(problem), wording.minimax(design)
+    return Paragraph((lead,)), *tables, Paragraph((promise, *notes))
+
+
+def _stopping_table(table: asymptotic.StoppingTable) -> Sequence[Block]:
+    if sentence := stopping_rule.without_a_table(table):
+        return (Paragraph((sentence,)),)
+    rows = stopping_protocol.capped(table, None, delayed=False, most=stopping_rule.ROWS_SHOWN)
+    return Paragraph((how_to_read(table),)), rows
+
+
+def _evaluation(result: asymptotic.Evaluation) -> Sequence[Block]:
+    blocks = Paragraph((evaluation.lead(result),)), by_rate.table(result.rows, result.worst_regret)
+    return (*blocks, trial.table(result.trial)) if result.trial else blocks
+
+
+def _plan_guarantee(plan: asymptotic.Plan) -> Paragraph:
+    return Paragraph(tuple(plan_evaluation.guarantee(plan)))
+
+
+def _constant(worst: asymptotic.MinimaxConstant) -> Sequence[Block]:
+    if worst.baseline == "known":
+        return _whole(constant.answer(worst))
+    value = Paragraph((baseline.lead(worst),)), Display((constant.formula(worst),))
+    return *value, Paragraph((baseline.PRIOR,)), baseline.prior(worst)
+
+
+def _memory(result: asymptotic.MemoryEvaluation) -> Sequence[Block]:
+    """The answer has words for one set of rates, and Python may have given an array of them."""
+    if result.regret is not None and np.ndim(result.regret):
+        result = replace(result, payoff=None, regret=None)
+    return _whole(memory_rule.answer(result))
