@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.abc import MetaPathFinder
 from pathlib import Path
 from typing import Any
 
@@ -21,17 +22,20 @@ def _condition(text: str) -> tuple[str, str]:
     return name, value
 
 
+class _NoPandas(MetaPathFinder):
+    def find_spec(self, name: str, *_: object) -> None:  # type: ignore[override]
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
 @contextmanager
 def _without_pandas() -> Iterator[None]:
     """Arrow loads pandas wherever that is installed, which doubles the wait for a short log."""
-    if "pandas" in sys.modules:
-        yield
-        return
-    sys.modules["pandas"] = None  # type: ignore[assignment]  # Python's mark for "not installed"
+    sys.meta_path.insert(0, finder := _NoPandas())
     try:
         yield
     finally:
-        del sys.modules["pandas"]
+        sys.meta_path.remove(finder)
 
 
 @click.command()

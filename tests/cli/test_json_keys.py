@@ -83,7 +83,7 @@ KEYS = {
         "": "decision trials successes failures_to_stop unused headroom worst_regret "
         "spacing read pending adopt rate interval type_1_error",
         "inputs": "where design log totals per_period p horizon delay column columns all_rows "
-        "time running header sheet plot html",
+        "time running header sheet arms start period_length period plot html",
         "headroom": "look count",
         "read": "source columns where rows rows_used pending order time first_row_may_be_header",
         "read.where": "variant",

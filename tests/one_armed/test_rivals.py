@@ -11,12 +11,13 @@ from asymptotic.one_armed.recursions import thompson
 OWN = StoppingTable([[10, 3], [25, 9], [40, 17]])
 
 
-def test_no_rival_beats_minimax():
-    own, best, *others = asymptotic.evaluate(OWN, 0.4, 80).comparison
+def test_no_stopping_rule_with_the_same_looks_beats_minimax():
+    """Thompson sampling is no such rule: it may divide the trials between two looks."""
+    own, best, fixed, _ = asymptotic.evaluate(OWN, 0.4, 80).comparison
     assert best.worst_regret == pytest.approx(
         asymptotic.design(0.4, 80, looks=OWN.trials).upper, rel=2e-5
     )
-    assert best.worst_regret < min(rule.worst_regret for rule in (own, *others))
+    assert best.worst_regret < min(own.worst_regret, fixed.worst_regret)
 
 
 def test_thompson_exact_and_simulated_match_posterior_draws():
