@@ -87,6 +87,11 @@ class Answer:
     panels: tuple[Panel, ...] = ()
     protocol: Callable[[], Protocol] | None = None  # like a panel, it costs nothing until called
 
+    @property
+    def with_lead(self) -> tuple[Block, ...]:
+        """The blocks, after the lead as a paragraph of its own."""
+        return Paragraph((self.lead,)), *self.blocks
+
 
 def spell(text: Text, names: Mapping[str, str], escape: Callable[[str], str] = str) -> str:
     """The text with a front end's `names` for arguments. Other backquoted words stay as they are.

@@ -36,8 +36,9 @@ STYLE = """\
 .answer-display { margin-left: 1.5em; font-style: italic; }
 .answer-figure { width: 36em; max-width: 100%; height: auto; break-inside: avoid; }
 @media print {
-  .answer-table { overflow-x: visible; }
-  .answer-long { columns: 3; font-size: .85em; }
+  .answer-table { overflow-x: visible; break-inside: avoid; }
+  .answer-long { break-inside: auto; }
+  .answer-narrow { columns: 3; column-gap: 3em; column-rule: 1px solid #888; font-size: .85em; }
 }
 """
 _PAGE_STYLE = """\
@@ -46,11 +47,12 @@ body { font: 1rem/1.5 system-ui, sans-serif; color: #111; background: #fff; max-
 h1 { font-size: 1.6em; line-height: 1.2; }
 h2 { font-size: 1.2em; margin-top: 1.6em; break-after: avoid; }
 h3 { font-size: 1em; margin-bottom: 0; break-after: avoid; }
+p code { white-space: nowrap; }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f3f3f3; padding: .6em; }
 @page { margin: 18mm; }
 @media print { body { font-size: 10pt; max-width: none; margin: 0; padding: 0; } }
 """
-_ROWS_ON_A_PAGE = 40  # a narrow table with more is printed in columns
+_KEPT_TOGETHER = 30  # rows; in print, a longer table may run over pages, in columns if it is narrow
 # The browser itself then refuses scripts, and anything from outside the file.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -112,12 +114,11 @@ def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
 def _sections(answer: Answer, names: Mapping[str, str]) -> dict[str, str]:
     plots = "\n".join(figures(answer))
     if answer.protocol is None:
-        whole = blocks((Paragraph((answer.lead,)), *answer.blocks), names)
-        return {"The answer": whole, "Plots": plots}
+        return {"The answer": blocks(answer.with_lead, names), "Plots": plots}
     protocol = answer.protocol()
     return {
-        "The question": blocks(protocol.question, names),
         "The decision": blocks(protocol.decision, names),
+        "The question": blocks(protocol.question, names),
         "The rule": blocks(protocol.rule, names),
         "The guarantee": blocks(protocol.guarantee, names),
         "Assumptions": blocks(protocol.assumptions, names),
@@ -149,8 +150,10 @@ def _text(text: Text, names: Mapping[str, str]) -> str:
 def _table(table: Table, names: Mapping[str, str]) -> str:
     """Its wrapper takes the focus, so that a keyboard can scroll it."""
     headers = "".join(f'<th scope="col">{_header(header)}</th>' for header in table.headers)
-    is_long = len(table.headers) == 2 and len(table.rows) > _ROWS_ON_A_PAGE
-    lines = [f'<div class="answer-table{" answer-long" if is_long else ""}" tabindex="0"><table>']
+    classes = "answer-table"
+    if len(table.rows) > _KEPT_TOGETHER:
+        classes += " answer-long answer-narrow" if len(table.headers) == 2 else " answer-long"
+    lines = [f'<div class="{classes}" tabindex="0"><table>']
     if table.caption:
         lines.append(f"<caption>{_text(table.caption, names)}</caption>")
     lines += [f"<thead><tr>{headers}</tr></thead>", "<tbody>", *map(_row, table.rows)]

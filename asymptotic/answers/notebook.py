@@ -30,7 +30,7 @@ from asymptotic.answers import (
     two_arm_minimax,
     wording,
 )
-from asymptotic.answers.answer import Answer, Block, Display, Paragraph, Table
+from asymptotic.answers.answer import Block, Display, Paragraph, Table
 from asymptotic.one_armed.table_file import how_to_read
 
 NAMES = {"table": html.code("save_table"), "json": html.code("prior")}
@@ -48,10 +48,6 @@ def _shortened(block: Block) -> Block:
         return block
     more = f"and {wording.counted(len(block.rows) - _MOST_ROWS, 'more row')}"
     return replace(block, rows=block.rows[:_MOST_ROWS], more=more)
-
-
-def _whole(answer: Answer) -> Sequence[Block]:
-    return Paragraph((answer.lead,)), *answer.blocks
 
 
 def _blocks(result: object) -> Sequence[Block]:
@@ -76,19 +72,19 @@ def _blocks(result: object) -> Sequence[Block]:
         case asymptotic.MinimaxConstant():
             return _constant(result)
         case asymptotic.TwoArmDesign():
-            return _whole(two_arm_minimax.answer(result))
+            return two_arm_minimax.answer(result).with_lead
         case asymptotic.TwoArmBayes():
-            return _whole(two_arm_bayes.answer(result))
+            return two_arm_bayes.answer(result).with_lead
         case asymptotic.MemoryEvaluation():
             return _memory(result)
         case asymptotic.MemoryPrice():
-            return _whole(memory_price.answer(result))
+            return memory_price.answer(result).with_lead
         case asymptotic.Validation():
-            return _whole(convergence.answer(result))
+            return convergence.answer(result).with_lead
         case asymptotic.SteadyValidation():
-            return _whole(steady_convergence.answer(result))
+            return steady_convergence.answer(result).with_lead
         case asymptotic.SplitValidation():
-            return _whole(split_convergence.answer(result))
+            return split_convergence.answer(result).with_lead
     raise TypeError(f"a {type(result).__name__} has no summary")
 
 
@@ -120,7 +116,7 @@ def _plan_guarantee(plan: asymptotic.Plan) -> Paragraph:
 
 def _constant(worst: asymptotic.MinimaxConstant) -> Sequence[Block]:
     if worst.baseline == "known":
-        return _whole(constant.answer(worst))
+        return constant.answer(worst).with_lead
     value = Paragraph((baseline.lead(worst),)), Display((constant.formula(worst),))
     return *value, Paragraph((baseline.PRIOR,)), baseline.prior(worst)
 
@@ -129,4 +125,4 @@ def _memory(result: asymptotic.MemoryEvaluation) -> Sequence[Block]:
     """The answer has words for one set of rates, and Python may have given an array of them."""
     if result.regret is not None and np.ndim(result.regret):
         result = replace(result, payoff=None, regret=None)
-    return _whole(memory_rule.answer(result))
+    return memory_rule.answer(result).with_lead

@@ -11,7 +11,7 @@ from asymptotic.traffic.table_file import least_leads, percent, table_shares
 
 _SHOWN_PERIODS = (0, 0.1, 0.3, 0.6, 1)  # of the way through those that depend on the lead
 _HOW_TO_READ = "Send it the largest share whose least lead it has reached:"
-_LINE = 90  # characters across a printed page; a wider table is cut into several
+_LINE = 78  # characters across a printed page; a wider table is cut into several
 
 
 def adapts(table: asymptotic.ShareTable) -> bool:

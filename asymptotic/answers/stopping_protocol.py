@@ -11,7 +11,7 @@ from asymptotic.answers.answer import Block, Bullets, Paragraph, Protocol, Table
 from asymptotic.one_armed import table_file
 from asymptotic.one_armed.result import Design
 
-MOST_ROWS = 1000  # about seven printed pages; nobody follows more by hand
+MOST_ROWS = 1000  # about nine printed pages; nobody follows more by hand
 _ROWS_IN_THE_TEXT = 20  # a longer table goes to the end, so that the guarantee is on page one
 
 
@@ -85,6 +85,8 @@ def capped(
     """In ranges of trials, and with a word on the rest if there are more than `most` of those."""
     rows, more = table_file.condensed(table, design), ""
     if len(rows) > most:
-        more = f"These are the first {most:,} of {len(rows):,} rows; `table` exports them all."
+        more = (
+            f"These are the first {most:,} of {len(rows):,} rows; a saved design or table has all."
+        )
     headers = stopping_rule.headers(table.lower_is_better, delayed)
     return Table(headers, tuple(rows[:most]), more=more)

@@ -144,7 +144,7 @@ def test_every_block_escapes_its_text():
 def test_users_names_stay_text_and_the_command_can_be_pasted(run, files):
     name = f"{ODD}.csv"
     shutil.copy("t.csv", name)
-    Path("odd.csv").write_text(f"{ODD}\n1\n0\n")
+    Path("odd.csv").write_text(f"id,{ODD}\n1,1\n2,0\n")
     rest = ["--p", "0.1", "--horizon", "60", "--html", "r.html"]
     for words, section in [
         (["monitor", "t.csv", "odd.csv", "--column", ODD, *rest], "The decision"),
