@@ -124,7 +124,7 @@ def _sections(answer: Answer, names: Mapping[str, str]) -> dict[str, str]:
         "Assumptions": blocks(protocol.assumptions, names),
         "Operating characteristics": blocks(protocol.characteristics, names),
         "Plots": plots,
-        "The whole table": blocks(protocol.table, names),
+        "The table": blocks(protocol.table, names),
     }
 
 

@@ -36,11 +36,12 @@ from asymptotic.one_armed.table_file import how_to_read
 NAMES = {"table": html.code("save_table"), "json": html.code("prior")}
 """Python's own names for what is an option on the command line."""
 _MOST_ROWS = 15  # so that a cell's output fits on a screen
+_NO_FORMULAS = "tex2jax_ignore mathjax_ignore"  # MathJax 2 and 3 then leave a user's $x$ alone
 
 
 def summary(result: object) -> str:
     fragment = html.blocks(map(_shortened, _blocks(result)), NAMES)
-    return f"<div>\n<style>\n{html.STYLE}</style>\n{fragment}\n</div>"
+    return f'<div class="{_NO_FORMULAS}">\n<style>\n{html.STYLE}</style>\n{fragment}\n</div>'
 
 
 def _shortened(block: Block) -> Block:

@@ -76,7 +76,9 @@ def _rule(
     if len(whole.rows) <= _ROWS_IN_THE_TEXT:
         return (words, whole), ()
     more = "The table goes on at the end of this report."
-    return (words, replace(whole, rows=whole.rows[: stopping_rule.ROWS_SHOWN], more=more)), (whole,)
+    return (words, replace(whole, rows=whole.rows[: stopping_rule.ROWS_SHOWN], more=more)), (
+        replace(whole, caption=whole.more),  # nobody should learn of a cut only on the last page
+    )
 
 
 def capped(
@@ -85,8 +87,6 @@ def capped(
     """In ranges of trials, and with a word on the rest if there are more than `most` of those."""
     rows, more = table_file.condensed(table, design), ""
     if len(rows) > most:
-        more = (
-            f"These are the first {most:,} of {len(rows):,} rows; a saved design or table has all."
-        )
+        more = f"These are the first {most:,} of {len(rows):,} rows; saving keeps them all."
     headers = stopping_rule.headers(table.lower_is_better, delayed)
     return Table(headers, tuple(rows[:most]), more=more)

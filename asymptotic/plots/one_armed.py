@@ -127,9 +127,10 @@ def side_by_side(evaluations: Mapping[str, Evaluation], ax: Axes | None = None) 
     rate_axis(ax, problem, np.array(shared))
     ax.set_ylim(0, HEADROOM * max(regrets.max() for _, regrets in curves) or 1)
     # The names are a user's: a leading underscore must not hide one, nor a dollar start a formula.
+    # A file's name may also hold bytes that are no text, which no font can draw.
     key = ax.legend(lines, ["rule"] * len(lines), frameon=False, fontsize="small")
     for text, name in zip(key.get_texts(), evaluations, strict=True):
-        text.set(text=name, parse_math=False)
+        text.set(text=str(name).encode(errors="replace").decode(), parse_math=False)
     return ax
 
 

@@ -103,7 +103,7 @@ def test_a_design_has_the_figures_of_evaluate_and_all_its_rows(tmp_path):
     found = asymptotic.design(0.3, 300)
     asymptotic.save_report(found, tmp_path / "r.html", command="design(0.3, 300)")
     page, rated = read(tmp_path / "r.html"), asymptotic.evaluate(found)
-    assert page.rows["The whole table"][1:] == [[str(n), str(k)] for n, k in found.rule]
+    assert page.rows["The table"][1:] == [[str(n), str(k)] for n, k in found.rule]
     expected = [list(by_rate.cells(row, rated.worst_regret)) for row in rated.rows]
     assert page.rows["Operating characteristics"][1:] == expected
     assert "design(0.3, 300)" in page.text["How this was made"]
@@ -200,3 +200,9 @@ def test_python_reports_on_each_kind_and_refuses_the_rest(files):
     for wrong in (table, {}, None):
         with pytest.raises(asymptotic.InputError, match="`result` must come from"):
             asymptotic.save_report(wrong, "r.html")
+
+
+def test_a_name_that_is_no_text_is_still_reported(files):
+    rated = asymptotic.evaluate({"caf\udce9.csv": asymptotic.read_table("t.csv")}, 0.1, 60)
+    asymptotic.save_report(rated, "r.html")
+    assert "caf?.csv" in read().text["The rule"]
