@@ -8,7 +8,7 @@ import click
 import asymptotic
 from asymptotic.core import file_kinds, typed
 from asymptotic.core.errors import InputError
-from asymptotic.core.output import PLOT_SUFFIXES, check_target
+from asymptotic.core.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_target
 
 
 class Spelling(click.ParamType):
@@ -126,6 +126,12 @@ def target(
 plot_target = target(*PLOT_SUFFIXES)
 plot = click.option(
     "--plot", metavar="FILE", callback=plot_target, help="Draw it, as .png, .svg or .pdf."
+)
+html = click.option(
+    "--html",
+    metavar="FILE",
+    callback=target(*REPORT_SUFFIXES),
+    help="Write a report to print or hand over, as .html.",
 )
 thompson_seed = click.option(
     "--seed", type=COUNT, default=0, help="For simulating Thompson sampling."
