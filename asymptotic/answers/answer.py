@@ -24,6 +24,13 @@ Text = str | tuple[str | Verbatim, ...]
 
 
 @dataclass(frozen=True)
+class Heading:
+    """Says which of several things the blocks after it are about."""
+
+    text: Text
+
+
+@dataclass(frozen=True)
 class Paragraph:
     sentences: tuple[Text, ...]
 
@@ -51,10 +58,23 @@ class Table:
     note: Text = ""
 
 
-Block = Paragraph | Bullets | Display | Table
+Block = Heading | Paragraph | Bullets | Display | Table
 
 Panel = Callable[[Any], object]
 """Draws on a matplotlib Axes. Nothing is loaded or computed for it until it is called."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """An answer in full, for a reader who did not ask the question. Any part may be empty."""
+
+    question: tuple[Block, ...]
+    decision: tuple[Block, ...] = ()  # on the data so far
+    rule: tuple[Block, ...]
+    guarantee: tuple[Block, ...]
+    assumptions: tuple[Block, ...]
+    characteristics: tuple[Block, ...]
+    table: tuple[Block, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +85,12 @@ class Answer:
     method: str
     values: Mapping[str, Any]  # ready for `json.dumps`
     panels: tuple[Panel, ...] = ()
+    protocol: Callable[[], Protocol] | None = None  # like a panel, it costs nothing until called
+
+    @property
+    def with_lead(self) -> tuple[Block, ...]:
+        """The blocks, after the lead as a paragraph of its own."""
+        return Paragraph((self.lead,)), *self.blocks
 
 
 def spell(text: Text, names: Mapping[str, str], escape: Callable[[str], str] = str) -> str:
@@ -83,3 +109,9 @@ def spell(text: Text, names: Mapping[str, str], escape: Callable[[str], str] = s
                 names.get(piece, escape(f"`{piece}`")) if is_backquoted else escape(piece)
             )
     return "".join(spelled)
+
+
+def backquoted(text: Text) -> list[str]:
+    """The words that `spell` looks up."""
+    parts = (text,) if isinstance(text, str) else text
+    return [word for part in parts if isinstance(part, str) for word in _BACKQUOTED.findall(part)]
