@@ -36,7 +36,7 @@ RANGE = Kind("range", typed.fixed(2, ","), "two numbers such as 0.1 and 40%")
 NAME = Kind("line")
 NAMES = Kind("line", typed.listed(str))
 CONDITIONS = Kind("lines", _conditions, "a column and its value, such as variant=B")
-LINES = Kind("lines")
+LINES = Kind("lines")  # a table, which is read as the file NAME.csv
 TICK = Kind("tick", bool)
 CHOICE = Kind("choice")
 FILE = Kind("file")

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
+from htmltools import HTML, HTMLDependency, Tag, TagAttrs, tags
 from shiny import ui
-from shiny.ui import HTML, Tag, tags
 
 import asymptotic
 from asymptotic.answers.html import STYLE
@@ -14,11 +14,15 @@ from asymptotic.web.parts import PARTS
 
 MAX_UPLOAD_BYTES = 200 * 10**6  # an upload is copied for each run; the command line reads 10 GB
 UPLOAD_LIMIT = f"{MAX_UPLOAD_BYTES // 10**6} MB"
+# Shiny adds these to every page, and two have inline scripts, which the server's policy forbids.
+# An empty dependency of a later version takes the place of each.
+_UNUSED = ("shiny-busy-indicators", "bootstrap-datepicker", "ionrangeslider", "selectize")
 
 
 def whole() -> Tag:
     tabs = [ui.nav_panel(part.title, _part(part), value=key) for key, part in PARTS.items()]
     return ui.page_fluid(
+        [HTMLDependency(name, "9999") for name in _UNUSED],
         ui.head_content(
             tags.link(rel="icon", href="data:,"),
             tags.link(rel="stylesheet", href="static/page.css"),
@@ -75,7 +79,7 @@ def _part(part: Part) -> Tag:
 def _field(part: Part, field: Field) -> Tag:
     own, widget = id_of(part, field.name), field.kind.widget
     hint = f"{field.hint} At most {UPLOAD_LIMIT}." if widget == "file" else field.hint
-    shared = {"name": field.name, "aria-describedby": f"{own}_hint {own}_error"}
+    shared: TagAttrs = {"name": field.name, "aria-describedby": f"{own}_hint {own}_error"}
     if widget != "file":  # a form is sent whole, when it is submitted
         shared["data-shiny-no-bind-input"] = ""
     box = shared | {"class": "form-control", "spellcheck": "false"}

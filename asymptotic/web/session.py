@@ -12,7 +12,7 @@ from starlette.responses import Response
 
 from asymptotic.core.errors import InputError, arguments_in, renamed
 from asymptotic.web import page, workers
-from asymptotic.web.fields import FILE, Form
+from asymptotic.web.fields import FILE, LINES, Form
 from asymptotic.web.part import SAVED, Download, Part, Shown, made_by, unused
 from asymptotic.web.parts import PARTS
 
@@ -110,6 +110,7 @@ class Runner:
         message, fields = str(error), self.part.fields
         asked = [x for x in fields if not x.when or entries.get(x.when[0]) == x.when[1]]
         files = {x.name: entries[x.name] for x in asked if x.kind is FILE and entries.get(x.name)}
+        files |= {x.name: f"{x.name}.csv" for x in asked if x.kind is LINES}
         about = [name for name, file in files.items() if message.startswith(file)]
         about += [name for name in arguments_in(message) if name in {x.name for x in asked}]
         choices = error.choices if isinstance(error, InputError) else {}

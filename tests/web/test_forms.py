@@ -128,8 +128,10 @@ def test_bad_entries(changes, message):
 )
 def test_an_ambiguous_file_offers_choices(rule, form, text, choices, tmp_path):
     (file := tmp_path / "data.csv").write_text(text)
+    design = asymptotic.read_rule(SAVED / "design-format-1.json")
+    followed = design if rule == "design" else asymptotic.split(2, 1800, p=0.03, lift=(-0.2, 0.2))
     with pytest.raises(asymptotic.InputError) as raised:
-        asymptotic.monitor(asymptotic.read_rule(SAVED / f"{rule}-format-1.json"), **{form: file})
+        asymptotic.monitor(followed, **{form: file})
     copy = pickle.loads(pickle.dumps(raised.value))
     assert (str(copy), copy.choices) == (str(raised.value), choices)
 

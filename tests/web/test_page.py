@@ -6,9 +6,11 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -52,14 +54,14 @@ def command(part):
     return part.locator(".command").inner_text().removeprefix("asymptotic ")
 
 
-def test_plan_and_then_follow_it(page, run, ask):
+def test_plan_and_then_follow_it(page, run):
     assert page.locator("[data-state]").count() == 1  # the other parts wait to be opened
     plan = opened(page, "plan")
     enter(plan, "Number of periods", "6")
     assert plan.locator("img").count() == 2
     assert command(plan) in download(plan, "Report").read_text("utf-8")
     saved, table = download(plan, "Saved file"), download(plan, "Table").read_bytes()
-    assert ask(f"evaluate {saved}")["inputs"]
+    assert run(f"evaluate {saved}")[0] == 0
     status, out, _ = run(command(plan))
     assert (status, Path("plan.csv").read_bytes()) == (0, table)
     assert out.startswith(plan.locator(".opening").inner_text())
@@ -71,9 +73,12 @@ def test_plan_and_then_follow_it(page, run, ask):
     follow.locator(".run").click()
     settled(follow, "unanswered")
     assert "still holds the example" in follow.get_by_role("alert").inner_text()
-    follow.get_by_label("Counts", exact=True).fill(
-        "day\tarm\tn\tk\n1\told\t9000\t270\n1\tnew\t9000\t290"
-    )
+    counts = follow.get_by_label("Counts", exact=True)
+    counts.fill("day,arm,n,k\n1,old,many,3\n1,new,900,3")
+    follow.locator(".run").click()
+    settled(follow, "unanswered")
+    assert "'many'" in follow.locator("[data-name=counts] [role=alert]").inner_text()
+    counts.fill("day\tarm\tn\tk\n1\told\t9000\t270\n1\tnew\t9000\t290")
     follow.locator(".run").click()
     settled(follow)
     download(follow, "Saved file"), download(follow, "Counts")
@@ -132,16 +137,28 @@ def test_an_error_stands_beside_its_field(page):
     assert plan.get_by_role("alert").count() == 0
 
 
+def workers():
+    """Those that are alive: a process that has ended has no command line."""
+    found = set()
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if "spawn_main" in " ".join(process.cmdline()):
+                found.add(process.pid)
+    return found
+
+
 def test_cancel(page):
     design = opened(page, "design")
     design.get_by_label("Trials in all").fill("1e6")
     design.locator(".run").click()
     design.locator("progress[value]").wait_for()
+    before = workers()
     design.get_by_role("button", name="Cancel").press("Enter")
     settled(design, "unanswered")
     assert design.get_by_role("status").inner_text() == "Cancelled."
     enter(design, "Trials in all", "30")
     assert "--horizon 30 " in command(design)
+    assert len(before - workers()) == 1
 
 
 def test_phone_width_labels_and_upload_limit(page, tmp_path):
@@ -192,9 +209,12 @@ def test_the_server_answers_only_its_own_page(address, path, headers, status):
         assert response.status == status
 
 
-def test_a_port_in_use(address, refused):
+def test_a_port_in_use(address):
     port = urlsplit(address).port
-    assert f"--port {port} cannot be used" in refused(f"app --no-browser --port {port}")
+    words = [sys.executable, "-m", "asymptotic", "app", "--no-browser", "--port", str(port)]
+    second = subprocess.run(words, capture_output=True, text=True, timeout=60)
+    assert second.returncode == 2
+    assert f"--port {port} cannot be used" in second.stderr
 
 
 @pytest.mark.slow

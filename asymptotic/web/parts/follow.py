@@ -170,7 +170,7 @@ def solve(form: Form, progress: Progress) -> Solution:
 
     progress(0.5, "reading")
     rule = asymptotic.read_rule(rule_file)
-    result = asymptotic.monitor(rule, **{rows: Path(data_file)}, **choice)
+    result = asymptotic.monitor(rule, **(choice | {rows: Path(data_file)}))
     files[TABLE] = unused("table.csv")
     asymptotic.save_table(rule.table if isinstance(rule, asymptotic.Plan) else rule, files[TABLE])
     return Solution(
