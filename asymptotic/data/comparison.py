@@ -119,10 +119,11 @@ class _Reader:
         place = None if self.wide else arms.find_column(sheet)
         self.arm = None if place is None else ArmColumn(sheet, place, arms)
         if not (self.wide or self.arm or (request.may_be_new_only and not arms.labels)):
+            uncounted = [i for i, name in enumerate(sheet.names) if not find.is_usual(name)]
             raise InputError(
                 f"{sheet.name} has the columns {sheet.labels()}; say which tells the options apart "
                 "with `arms`, as in variant=control,new",
-                choices={"arms": possible_arms(sheet, range(len(sheet.names)))},
+                choices={"arms": possible_arms(sheet, uncounted)},
             )
         if self.is_log:
             self.measured = [find.outcome_column(sheet, request.column, request.is_rate)]

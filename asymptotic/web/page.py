@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
-from htmltools import HTML, HTMLDependency, Tag, TagAttrs, tags
+from htmltools import HTML, HTMLDependency, Tag, TagAttrValue, tags
 from shiny import ui
 
 import asymptotic
@@ -79,10 +79,13 @@ def _part(part: Part) -> Tag:
 def _field(part: Part, field: Field) -> Tag:
     own, widget = id_of(part, field.name), field.kind.widget
     hint = f"{field.hint} At most {UPLOAD_LIMIT}." if widget == "file" else field.hint
-    shared: TagAttrs = {"name": field.name, "aria-describedby": f"{own}_hint {own}_error"}
+    shared: dict[str, TagAttrValue] = {
+        "name": field.name,
+        "aria-describedby": f"{own}_hint {own}_error",
+    }
     if widget != "file":  # a form is sent whole, when it is submitted
         shared["data-shiny-no-bind-input"] = ""
-    box = shared | {"class": "form-control", "spellcheck": "false"}
+    box: dict[str, TagAttrValue] = shared | {"class": "form-control", "spellcheck": "false"}
     label = tags.label(field.label, for_=own)
     if widget == "choice":
         controls = [tags.legend(field.label)] + [

@@ -1,6 +1,7 @@
 """Follow a running test: `asymptotic monitor`."""
 
 from pathlib import Path
+from typing import Any
 
 import asymptotic
 from asymptotic.core.errors import InputError
@@ -170,7 +171,8 @@ def solve(form: Form, progress: Progress) -> Solution:
 
     progress(0.5, "reading")
     rule = asymptotic.read_rule(rule_file)
-    result = asymptotic.monitor(rule, **(choice | {rows: Path(data_file)}))
+    data: dict[str, Any] = {rows: Path(data_file)}
+    result = asymptotic.monitor(rule, **data, **choice)
     files[TABLE] = unused("table.csv")
     asymptotic.save_table(rule.table if isinstance(rule, asymptotic.Plan) else rule, files[TABLE])
     return Solution(
