@@ -113,6 +113,21 @@ def test_design_and_then_follow_an_ambiguous_log(page, ask):
     assert ask(command(follow))["successes"] == 3
 
 
+def test_choosing_the_columns_and_then_the_old_option(page):
+    follow = opened(page, "follow")
+    counts = "day,variant,sent,opened\n1,A,9000,270\n1,B,9000,290"
+    follow.get_by_label("Counts", exact=True).fill(counts)
+    follow.locator(".run").click()
+    for picks in (["sent", "opened"], ["variant=B,A"]):
+        settled(follow, "unanswered")
+        for select, pick in zip(follow.get_by_role("combobox").all(), picks, strict=True):
+            select.select_option(pick)
+        follow.get_by_role("button", name="Use this").press("Enter")
+    settled(follow)
+    assert command(follow).endswith("--arms variant=B,A --columns sent,opened")
+    assert "The old option is 'B'" in follow.locator(".blocks").inner_text()
+
+
 def test_limit(page, ask):
     limit = opened(page, "limit")
     assert "0.37352033" in limit.get_by_role("status").inner_text()
