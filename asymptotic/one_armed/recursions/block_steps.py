@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from asymptotic.core.compiled import kernel
+from asymptotic.core.compiled import inlined, kernel
 from asymptotic.core.types import Floats, Ints
 from asymptotic.one_armed.recursions.odds import Odds
 
@@ -185,6 +185,11 @@ def _leaf(
     theta, cost, terms = odds.theta, odds.cost, odds.terms
     _pad(row, known - base, min(cut + most[end - start], low + plan.band) + 2 * _LANES - base)
     rises, n = np.uint64(0), end
+    # On two close rates, g just below the boundary follows from step to step by a product.
+    log_success, log_failure = terms[0]["log_success_ratio"], terms[0]["log_failure_ratio"]
+    by_product = len(terms) == 1 and abs(log_success) + abs(log_failure) < 1
+    step_back, step_down = math.exp(-log_failure), math.exp(log_failure - log_success)
+    below = odds_term(1.0, terms[0]["log_size"], log_success, log_failure, end, low - 1)
     while n > start:
         steps = 2 if (n - start) % 2 == 0 else 1
         lowest = row[low - base]
@@ -212,27 +217,34 @@ def _leaf(
             after_success, lowest = lowest, next_lowest
             if low == 0:
                 continue
-            left, now, after_failure = plan.horizon - n, 0.0, 0.0
-            for j in range(len(terms)):
-                term = terms[j]
-                value = odds_term(
-                    term["sign"],
-                    term["log_size"],
-                    term["log_success_ratio"],
-                    term["log_failure_ratio"],
-                    n,
-                    low - 1,
-                )
-                now += value
-                if term["failure_ratio"] > 0:  # an infinite value times 0 would be NaN
-                    after_failure += value * term["failure_ratio"]
+            if by_product:
+                below, after_failure = below * step_back, below
+                now = below
+            else:
+                now, after_failure = _odds_below(terms, n, low - 1)
+            left = plan.horizon - n
             go_on = cost + theta * after_success + (1 - theta) * (left - 1) * after_failure
-            if go_on < left * now:
-                low -= 1
-                rises |= np.uint64(1) << np.uint64(n - start)
-                if step == steps - 1:
-                    row[low - base] = go_on
-                else:  # the row is already one step further back, so this cell must catch up
-                    row[low - base] = cost + go_on + theta * (lowest - go_on)
-                lowest = go_on
+            # Whether the boundary falls is all but random, so nothing below branches on it.
+            falls = go_on < left * now
+            # In the first of two steps the row is already a step further back; this cell catches up.
+            caught_up = go_on if step == steps - 1 else cost + go_on + theta * (lowest - go_on)
+            row[np.uint64(low - 1 - base)] = caught_up
+            low -= falls
+            rises |= np.uint64(falls) << np.uint64(n - start)
+            below *= step_down if falls else 1.0
+            lowest = go_on if falls else lowest
     return low, known, rises
+
+
+@inlined
+def _odds_below(terms: NDArray[Any], n: int, k: int) -> tuple[float, float]:
+    """g at (n, k), and after one more failure."""
+    now = after_failure = 0.0
+    for j in range(len(terms)):
+        term = terms[j]
+        success, failure = term["log_success_ratio"], term["log_failure_ratio"]
+        value = odds_term(term["sign"], term["log_size"], success, failure, n, k)
+        now += value
+        if term["failure_ratio"] > 0:  # an infinite value times 0 would be NaN
+            after_failure += value * term["failure_ratio"]
+    return now, after_failure
