@@ -68,6 +68,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     streams.spell_out_missing_characters()
     # Commands draw only into files, and matplotlib fails to load if this names a missing backend.
     os.environ["MPLBACKEND"] = "agg"
+    # Every matrix here is small. BLAS's threads would take time to start, and then get in the way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         return program.main(arguments, "asymptotic", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

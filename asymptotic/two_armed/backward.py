@@ -48,7 +48,8 @@ def backward(
         starts = edges[2:] - triangle(rounds - n1)
         layer = None if policy is None else states.layer(policy, n1)
         first, second, split = losses(n1)
-        return partial(_step_back, first, second, split, weights[n1:], layer, cells, starts)
+        last = first[:, :split] @ second[:split], first[:, split:] @ second[split:]
+        return partial(_step_back, *last, weights[n1:], layer, cells, starts)
 
     passes.sweep_layers(range(rounds)[::-1], sweep_of, progress)
     return float(cells[edges[2] - 1]) / SCALE**2
@@ -56,9 +57,8 @@ def backward(
 
 @kernel
 def _step_back(
-    first: Floats,
-    second: Floats,
-    split: int,
+    last1: Floats,
+    last2: Floats,
     weights: Floats,
     policy: NDArray[np.int8] | None,
     cells: Floats,
@@ -68,19 +68,13 @@ def _step_back(
 ) -> None:
     """Turn rows `low` to `high` of the layer after this one into those of this one, in place.
 
-    Until a cell is written, `own` holds R(f₁ + 1) there, and `beside` holds R(s₁ + 1).
+    Until a cell is written, `own` holds R(f₁ + 1) there, and `beside` holds R(s₁ + 1). The last
+    round's losses, by s₁ and s₂, are used up.
     """
     side = len(weights)
-    loss1, loss2 = np.empty(side), np.empty(side)  # L₁ and L₂ at one n₂
-    for s1 in range(max(low, 0), min(high, len(first))):
+    for s1 in range(max(low, 0), min(high, len(last1))):
         own, beside = cells[starts[s1] :], cells[starts[s1 + 1] :]
-        loss1[:], loss2[:] = 0, 0
-        for term in range(split):
-            for s2 in range(side):
-                loss1[s2] += first[s1, term] * second[term, s2]
-        for term in range(split, len(second)):
-            for s2 in range(side):
-                loss2[s2] += first[s1, term] * second[term, s2]
+        loss1, loss2 = last1[s1], last2[s1]  # L₁ and L₂ at one n₂
 
         # In the last round only that round's loss counts.
         start = _unsigned(side * (side - 1) // 2)

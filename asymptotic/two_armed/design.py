@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
@@ -14,7 +15,7 @@ from asymptotic.core.types import Floats, Interval, Progress, silent, stretch
 from asymptotic.minimax import loop
 from asymptotic.two_armed.bayes import WeightedPoints
 from asymptotic.two_armed.forward import forward
-from asymptotic.two_armed.game import TwoArmGame
+from asymptotic.two_armed.game import TwoArmGame, policy_type
 from asymptotic.two_armed.passes import rounding
 from asymptotic.two_armed.region import Boxes, Points, Region
 from asymptotic.two_armed.regret_surface import Surface
@@ -23,7 +24,7 @@ from asymptotic.two_armed.strategy import Strategy
 
 METHOD = "exact game: backward induction against a Bernstein enclosure"
 MAX_ROUNDS, MAX_DISCOUNT = 400, 0.97
-_BYTES_A_STATE = 19  # combining the rules holds two floats and one byte a state, with some to spare
+_SPARE_BYTES = 2.5  # for each state, beside the two floats that combining the rules holds
 _LOOP_SHARE = 0.8  # of the progress shown; combining the rules takes the rest
 _ROUNDING_ALLOWANCE = 10  # less would refuse honest files, and more would miss small edits
 _DEFAULT_TOLERANCE = 1e-5
@@ -144,7 +145,7 @@ def keeps_its_guarantee(design: TwoArmDesign) -> bool:
 
 
 def _bytes(rounds: int) -> int:
-    return _BYTES_A_STATE * States(rounds).size
+    return round((2 * policy_type(rounds).itemsize + _SPARE_BYTES) * States(rounds).size)
 
 
 def default_tolerance(discount: float) -> float:
@@ -179,11 +180,15 @@ def _round_weights(discount: float | None, rounds: int) -> tuple[Floats, float]:
 def _stay(game: TwoArmGame) -> _Solved:
     """With nothing to learn, keep to the arm that is never worse."""
     first_lead, second_lead = game.region.leads
-    policy = np.full(game.states.size, np.sign(first_lead - second_lead))
+    policy = np.full(
+        game.states.size, np.sign(first_lead - second_lead), policy_type(game.states.rounds)
+    )
     any_point = game.region.ends[:1, :, 0]
     return _Solved(0.0, 0.0, Prior(any_point, np.ones(1)), policy, game.surface(policy))
 
 
+# The passes use every core, and BLAS's own threads would spin beside them after each small product.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def _solve(game: TwoArmGame, tol: float, progress: Progress) -> _Solved:
     solution = loop.solve(game, game.start(), tol, stretch(progress, 0, _LOOP_SHARE, ""))
     with loop.reporting_bounds(solution):

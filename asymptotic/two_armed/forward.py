@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import binom
 
 from asymptotic.core.compiled import kernel
 from asymptotic.core.types import Floats, Ints, Progress, silent
 from asymptotic.two_armed import passes
-from asymptotic.two_armed.states import States
+from asymptotic.two_armed.states import States, triangle
 
 # numba wraps negative indices around, which keeps a loop over signed ones from being vectorised.
 _unsigned, _ONE = np.uint64, np.uint64(1)
@@ -25,11 +26,22 @@ _unsigned, _ONE = np.uint64, np.uint64(1)
 
 class Tally(NamedTuple):
     """Sums over the rules of a mixture, at each state: of a rule's share times its number of ways
-    to get there, and of that times its policy there."""
+    to get there, and of that times its policy there.
+
+    Ways are counted as a part of all orders of the two arms' outcomes, which is at most 1, so that
+    single precision can hold them.
+    """
 
     share: float
-    ways: Floats
-    policy: Floats
+    ways: NDArray[Any]
+    policy: NDArray[Any]
+
+
+class _LayerTally(NamedTuple):
+    first_arm: Floats  # by s₁: the rule's share over the orders of the first arm's outcomes
+    second_arm: Floats  # along a row: 1 over the orders of the second arm's
+    ways: NDArray[Any]
+    policy: NDArray[Any]
 
 
 def forward(
@@ -48,11 +60,14 @@ def forward(
     ends = [np.zeros((n1 + 1, rounds - n1)) for n1 in range(rounds)]
     cells, edges = passes.empty_slots(rounds)
     cells[edges[1]] = 1  # there is one way to be at the start
+    per_order = np.zeros(0) if tally is None else 1 / binom(*np.tril_indices(rounds))
 
     def sweep_of(n1: int) -> passes.Sweep:
         part = None
         if tally is not None:
-            part = Tally(tally.share, states.layer(tally.ways, n1), states.layer(tally.policy, n1))
+            first_arm = tally.share * per_order[triangle(n1) : triangle(n1 + 1)]
+            sums = states.layer(tally.ways, n1), states.layer(tally.policy, n1)
+            part = _LayerTally(first_arm, per_order, *sums)
         step = partial(_step_on, weights[n1:], policy(n1), part, ends[n1], cells, edges)
         # Here a row needs the one with a success fewer, so the rows are taken in reverse.
         return lambda low, high: step(rounds - high, rounds - low)
@@ -81,7 +96,7 @@ def _bernstein_coefficients(ends: Sequence[Floats]) -> Floats:
 def _step_on(
     weights: Floats,
     policy: NDArray[Any],
-    tally: Tally | None,
+    tally: _LayerTally | None,
     ends: Floats,
     cells: Floats,
     starts: Ints,
@@ -104,11 +119,12 @@ def _step_on(
             for s2 in range(_unsigned(n2 + 1)):
                 i, j = start + s2, shift + s2
                 here = own[i] + beside[i] + ways[j]
-                own[i] = 0.5 * here * (1 + policy[s1, i])
-                ways[j] = 0.5 * here * (1 - policy[s1, i])
+                own[i] = 0.5 * here * (1.0 + policy[s1, i])
+                ways[j] = 0.5 * here * (1.0 - policy[s1, i])
                 if tally is not None:
-                    tally.ways[s1, i] += tally.share * here
-                    tally.policy[s1, i] += tally.share * here * policy[s1, i]
+                    part = here * tally.first_arm[s1] * tally.second_arm[i]
+                    tally.ways[s1, i] += part
+                    tally.policy[s1, i] += part * policy[s1, i]
             for s2 in range(_unsigned(n2 + 1)):
                 j = shift + s2
                 total[j] += total[j + _ONE] + weight * ways[j]

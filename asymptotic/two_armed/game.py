@@ -18,10 +18,15 @@ from asymptotic.two_armed.region import Region
 from asymptotic.two_armed.regret_surface import Surface
 from asymptotic.two_armed.states import States
 
-_UNREACHED = 1e-200  # a number of ways so small that it counts only where no rule has any
+_UNREACHED = 1e-30  # a part of all ways so small that it counts only where no rule matters
+_MOST_ROUNDS_IN_DOUBLE = 250  # beyond, single precision halves the memory for 1e-7 of accuracy
 _FAR_APART = 9  # a distance well beyond any radius within which the loop merges points
 # The first prior affects only the speed. With many boxes, one point in each keeps it small.
 _MANY_BOXES, _FEWEST_RIDGE_POINTS, _CORNER_WEIGHT = 10, 3, 0.01
+
+
+def policy_type(rounds: int) -> np.dtype:
+    return np.dtype(np.float64 if rounds <= _MOST_ROUNDS_IN_DOUBLE else np.float32)
 
 
 class Response(NamedTuple):
@@ -124,7 +129,8 @@ class TwoArmGame:
         rule has a say in proportion to its weight times its number of ways to get there."""
         # At states that no rule ever reaches, the strategy follows the heaviest rule.
         self._induct(rules[int(weights.argmax())].prior)
-        ways, policy = np.full(self.states.size, _UNREACHED), _UNREACHED * self._policy
+        ways = np.full(self.states.size, _UNREACHED, policy_type(self.states.rounds))
+        policy = ways * self._policy
         for i, (rule, weight) in enumerate(zip(rules, weights, strict=True)):
             progress(i / len(rules), "combining the rules into one strategy")
             self._induct(rule.prior)

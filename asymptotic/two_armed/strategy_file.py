@@ -69,7 +69,12 @@ def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
     with damage_reported(name, "strategy"):
         inputs = record["inputs"]
         rounds = checks.count("its rounds", record["rounds"], 1, MAX_ROUNDS)
-        policy = archive["leanings"].astype(float, casting="safe", copy=False)
+        policy = archive["leanings"]
+        policy = (
+            policy
+            if policy.dtype == np.float32
+            else policy.astype(float, casting="safe", copy=False)
+        )
         second = archive["second"]
         if (policy.shape, second.shape) != ((States(rounds).size,), (rounds, rounds)):
             raise ValueError(f"its arrays are not those of {rounds} rounds")
