@@ -47,11 +47,17 @@ class Parser(NamedTuple):
 
     def parse(self, text: str, line: int, wanted: Sequence[int]) -> Block:
         """`text` ends with a line break, and starts at that `line`."""
-        columns = self._by_arrow(text, wanted) or self._row_by_row(text, line, wanted)
+        return self.finish(self.by_arrow(text, wanted), text, line, wanted)
+
+    def finish(
+        self, columns: list[pa.Array] | None, text: str, line: int, wanted: Sequence[int]
+    ) -> Block:
+        """The rest of `parse`, given what `by_arrow` made of the text."""
+        columns = columns or self._row_by_row(text, line, wanted)
         trimmed = dict(zip(wanted, map(compute.utf8_trim_whitespace, columns), strict=True))
         return Block(trimmed, np.arange(line, line + len(columns[0])))
 
-    def _by_arrow(self, text: str, wanted: Sequence[int]) -> list[pa.Array] | None:
+    def by_arrow(self, text: str, wanted: Sequence[int]) -> list[pa.Array] | None:
         """The fast way. It gives None for spaces before quotes and for cells that span lines,
         where Arrow cannot be trusted to notice a stray quote, and for rows that do not fit."""
         has_quotes = '"' in text

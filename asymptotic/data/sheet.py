@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from functools import cache
 from typing import TextIO
 
 import numpy as np
+import pyarrow as pa
 from pyarrow import compute
 
 from asymptotic.core.errors import InputError
@@ -25,6 +27,7 @@ _SAMPLE_CHARACTERS, _BLOCK_CHARACTERS, _LINES_IN_A_CELL = 2**17, 2**21, 1000
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]  # those in which Excel saves
 _NOT_CSV = {"an HTML or XML page": r"<[!?a-z][^>]*>|mime-version:", "JSON": r'\[?\s*\{\s*"'}
 TOTAL = re.compile(r"((grand|sub)_?)?totals?(_.*)?|sum|summe|overall|all|average|mean")
+_THREADS = 2  # that parse; more would outrun the one that reads and uses the blocks
 _FOOTER_ROWS = 5
 
 
@@ -91,20 +94,12 @@ class Sheet:
 
     def blocks(self, columns: Iterable[int]) -> Iterator[Block]:
         """Those columns. Blank rows are left out, except in a single column: one may be a gap."""
-        blocks = self._blocks(columns)
-        with ThreadPoolExecutor(1) as pool:  # parse the next block while this one is used
-            coming = pool.submit(next, blocks, None)
-            while (block := coming.result()) is not None:
-                coming = pool.submit(next, blocks, None)
-                yield block
-
-    def _blocks(self, columns: Iterable[int]) -> Iterator[Block]:
         every = range(len(self.names))
         parser = Parser(self.name, self.layout.separator, len(every))
         single = sum(bool(self.names[i] or self.values(i)) for i in every) <= 1
         wanted, line = sorted(set(columns)), self.layout.skip + 1
-        for text, following in itertools.pairwise(itertools.chain(self._stretches(), [""])):
-            block = parser.parse(text, line, wanted)
+        for text, parsed, following in _parsed_ahead(self._stretches(), parser, wanted):
+            block = parser.finish(parsed, text, line, wanted)
             filled = _filled(block)
             if not following or not filled.all():  # the other columns have a say then
                 block = parser.parse(text, line, every)
@@ -159,6 +154,20 @@ class Sheet:
                     quotes += more.count('"')
                 text = "".join(parts)
                 yield text if text.endswith("\n") else text + "\n"
+
+
+def _parsed_ahead(
+    texts: Iterator[str], parser: Parser, wanted: list[int]
+) -> Iterator[tuple[str, list[pa.Array] | None, bool]]:
+    """Each text, its columns if Arrow can parse it, and whether more follow. Threads parse the
+    next few meanwhile."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        started = ((text, pool.submit(parser.by_arrow, text, wanted)) for text in texts)
+        waiting = deque(itertools.islice(started, _THREADS + 1))
+        while waiting:
+            text, columns = waiting.popleft()
+            waiting.extend(itertools.islice(started, 1))
+            yield text, columns.result(), bool(waiting)
 
 
 def _encoding_of(sample: bytes) -> str:

@@ -25,6 +25,19 @@ def write_log(path: Path, rows: int, unused: int) -> None:
             csv.write_csv(pa.table(columns), file, csv.WriteOptions(include_header=start == 0))
 
 
+def cut_short(whole: Path, short: Path) -> None:
+    """As exporters do that leave out empty cells at the end of a row."""
+    with whole.open() as lines, short.open("w") as file:
+        for i, line in enumerate(lines):
+            file.write(line if i % 3 == 0 else line.rsplit(",", 12)[0] + "\n")
+
+
+def stream(path: Path) -> None:
+    needed = csv.ConvertOptions(include_columns=["timestamp", "click"])
+    for _ in csv.open_csv(path, convert_options=needed):
+        pass
+
+
 def run() -> Iterator[Row]:
     design = asymptotic.design(P, HORIZON)
     asymptotic.evaluate(asymptotic.design(P, 2000))  # compiles the simulation
@@ -33,11 +46,16 @@ def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         saved, log = Path(folder, "design.json"), Path(folder, "log.csv")
         asymptotic.save_design(design, saved)
-        first = None
-        for rows, unused in ((10**6, 0), (10**7, 0), (10**6, 30), (10**7, 30)):
+        for rows, unused in ((10**6, 0), (10**7, 0), (3 * 10**6, 30)):
             write_log(log, rows, unused)
-            seconds, _ = timed(lambda: asymptotic.monitor(design, asymptotic.read_outcomes(log)))
-            first = first or seconds
-            name = f"monitor {rows:,} rows, {unused} unused columns"
-            memory = peak_memory("monitor", str(saved), str(log))
-            yield row(f"{name} ({memory})", seconds, ratio=seconds / first)
+            peer, _ = timed(lambda: stream(log))
+            yield row(f"pyarrow streams {rows:,} rows, {unused} unused columns", peer)
+            yield monitor_row("monitor on that log", saved, log, peer, 2 if unused else None)
+        cut_short(log, short := Path(folder, "short.csv"))
+        yield monitor_row("the same, with two rows in three cut short", saved, short, peer, 2)
+
+
+def monitor_row(name: str, design: Path, log: Path, peer: float, at_most: float | None) -> Row:
+    seconds, _ = timed(lambda: asymptotic.monitor(asymptotic.load_design(design), log))
+    memory = peak_memory("monitor", str(design), str(log))
+    return row(f"{name} ({memory})", seconds, ratio=seconds / peer, at_most=at_most)
