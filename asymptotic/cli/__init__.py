@@ -65,6 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Exit with 0, or 1 for a missed tolerance, 2 for bad input or a lack of disk or memory, and
     130 for Ctrl-C."""
     streams.spell_out_missing_characters()
+    streams.announce_compiling()
     # Commands draw only into files, and matplotlib fails to load if this names a missing backend.
     os.environ["MPLBACKEND"] = "agg"
     # Every matrix here is small. BLAS's threads would take time to start, and then get in the way.

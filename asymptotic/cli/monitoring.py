@@ -78,7 +78,7 @@ def monitor(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """What next? Follow a saved design, a plan or your own table on a log or counts.
+    """What next? Follow a design, plan or table on your data.
 
     A design or table says continue, stop or adopt; a plan gives the next share of traffic.
     LOG has a row for each trial. Give - to read standard input.

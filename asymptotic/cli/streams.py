@@ -1,7 +1,8 @@
-"""Standard streams that lack some characters, or that cannot be written."""
+"""Standard streams that lack some characters, that cannot be written, or that someone watches."""
 
 import codecs
 import io
+import logging
 import sys
 import unicodedata
 from contextlib import suppress
@@ -50,3 +51,19 @@ def drop_unwritable_output() -> None:
     except OSError:
         with suppress(OSError):
             sys.stdout.close()
+
+
+def announce_compiling() -> None:
+    """On a terminal, say once why a first run is slow."""
+    if not sys.stderr.isatty():
+        return
+    log, handler = logging.getLogger("asymptotic.core.compiled"), logging.StreamHandler()
+
+    def only_once(_: logging.LogRecord) -> bool:
+        log.removeHandler(handler)
+        return True
+
+    handler.addFilter(only_once)
+    handler.setFormatter(logging.Formatter("\r%(message)-79s"))  # over any progress bar
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)

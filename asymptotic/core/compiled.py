@@ -4,6 +4,7 @@ numba has no public setting for a faulty cache or for Ctrl-C, so `kernel` replac
 dispatcher. Its tests fail if a release of numba stops using them.
 """
 
+import logging
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -46,6 +48,20 @@ def _compiled(function: Function, **options: Any) -> Function:
 def inlined(function: Function) -> Function:
     """A part of a kernel in the same file, pasted into it so that its loops can be vectorised."""
     return numba.njit(inline="always", error_model="numpy")(function)
+
+
+class _Notice(event.Listener):
+    """Logs that a kernel is being compiled, which one loaded from the cache is not."""
+
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("asymptotic."):
+            logging.getLogger(__name__).info("Compiling, which later runs will not need to do.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 class _OptionalCache(FunctionCache):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from asymptotic.limit.baselines.regret_curve import RegretCurve
 
 _STEP = 2e-3  # of the difference quotients in (logit λ, log α, log β)
+_START = np.log([1, 2, 2])
 _SETTLED = 1e-7  # the length of Newton's last move
 _RISK_PER_MOVE = 1e-3  # the error in the risk that a moved maximum is taken to show
 _FIRST_REACH = 4.5  # doubled if the search wants a larger α + β
@@ -126,7 +127,7 @@ def minimax_constant(
 
 
 def _known_baseline(method: str, tol: float | None) -> MinimaxConstant:
-    """Climb from λ = ½ and α = β = 1."""
+    """Climb from λ = ½ and α = β = 2."""
     chosen = methods.choose(method, tol)
     reach = _FIRST_REACH
     while True:
@@ -140,7 +141,7 @@ def _maximise(method: methods.Method, reach: float) -> MinimaxConstant:
     before = None
     for coarse, fine in method.refinements(reach):
         if before is None:
-            before = _climb(coarse, np.zeros(3), reach)
+            before = _climb(coarse, _START, reach)
         after = _climb(fine, before.point, reach)
         point, value = after
         # The values alone could agree by accident, so the moved maximum counts as well.

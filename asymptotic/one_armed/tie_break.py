@@ -2,8 +2,8 @@
 
 Where an end of the range sets the worst case, it hardly depends on most of the table, and careless
 tables tie with good ones. So they do under a type I limit, whose cost at good rates hides that of
-carrying on with a hopeless option. A share of the mean regret over the range is then added to every payoff,
-as large a share as keeps the worst case close to the least.
+carrying on with a hopeless option. A share of the mean regret over the range is then added to
+every payoff, as large a share as keeps the worst case close to the least.
 """
 
 import contextlib

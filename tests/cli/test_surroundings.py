@@ -65,3 +65,17 @@ def test_a_full_disk_on_standard_output_is_one_line(unbuffered):
 def test_running_out_of_memory_is_one_line(refused, monkeypatch):
     monkeypatch.setattr(asymptotic, "two_arm", lambda *_, **__: bytearray(2**62))
     assert "not enough memory" in refused("two-arm --horizon 5")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_only_a_run_that_compiles_says_so_on_a_terminal(tmp_path):
+    def said():
+        ours, theirs = os.openpty()
+        line = "-m asymptotic bayes --p 0.5 --horizon 9 --prior uniform"
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        with os.fdopen(ours, "rb", buffering=0) as screen, os.fdopen(theirs, "wb") as terminal:
+            streams = {"stdout": terminal, "stderr": terminal}
+            subprocess.run([sys.executable, *line.split()], env=environment, check=True, **streams)
+            return screen.read(4096).decode()
+
+    assert [said().count("Compiling") for _ in range(2)] == [1, 0]

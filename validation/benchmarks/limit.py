@@ -64,7 +64,7 @@ def run() -> Iterator[Row]:
     yield row(f"py-pde, one projected solve, {cells:,} cells", peer, risk - worst.constant)
     for name, method, tol, target in (
         ("finite differences to 1e-9", "fd", 1e-9, 10),
-        ("integral equation to 1e-12", "integral", 1e-12, 100),
+        ("integral equation to 1e-12", "integral", 1e-12, 150),
     ):
         ours, found = timed(lambda m=method, t=tol: asymptotic.minimax_constant(method=m, tol=t))
         yield row(name, ours, found.error, peer / ours, at_least=target)

@@ -226,7 +226,7 @@ def _leaf(
             go_on = cost + theta * after_success + (1 - theta) * (left - 1) * after_failure
             # Whether the boundary falls is all but random, so nothing below branches on it.
             falls = go_on < left * now
-            # In the first of two steps the row is already a step further back; this cell catches up.
+            # In the first of two steps the row is already further back, so this cell catches up.
             caught_up = go_on if step == steps - 1 else cost + go_on + theta * (lowest - go_on)
             row[np.uint64(low - 1 - base)] = caught_up
             low -= falls
