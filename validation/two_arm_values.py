@@ -6,7 +6,7 @@ from pathlib import Path
 import asymptotic
 from asymptotic.core.text import rounded_down, rounded_up, table
 
-HORIZONS = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 70, 100, 150, 200)
+HORIZONS = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 400)
 COMPARED = (10, 20, 50, 100, 200)
 
 

@@ -25,32 +25,42 @@ from asymptotic.cli import (
 )
 from asymptotic.core.errors import ConvergenceError, InputError
 
-
-class _InOrder(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(
-    cls=_InOrder,
-    commands=[
+_QUESTIONS = {
+    "How should I split an A/B test's traffic?": [traffic.split],
+    "When should I give up on a new option, against a known rate?": [one_armed.design],
+    "How good is my rule, and what does it say now?": [evaluation.evaluate, monitoring.monitor],
+    "Can I do all that without a shell?": [app.app],
+    "What is the least regret for large N, and how sure is that?": [
         studies.report,
         limit.constant,
         limit.risk,
         limit.boundary,
-        one_armed.bayes,
         studies.validate,
-        one_armed.design,
         studies.limit_table,
-        traffic.split,
-        evaluation.evaluate,
-        monitoring.monitor,
+        one_armed.bayes,
+    ],
+    "What if both rates are unknown, or memory is short?": [
         two_armed.two_arm,
         two_armed.choose,
         finite_memory.memory_rule,
         studies.memory_price,
-        app.app,
     ],
+}
+_NAME_WIDTH, _SUMMARY_WIDTH = 12, 62
+
+
+class _ByQuestion(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for question, commands in _QUESTIONS.items():
+            formatter.write(f"\n{question}\n")
+            for command in commands:
+                summary = command.get_short_help_str(_SUMMARY_WIDTH)
+                formatter.write(f"  {command.name:{_NAME_WIDTH}}  {summary}\n")
+
+
+@click.group(
+    cls=_ByQuestion,
+    commands=[command for commands in _QUESTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(asymptotic.__version__, prog_name="asymptotic")

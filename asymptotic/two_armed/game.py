@@ -130,7 +130,7 @@ class TwoArmGame:
         # At states that no rule ever reaches, the strategy follows the heaviest rule.
         self._induct(rules[int(weights.argmax())].prior)
         ways = np.full(self.states.size, _UNREACHED, policy_type(self.states.rounds))
-        policy = ways * self._policy
+        policy: Floats = ways * self._policy
         for i, (rule, weight) in enumerate(zip(rules, weights, strict=True)):
             progress(i / len(rules), "combining the rules into one strategy")
             self._induct(rule.prior)
