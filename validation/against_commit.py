@@ -1,0 +1,82 @@
+"""Time whole commands here and at another commit, in one run: against_commit.py COMMIT
+
+Both run in this environment, after compiling, and must give the same answers.
+"""
+
+import math
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tabulate import tabulate
+
+ROOT = Path(__file__).parents[1]
+WARM_UP = (
+    "design --p 0.3 --horizon 2000 --out design.json",
+    "design --p 0.9999 --horizon 20000",
+    "two-arm --horizon 5",
+    "memory-rule two-round --discount 0.5",
+)
+# Each command, the words before its answer, and how many runs to take the best of.
+CASES = (
+    ("monitor design.json log.csv", "", 7),
+    ("constant", "C =", 5),
+    ("bayes --p 0.5 --horizon 100 --prior 0.4:0.5,0.6:0.5", "risk", 5),
+    ("design --p 0.5 --horizon 20", "between", 5),
+    ("evaluate design.json", r"at\s+most", 2),
+    ("two-arm --horizon 3", "between", 5),
+    ("memory-rule two-round --discount 0.5", r"at\s+most", 5),
+    ("design --p 0.9999 --horizon 1e6", "between", 1),
+    ("bayes --p 0.5 --horizon 1e9 --prior 0.49996:0.6,0.500026:0.4", "risk", 1),
+    ("two-arm --horizon 200", "between", 1),
+)
+
+
+def run(line: str, source: Path, folder: Path) -> tuple[float, float, str]:
+    """The seconds, the peak megabytes and the output of one command."""
+    command = [sys.executable, "-m", "asymptotic", *line.split()]
+    environment = os.environ | {"PYTHONPATH": str(source)}
+    start = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as child:
+        printed = child.stdout.read().decode()
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{line} failed in {source}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024, printed
+
+
+def answer(printed: str, words: str) -> float:
+    """The first number after these words."""
+    return float(re.search(rf"{words}\D*([\d.]*\d)", printed)[1])
+
+
+def main(commit: str) -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        other, folder = Path(temporary, "other"), Path(temporary)
+        other.mkdir()
+        archive = subprocess.check_output(["git", "archive", commit, "asymptotic"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", other], input=archive, check=True)
+        log = [f"2026-03-02T08:{minute:02},{int(minute % 3 == 0)}" for minute in range(60)]
+        (folder / "log.csv").write_text("\n".join(["timestamp,converted", *log]))
+        for source in (ROOT, other):  # the older design is saved last, so that both can open it
+            for line in WARM_UP:
+                run(line, source, folder)
+
+        rows = []
+        for line, words, repeats in CASES:
+            runs = [[run(line, source, folder) for source in (other, ROOT)] for _ in range(repeats)]
+            before, now = (min(side, key=lambda one: one[0]) for side in zip(*runs, strict=True))
+            answers = answer(before[2], words), answer(now[2], words)
+            if not math.isclose(*answers, rel_tol=1e-4):
+                raise RuntimeError(f"{line}: the answers differ, {answers}")
+            costs = [f"{seconds:.3g} s, {memory:,.0f} MB" for seconds, memory, _ in (before, now)]
+            rows.append((line, *costs, f"{before[0] / now[0]:.2f}"))
+    print(tabulate(rows, ("command", commit, "here", "times faster"), "github"))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
