@@ -98,6 +98,10 @@ class _Reader:
         self.others = [i for i in range(len(sheet.names)) if i not in self.used]
         if not (self.arm or self.wide or request.all_rows):
             self.selection.suspect(self.others)
+        if not (self.is_log or request.is_rate or request.columns):
+            unused = [i for i in self.others if i not in self.selection.wanted]
+            unused = [i for i in unused if sheet.keys[i] not in _INDEX]
+            find.check_no_other_metric(sheet, self.measured[1::2], unused)
 
         self.amounts = {i: Amounts(sheet, i) for i in self.measured}
         self.sums: dict[str, Floats] = {}  # by time, in the order of the file

@@ -15,6 +15,7 @@ _TRIALS = TRIALS | {"sessions", "visits", "exposures"}
 _EVENTS = SUCCESSES | {"orders", "purchases", "signups", "converted", "failures", "errors", "total"}
 _AMOUNTS = {"revenue", "sales", "profit", "amount", "value", "spend", "cost", "sum"}
 _AVERAGE = re.compile(r"(.*_)?(mean|avg|average|rate|pct|percent|arpu|per_(user|visitor))(_.*)?")
+_FIGURE = re.compile(r"\D{0,4}\d[\d\W]*\D{0,4}")  # a number, perhaps with a currency
 _GAIN = re.compile(r"(.*_)?(revenue|sales|profit)")
 
 Pair = tuple[int, int]  # the places of the trials and of the total
@@ -110,6 +111,19 @@ def wide_columns(
         raise InputError(f"{sheet.name} has {sheet.labels(several[0])}; choose with `columns`")
     labels = sorted(found, key=lambda label: label != options[OLD])
     return {label: (found[label][0][0], found[label][1][0]) for label in labels}
+
+
+def check_no_other_metric(sheet: Sheet, totals: Sequence[int], others: Sequence[int]) -> None:
+    """A metric that is no rate may be a count such as orders, or the amount beside it."""
+    if any(_ends(sheet.names[i], _AMOUNTS) for i in totals):
+        return
+    figures = [i for i in others if sheet.values(i) and all(map(_FIGURE.fullmatch, sheet.values(i)))]
+    if figures:
+        raise InputError(
+            f"{sheet.name}: the plan's metric could be any of {sheet.labels([*totals, *figures])}; "
+            "name the column of trials and the one of their total with `columns`",
+            choices={"columns": sheet.listed()},
+        )
 
 
 def check_meaning(

@@ -248,6 +248,15 @@ def test_counts_by_period_are_no_running_totals(rows):
         monitor(PLAN, totals=saved(LONG, *long(rows)))
 
 
+def test_a_count_is_not_taken_for_the_amount_beside_it():
+    header, lines = "date,variant,visitors,orders", long(ROWS[:2])
+    assert monitor(AMOUNTS, per_period=saved(header, *lines)).lead == pytest.approx(5)
+    path = saved(f"{header},gmv", *(f"{line},${100 * k}.50" for k, line in enumerate(lines)))
+    with pytest.raises(InputError, match="any of 'orders', 'gmv'"):
+        monitor(AMOUNTS, per_period=path)
+    assert monitor(AMOUNTS, per_period=path, columns=["visitors", "gmv"]).lead == pytest.approx(50)
+
+
 def test_departures_from_the_split():
     assert monitor(PLAN, per_period=ROWS).departures == []
     assert monitor(PLAN, per_period=[ROWS[0]] * 3).departures == [(3, 0.75, 0.5)]
