@@ -109,11 +109,18 @@ class PlanMonitor(Displayed):
         periods = self.plan.table.periods
         return np.array([periods[k].share(self.leads[k]) for k in range(self.ended)])
 
+    @cached_property
+    def _after_a_gap(self) -> np.ndarray:
+        """Whether each period's counts may hold a missing period's too, as running totals do."""
+        return np.isin(np.arange(self.ended), self.missing) & self.seen.running
+
     @property
     def departures(self) -> list[Departure]:
         """The periods whose real split was far from the one asked for."""
         found = []
         for k in [] if self._new_only else np.flatnonzero(self._trials).tolist():
+            if self._after_a_gap[k]:
+                continue
             asked, ran = float(self.asked[k]), float(self.rows[k, 2] / self._trials[k])
             if abs(ran - asked) > max(
                 _FAR, _SURELY * math.sqrt(asked * (1 - asked) / self._trials[k])
@@ -145,7 +152,7 @@ class PlanMonitor(Displayed):
     def _traffic_by_period(self) -> tuple[Floats, Floats]:
         """Observed and planned, in the periods that had some."""
         planned = self.plan.experiment.sizes[: self.ended] * (self.asked if self._new_only else 1)
-        had_some = (self._trials > 0) & (planned > 0)
+        had_some = (self._trials > 0) & (planned > 0) & ~self._after_a_gap
         return self._trials[had_some], planned[had_some]
 
     @property

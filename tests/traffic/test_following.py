@@ -257,6 +257,13 @@ def test_a_count_is_not_taken_for_the_amount_beside_it():
     assert monitor(AMOUNTS, per_period=path, columns=["visitors", "gmv"]).lead == pytest.approx(50)
 
 
+def test_a_missing_running_total_is_no_surge_and_no_departure():
+    lines = long(np.cumsum(ROWS, axis=0))
+    now = monitor(PLAN, totals=saved(LONG, *lines[:2], *lines[4:]))
+    assert (now.missing, now.traffic, now.departures) == ([2], 1, [])
+    assert now.guarantee == PLAN.guarantee
+
+
 def test_departures_from_the_split():
     assert monitor(PLAN, per_period=ROWS).departures == []
     assert monitor(PLAN, per_period=[ROWS[0]] * 3).departures == [(3, 0.75, 0.5)]
