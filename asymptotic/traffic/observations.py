@@ -32,6 +32,8 @@ from asymptotic.traffic.experiment import Experiment
 _STILL_TO_COME = 0.1  # of a period's traffic; a log that lacks more ends within the period
 _TOO_THIN_FOR_DAYS = 0.25  # of the planned traffic; with less, the plan's periods may be weeks
 _TOO_BUSY_FOR_DAYS = 5.0  # and with more, they may be hours
+_ABOUT_A_PERIOD = 0.25  # relative; a period's traffic varies this much in the ordinary way
+_TWO_PERIODS = 2.0  # times a period's traffic; a count above it is hardly that period's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,11 +164,23 @@ def _check_form(experiment: Experiment, found: Comparison, request: Request, sou
             )
     elif found.named_running:
         raise InputError(f"{source} has columns named as running totals; give it as `totals`")
-    # Plain rows say what they are, and may well rise because the new option's share does.
-    elif grow and len(both) > 1 and (as_running < as_own / 2 or (found.read and len(both) > 3)):
+    elif grow and len(both) > 1 and (as_running < as_own / 2 or _too_steady(found, both / sizes)):
         raise InputError(
             f"{source}: the trials {shown} grow like running totals; give them as `totals`"
         )
+
+
+def _too_steady(found: Comparison, loads: Floats) -> bool:
+    """Whether a file's growing counts, as multiples of a period's traffic, must be running ones."""
+    if found.read is None:  # plain rows say what they are
+        return False
+    if not found.sums[:, 0, TRIALS].any():
+        # The new option's own counts rise with its share, but only up to a period's traffic.
+        if len(loads) > 2 and loads[-1] > _TWO_PERIODS:
+            return True
+        if abs(loads[-1] - 1) < _ABOUT_A_PERIOD:
+            return False
+    return len(loads) > 3
 
 
 def _ends_midway(experiment: Experiment, found: Comparison) -> bool:

@@ -264,6 +264,16 @@ def test_a_missing_running_total_is_no_surge_and_no_departure():
     assert now.guarantee == PLAN.guarantee
 
 
+def test_the_new_option_alone_cannot_outgrow_a_period():
+    def counts(*trials):
+        return saved("date,visitors,clicks", *(f"{day(k)},{n},50" for k, n in enumerate(trials)))
+
+    plan = a_plan(baseline=0.1)
+    assert monitor(plan, per_period=counts(100, 500, 990, 1010)).period == 5
+    with pytest.raises(InputError, match="like running totals"):
+        monitor(plan, per_period=counts(500, 1500, 2500))
+
+
 def test_departures_from_the_split():
     assert monitor(PLAN, per_period=ROWS).departures == []
     assert monitor(PLAN, per_period=[ROWS[0]] * 3).departures == [(3, 0.75, 0.5)]
