@@ -95,7 +95,7 @@ class Plan(Displayed):
             raise InputError(
                 f"in period {period + 1} the {('old', 'new')[option]} option has a total of "
                 f"{totals[period, option]:.12g} in {trials[period, option]:.12g} trials, which is "
-                "impossible"
+                "impossible; count a late outcome in the period of its trial"
             )
         return counts
 
