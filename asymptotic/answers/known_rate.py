@@ -45,6 +45,8 @@ def split_estimate(problem: asymptotic.Problem) -> float:
 
 
 def advice(design: asymptotic.Design) -> list[str]:
+    if design.problem.type_1_error is not None:  # a plan keeps no such limit
+        return []
     estimate = split_estimate(design.problem)
     if design.problem.baseline_trials is None or estimate >= design.guarantee:
         return []

@@ -36,3 +36,9 @@ def test_the_error_is_in_the_costlier_direction():
     design = asymptotic.design(0.031, 105_000, batch=15_000, within=(0.025, 0.037))
     case = known_rate.if_p_is_off(design)
     assert case.p > 0.031 and case.worst_regret > design.guarantee
+
+
+def test_a_plan_is_no_rival_to_a_design_with_a_type_1_limit():
+    trial = asymptotic.design(0.2, 500, batch=10, until=60, type_1_error=0.05, baseline_trials=300)
+    assert known_rate.split_estimate(trial.problem) < trial.guarantee
+    assert not known_rate.advice(trial)
