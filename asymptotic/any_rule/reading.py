@@ -3,6 +3,7 @@
 import io
 
 from asymptotic.core import file_kinds
+from asymptotic.core.errors import InputError
 from asymptotic.core.records import check_size
 from asymptotic.data.sources import Tabular, opened
 from asymptotic.one_armed.design_file import parse_design
@@ -20,6 +21,11 @@ def read_rule(path: Tabular) -> Design | StoppingTable | Plan:
     """A saved design, a stopping table or a saved plan."""
     with opened(path) as source:
         start = source.file.read(_SNIFFED_BYTES).lstrip(_MARKS_AND_SPACE)
+        if start.startswith(file_kinds.SHARE_TABLE_CORNER.encode()):
+            raise InputError(
+                f"{source.name} is a plan's table of shares, which lacks its inputs; give the "
+                "plan itself, as saved in JSON"
+            )
         if not (start.startswith(b"{") or source.name.lower().endswith(".json")):
             source.file.seek(0)
             return parse_table(source)

@@ -274,6 +274,12 @@ def test_the_new_option_alone_cannot_outgrow_a_period():
         monitor(plan, per_period=counts(500, 1500, 2500))
 
 
+def test_an_exported_table_is_told_from_its_plan():
+    asymptotic.save_table(PLAN.table, "plan.csv")
+    with pytest.raises(InputError, match="table of shares"):
+        asymptotic.read_rule("plan.csv")
+
+
 def test_departures_from_the_split():
     assert monitor(PLAN, per_period=ROWS).departures == []
     assert monitor(PLAN, per_period=[ROWS[0]] * 3).departures == [(3, 0.75, 0.5)]
