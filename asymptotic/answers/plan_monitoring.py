@@ -81,7 +81,7 @@ def _effect(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
         yield "No complete period has compared the options yet, so there is no estimate."
         return
     if monitor.plan.experiment.p is None:
-        yield f"Effect so far, new minus old: {_interval(monitor.effect, 1, '', ' a trial')}."
+        yield f"Effect so far, new minus old: {_interval(monitor.effect, 1, '', ' a visitor')}."
     else:
         points = _interval(monitor.effect, 100, "", " percentage points")
         lift = f", a lift of {_interval(monitor.lift, 100, '%', '')}" if monitor.lift else ""
@@ -103,7 +103,7 @@ def _interval(figures: Sequence[float], scale: float, sign: str, unit: str) -> s
 def _guarantee(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
     experiment, changes = monitor.plan.experiment, monitor.changes
     unit = "extra events" if experiment.lower_is_better else "conversions"
-    unit = "in the outcome's units" if experiment.p is None else unit
+    unit = "in the metric's units" if experiment.p is None else unit
     most = f"{rounded_up(monitor.plan.guarantee, 4)} {unit}"
     yield f"Guarantee as planned: an expected loss of at most {most} over the whole test."
     if "traffic" in changes:

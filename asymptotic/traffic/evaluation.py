@@ -119,7 +119,7 @@ def _checked_detect(experiment: Experiment, detect: float | None) -> float | Non
     best = -low if experiment.lower_is_better else high
     if detect is not None and detect > best * (1 + 1e-9):
         raise InputError(
-            f"`detect` is an effect in the outcome's units, not a lift, and can be at most the "
+            f"`detect` is an effect in the metric's units, not a lift, and can be at most the "
             f"range's favourable end, {best:g}; it is {detect:g}"
         )
     return detect or best / 2
