@@ -117,7 +117,9 @@ def check_no_other_metric(sheet: Sheet, totals: Sequence[int], others: Sequence[
     """A metric that is no rate may be a count such as orders, or the amount beside it."""
     if any(_ends(sheet.names[i], _AMOUNTS) for i in totals):
         return
-    figures = [i for i in others if sheet.values(i) and all(map(_FIGURE.fullmatch, sheet.values(i)))]
+    figures = [
+        i for i in others if sheet.values(i) and all(map(_FIGURE.fullmatch, sheet.values(i)))
+    ]
     if figures:
         raise InputError(
             f"{sheet.name}: the plan's metric could be any of {sheet.labels([*totals, *figures])}; "
