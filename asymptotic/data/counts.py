@@ -23,6 +23,8 @@ _QUALIFIER = re.compile(rf"^({_RUNNING}|total|daily)_|_({_RUNNING}|total)$")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*")
 _EVEN = 2 / 3  # running totals grow by at least this share of their first row, a row
 _LONG_RUN = 6  # rows; the counts of separate periods do not keep rising for this long
+_LEVELLING = 1 / 3  # of the first step; with smaller ones after it, the first row may be half a day
+_NEARLY = 0.25  # relative; rows whose steps from 0 all differ by less are surely running totals
 
 
 def read_totals(
@@ -71,6 +73,11 @@ def read_totals(
                 f"{table.name}: {table.labels(places)} are running totals, not `per_period`"
             )
         totals = _added_up(table, counts, lines, dated=bool(rows.timeline.places))
+        if _are_multiples(counts):
+            raise InputError(
+                f"{table.name}: the trials {', '.join(map(str, counts[:4, 0]))} grow like running "
+                "totals; give the file as `totals`, after adding up its rows if they are not"
+            )
     else:
         totals = counts
     if fault := fault_in_totals(*totals.T.astype(float)):
@@ -103,7 +110,17 @@ def are_running(trials: Ints, looks: Collection[int] = ()) -> bool:
     if len(distinct) < 2:
         return False
     growth = np.diff(distinct) / distinct[0]
+    if len(growth) > 1 and growth[1:].mean() < _LEVELLING * growth[0]:
+        return False
     return bool(growth.mean() >= _EVEN and (growth[0] >= _EVEN or len(distinct) >= _LONG_RUN))
+
+
+def _are_multiples(counts: Ints) -> bool:
+    """Whether four or more rows grow as 1, 2, 3, 4, which the counts of separate periods do not."""
+    if len(counts) < 4 or fault_in_totals(*counts.T.astype(float)):
+        return False
+    steps = np.diff(counts[:, 0], prepend=0)
+    return bool((abs(steps - steps.mean()) < _NEARLY * steps.mean()).all())
 
 
 def _count_columns(rows: Rows) -> list[int]:

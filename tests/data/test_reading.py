@@ -267,13 +267,21 @@ def test_a_label_merged_down_a_workbook_holds_for_each_row(tmp_path):
     assert asymptotic.read_outcomes(tmp_path / "b.xlsx", "paid", {"arm": "B"}).tolist() == CLEAN
 
 
-@pytest.mark.parametrize("trials", [(50, 58, 71), (200, 200, 200), (100, 150, 225, 340), (90, 95)])
+@pytest.mark.parametrize(
+    "trials", [(50, 58, 71), (200, 200, 200), (100, 150, 225, 340), (90, 95), (30, 130, 135, 140)]
+)
 def test_rising_daily_counts_never_pass_as_running_totals(saved, trials):
     path = saved("trials,successes\n" + "".join(f"{n},{n // 10}\n" for n in trials))
     with pytest.raises(InputError, match="running totals or each period's own"):
         asymptotic.read_totals(path)
     assert asymptotic.read_totals(path, running=True)[-1, 0] == trials[-1]
     assert asymptotic.read_totals(path, per_period=True)[-1, 0] == sum(trials)
+
+
+def test_even_running_totals_never_pass_as_daily_counts(saved):
+    path = saved("trials,successes\n60,13\n125,30\n180,50\n240,70\n")
+    with pytest.raises(InputError, match="grow like running totals"):
+        asymptotic.read_totals(path, per_period=True)
 
 
 @pytest.mark.parametrize("trials", [(50, 100, 150, 300), (0, 110, 205, 330), (40,), (10, 11, 13)])
