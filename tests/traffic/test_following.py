@@ -248,6 +248,38 @@ def test_counts_by_period_are_no_running_totals(rows):
         monitor(PLAN, totals=saved(LONG, *long(rows)))
 
 
+def test_a_count_is_not_taken_for_the_amount_beside_it():
+    header, lines = "date,variant,visitors,orders", long(ROWS[:2])
+    assert monitor(AMOUNTS, per_period=saved(header, *lines)).lead == pytest.approx(5)
+    path = saved(f"{header},gmv", *(f"{line},${100 * k}.50" for k, line in enumerate(lines)))
+    with pytest.raises(InputError, match="any of 'orders', 'gmv'"):
+        monitor(AMOUNTS, per_period=path)
+    assert monitor(AMOUNTS, per_period=path, columns=["visitors", "gmv"]).lead == pytest.approx(50)
+
+
+def test_a_missing_running_total_is_no_surge_and_no_departure():
+    lines = long(np.cumsum(ROWS, axis=0))
+    now = monitor(PLAN, totals=saved(LONG, *lines[:2], *lines[4:]))
+    assert (now.missing, now.traffic, now.departures) == ([2], 1, [])
+    assert now.guarantee == PLAN.guarantee
+
+
+def test_the_new_option_alone_cannot_outgrow_a_period():
+    def counts(*trials):
+        return saved("date,visitors,clicks", *(f"{day(k)},{n},50" for k, n in enumerate(trials)))
+
+    plan = a_plan(baseline=0.1)
+    assert monitor(plan, per_period=counts(100, 500, 990, 1010)).period == 5
+    with pytest.raises(InputError, match="like running totals"):
+        monitor(plan, per_period=counts(500, 1500, 2500))
+
+
+def test_an_exported_table_is_told_from_its_plan():
+    asymptotic.save_table(PLAN.table, "plan.csv")
+    with pytest.raises(InputError, match="table of shares"):
+        asymptotic.read_rule("plan.csv")
+
+
 def test_departures_from_the_split():
     assert monitor(PLAN, per_period=ROWS).departures == []
     assert monitor(PLAN, per_period=[ROWS[0]] * 3).departures == [(3, 0.75, 0.5)]
