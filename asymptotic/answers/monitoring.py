@@ -148,7 +148,7 @@ def _caveats(monitor: asymptotic.Monitor) -> Iterator[str]:
     subject = "Adopting" if status.adopt else "`continue`"
     no_claim = f"{subject} is not a claim of significance"
     no_delay = "guarantee assumes that outcomes arrive without delay."
-    if not (status.adopt and problem.type_1_error):
+    if status.decision != "stop" and not (status.adopt and problem.type_1_error):
         yield f"{no_claim}." if problem.delay else f"{no_claim}, and the {no_delay}"
     elif not problem.delay:
         yield f"The {no_delay}"
@@ -163,7 +163,7 @@ def _caveats(monitor: asymptotic.Monitor) -> Iterator[str]:
 def what_was_read(read: asymptotic.Reading) -> Text:
     parts: list[str | Verbatim] = [
         "Read columns " if len(read.columns) > 1 else "Read column ",
-        Verbatim(" and ".join(map(repr, read.columns))),
+        Verbatim(_listed([repr(name) for name in read.columns])),
         " of ",
         Verbatim(read.source),
         f": {read.rows_used:,} of {counted(read.rows, 'row')}",
@@ -231,3 +231,8 @@ def reading_values(read: asymptotic.Reading) -> dict[str, Any]:
         "time": read.time,
         "first_row_may_be_header": read.first_row_may_be_header,
     }
+
+
+def _listed(names: list[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last

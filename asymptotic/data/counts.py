@@ -22,6 +22,7 @@ _RUNNING = r"cumulative|running|cum|so_far|to_date"
 _QUALIFIER = re.compile(rf"^({_RUNNING}|total|daily)_|_({_RUNNING}|total)$")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*")
 _EVEN = 2 / 3  # running totals grow by at least this share of their first row, a row
+_MOST_GROWTH = 2  # of two rows; more may be a short first period and then a whole one
 _LONG_RUN = 6  # rows; the counts of separate periods do not keep rising for this long
 _LEVELLING = 1 / 3  # of the first step; with smaller ones after it, the first row may be half a day
 _NEARLY = 0.25  # relative; rows whose steps from 0 all differ by less are surely running totals
@@ -110,7 +111,9 @@ def are_running(trials: Ints, looks: Collection[int] = ()) -> bool:
     if len(distinct) < 2:
         return False
     growth = np.diff(distinct) / distinct[0]
-    if len(growth) > 1 and growth[1:].mean() < _LEVELLING * growth[0]:
+    if len(growth) == 1:
+        return bool(_EVEN <= growth[0] <= _MOST_GROWTH)
+    if growth[1:].mean() < _LEVELLING * growth[0]:
         return False
     return bool(growth.mean() >= _EVEN and (growth[0] >= _EVEN or len(distinct) >= _LONG_RUN))
 

@@ -268,7 +268,8 @@ def test_a_label_merged_down_a_workbook_holds_for_each_row(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "trials", [(50, 58, 71), (200, 200, 200), (100, 150, 225, 340), (90, 95), (30, 130, 135, 140)]
+    "trials",
+    [(50, 58, 71), (200, 200, 200), (100, 150, 225, 340), (90, 95), (30, 130), (30, 130, 135, 140)],
 )
 def test_rising_daily_counts_never_pass_as_running_totals(saved, trials):
     path = saved("trials,successes\n" + "".join(f"{n},{n // 10}\n" for n in trials))
