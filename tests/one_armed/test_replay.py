@@ -25,7 +25,7 @@ def test_command(run, ask, refused, tmp_path):
     assert ask("monitor d.json --totals totals.csv --plot p.png")["successes"] == 19
     text = " ".join(run("monitor d.json log.csv")[1].split())
     assert text.startswith("stop: 0 successes in 3 trials.")
-    for said in ("2 later rows were not used", "not a claim of significance", "5 of 5 rows"):
+    for said in ("2 later rows were not used", "without delay", "5 of 5 rows"):
         assert said in text
     assert "one of a LOG" in refused("monitor d.json")
     assert "neither a design nor a table" in refused("monitor log.csv d.json")
