@@ -1,5 +1,6 @@
 """The package works once installed, away from the checkout."""
 
+import os
 import subprocess
 import sys
 import tomllib
@@ -49,7 +50,9 @@ def test_the_lowest_stated_versions_work(tmp_path):
     subprocess.run([python, "-m", "pip", "install", *pins, *extras], check=True)
     # Old releases use names that the newest releases of their own dependencies have deprecated.
     lenient = ["-W", "ignore::DeprecationWarning"]
-    subprocess.run([python, "-m", "pytest", *lenient, *QUICK_TESTS], cwd=ROOT, check=True)
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}  # some tests start Python elsewhere
+    command = [python, "-m", "pytest", *lenient, *QUICK_TESTS]
+    subprocess.run(command, cwd=ROOT, env=environment, check=True)
 
 
 def _for_tests(requirement):
