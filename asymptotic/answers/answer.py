@@ -5,8 +5,9 @@ front end shows its own name for them. Cells, displayed lines and `Verbatim` tex
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 _BACKQUOTED = re.compile(r"`([^`]+)`")
@@ -75,6 +76,26 @@ class Protocol:
     assumptions: tuple[Block, ...]
     characteristics: tuple[Block, ...]
     table: tuple[Block, ...]
+
+
+class Deferred(Mapping[str, Any]):
+    """Values that take much memory to list, and so are listed only when they are read."""
+
+    def __init__(self, listing: Callable[[], Mapping[str, Any]]) -> None:
+        self._listing = listing
+
+    @cached_property
+    def _values(self) -> Mapping[str, Any]:
+        return self._listing()
+
+    def __getitem__(self, key: str) -> Any:
+        return self._values[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
 
 
 @dataclass(frozen=True, kw_only=True)

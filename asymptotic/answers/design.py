@@ -9,11 +9,13 @@ import asymptotic
 from asymptotic.answers import by_rate, known_rate, stopping_protocol, stopping_rule, trial, wording
 from asymptotic.answers.answer import (
     Answer,
+    Deferred,
     Paragraph,
     Protocol,
 )
 from asymptotic.core.text import rounded_down, rounded_up
 from asymptotic.one_armed.design_file import to_record
+from asymptotic.one_armed.result import METHOD
 from asymptotic.one_armed.rivals import trial_rates
 from asymptotic.one_armed.trial import as_trial
 
@@ -32,20 +34,21 @@ def answer(design: asymptotic.Design) -> Answer:
     off = known_rate.if_p_is_off(design)
     about_p = [known_rate.cost_of_error(off)] if off else known_rate.advice(design)
     guarantee = (*_guarantee(design), *about_p)
-    record = to_record(design)
     return Answer(
         title="The minimax rule against a known rate",
         lead=lead,
         blocks=(*tables, Paragraph(guarantee)),
-        method=record["method"],
-        values={
-            **record,
-            "rule": design.rule.tolist(),
-            "guarantee": design.guarantee,
-            "type_1_error": design.type_1_error,
-            "trial": figures and asdict(figures),
-            "if_p_is_off": off and asdict(off),
-        },
+        method=METHOD,
+        values=Deferred(
+            lambda: {
+                **to_record(design),
+                "rule": design.rule.tolist(),
+                "guarantee": design.guarantee,
+                "type_1_error": design.type_1_error,
+                "trial": figures and asdict(figures),
+                "if_p_is_off": off and asdict(off),
+            }
+        ),
         panels=(
             lambda ax: asymptotic.plots.staircase(
                 design.rule, problem.horizon, ax, p=p, last_look=last_look
