@@ -104,7 +104,7 @@ class Answer:
     lead: Text  # the first thing to read
     blocks: tuple[Block, ...] = ()
     method: str
-    values: Mapping[str, Any]  # ready for `json.dumps`
+    values: Mapping[str, Any]  # as a dictionary, ready for `json.dumps`
     panels: tuple[Panel, ...] = ()
     protocol: Callable[[], Protocol] | None = None  # like a panel, it costs nothing until called
 

@@ -43,7 +43,7 @@ def test_advice_names_arguments_and_no_flags():
 )
 def test_an_answer_needs_no_command_line(make):
     answer = make()
-    assert json.loads(json.dumps(answer.values)).keys() == answer.values.keys()
+    assert json.loads(json.dumps(dict(answer.values))).keys() == answer.values.keys()
     assert answer.panels
     for panel in answer.panels:
         ax = Figure().subplots()

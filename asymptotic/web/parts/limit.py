@@ -100,7 +100,7 @@ def solve(form: Form, progress: Progress) -> Solution:
     solver = {"constant": _constant, "boundary": _boundary, "validate": _validate}[view]
     answer, python = solver(form, progress)
     files = {"Numbers": f"{view}.json"}
-    Path(files["Numbers"]).write_text(json.dumps(answer.values, allow_nan=False), "utf-8")
+    Path(files["Numbers"]).write_text(json.dumps(dict(answer.values), allow_nan=False), "utf-8")
     if tables := [block for block in answer.blocks if isinstance(block, Table)]:
         files[TABLE] = f"{view}.csv"
         with open(files[TABLE], "w", encoding="utf-8-sig", newline="") as file:
