@@ -48,7 +48,7 @@ from .one_armed.recursions.bayes import BayesResult as BayesResult
 from .one_armed.recursions.bayes import bayes_risk as bayes_risk
 from .one_armed.result import Design as Design
 from .one_armed.table import StoppingTable as StoppingTable
-from .one_armed.table_file import read_table as read_table
+from .one_armed.table_reading import read_table as read_table
 from .one_armed.two_point import best_two_point as best_two_point
 from .studies.convergence import Validation as Validation
 from .studies.convergence import validate as validate

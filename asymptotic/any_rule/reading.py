@@ -9,7 +9,7 @@ from asymptotic.data.sources import Tabular, opened
 from asymptotic.one_armed.design_file import parse_design
 from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
-from asymptotic.one_armed.table_file import parse_table
+from asymptotic.one_armed.table_reading import parse_table
 from asymptotic.traffic.plan import Plan
 from asymptotic.traffic.plan_file import parse_plan
 
