@@ -78,7 +78,7 @@ def test_the_command_and_the_python_agree_with_the_page(key, changes, name, expr
     scope = {"asymptotic": asymptotic, "row_values": row_values}
     exec("\n".join(solution.python), scope)
     check_files()
-    assert eval(expression, scope) == json.loads(json.dumps(solution.answer.values))[name]
+    assert eval(expression, scope) == json.loads(json.dumps(dict(solution.answer.values)))[name]
 
 
 @pytest.mark.parametrize(
