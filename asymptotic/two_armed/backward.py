@@ -16,7 +16,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from asymptotic.core.compiled import kernel
+from asymptotic.core import lanes
+from asymptotic.core.compiled import borrowing_kernel, inlined
+from asymptotic.core.lanes import WIDTH, Lanes
 from asymptotic.core.types import Floats, Ints, Progress, silent
 from asymptotic.two_armed import passes
 from asymptotic.two_armed.losses import SCALE, Losses
@@ -24,8 +26,6 @@ from asymptotic.two_armed.states import States, triangle
 
 _FLUSH = 1e-290  # smaller losses count as 0: they add up to nothing, and subnormals are slow
 _TIE = 1e-13  # losses that differ by a smaller share are equal but for rounding
-# numba wraps negative indices around, which keeps a loop over signed ones from being vectorised.
-_unsigned, _ONE = np.uint64, np.uint64(1)
 
 
 def backward(
@@ -55,7 +55,7 @@ def backward(
     return float(cells[edges[2] - 1]) / SCALE**2
 
 
-@kernel
+@borrowing_kernel
 def _step_back(
     last1: Floats,
     last2: Floats,
@@ -77,33 +77,47 @@ def _step_back(
         loss1, loss2 = last1[s1], last2[s1]  # L₁ and L₂ at one n₂
 
         # In the last round only that round's loss counts.
-        start = _unsigned(side * (side - 1) // 2)
-        for s2 in range(_unsigned(side)):
-            loss1[s2] = loss1[s2] if loss1[s2] > _FLUSH else 0.0
-            loss2[s2] = loss2[s2] if loss2[s2] > _FLUSH else 0.0
-            own[s2] = weights[-1] * min(loss1[s2], loss2[s2])
+        for s2 in range(0, side, WIDTH):
+            count = side - s2
+            one, two = _flushed(loss1, s2, count), _flushed(loss2, s2, count)
+            lanes.store(own, s2, count, weights[-1] * lanes.minimum(one, two))
             if policy is not None:
-                policy[s1, start + s2] = _cheaper_arm(loss1[s2], loss2[s2])
+                lanes.store(policy[s1], side * (side - 1) // 2 + s2, count, _cheaper_arm(one, two))
 
         # Earlier rounds follow the recursion; `later` is where the states with n₂ + 1 begin.
-        place = _unsigned(0)
+        place = 0
         for n2 in range(side - 2, -1, -1):
-            start, size, weight = _unsigned(n2 * (n2 + 1) // 2), _unsigned(n2 + 1), weights[n2]
-            later, place = place, place + size + _ONE
-            for s2 in range(size):
-                loss1[s2] += loss1[s2 + _ONE]
-            for s2 in range(size):
-                loss2[s2] += loss2[s2 + _ONE]
-            for s2 in range(size):
-                i, j = place + s2, later + s2
-                risk1 = weight * loss1[s2] + (own[i] + beside[i])
-                risk2 = weight * loss2[s2] + (own[j] + own[j + _ONE])
-                own[i] = risk1 if risk1 < risk2 else risk2
+            start, weight = n2 * (n2 + 1) // 2, weights[n2]
+            later, place = place, place + n2 + 2
+            for s2 in range(0, n2 + 1, WIDTH):
+                i, count = place + s2, n2 + 1 - s2
+                one, two = _with_next(loss1, s2, count), _with_next(loss2, s2, count)
+                after_first = lanes.load(own, i, count) + lanes.load(beside, i, count)
+                risk1 = weight * one + after_first
+                risk2 = weight * two + _with_next(own, later + s2, count)
+                lanes.store(loss1, s2, count, one)
+                lanes.store(loss2, s2, count, two)
+                lanes.store(own, i, count, lanes.minimum(risk1, risk2))
                 if policy is not None:
-                    policy[s1, start + s2] = _cheaper_arm(risk1, risk2)
+                    lanes.store(policy[s1], start + s2, count, _cheaper_arm(risk1, risk2))
 
 
-@kernel
-def _cheaper_arm(risk1: float, risk2: float) -> int:
-    """1 for the first arm, −1 for the second, 0 for a tie. It has no branch, so as to vectorise."""
-    return int(risk1 < risk2 * (1 - _TIE)) - int(risk2 < risk1 * (1 - _TIE))
+@inlined
+def _flushed(losses: Floats, at: int, count: int) -> Lanes:
+    """Set these losses to 0 where they are negligible, and return them."""
+    values = lanes.load(losses, at, count)
+    values = values * lanes.less(lanes.full(_FLUSH), values)
+    lanes.store(losses, at, count, values)
+    return values
+
+
+@inlined
+def _with_next(row: Floats, at: int, count: int) -> Lanes:
+    """The sum over a failure and a success of the second arm."""
+    return lanes.load(row, at, count) + lanes.load(row, at + 1, count)
+
+
+@inlined
+def _cheaper_arm(risk1: Lanes, risk2: Lanes) -> Lanes:
+    """1 for the first arm, −1 for the second, 0 for a tie."""
+    return lanes.less(risk1, risk2 * (1 - _TIE)) - lanes.less(risk2, risk1 * (1 - _TIE))

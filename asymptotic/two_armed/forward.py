@@ -12,16 +12,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.special import binom
 
-from asymptotic.core.compiled import kernel
+from asymptotic.core import lanes
+from asymptotic.core.compiled import borrowing_kernel
+from asymptotic.core.lanes import WIDTH
 from asymptotic.core.types import Floats, Ints, Progress, silent
 from asymptotic.two_armed import passes
 from asymptotic.two_armed.states import States, triangle
-
-# numba wraps negative indices around, which keeps a loop over signed ones from being vectorised.
-_unsigned, _ONE = np.uint64, np.uint64(1)
 
 
 class Tally(NamedTuple):
@@ -68,7 +68,8 @@ def forward(
             first_arm = tally.share * per_order[triangle(n1) : triangle(n1 + 1)]
             sums = states.layer(tally.ways, n1), states.layer(tally.policy, n1)
             part = _LayerTally(first_arm, per_order, *sums)
-        step = partial(_step_on, weights[n1:], policy(n1), part, ends[n1], cells, edges)
+        spare = np.empty((2, rounds - n1 + 1))
+        step = partial(_step_on, weights[n1:], policy(n1), part, ends[n1], cells, edges, spare)
         # Here a row needs the one with a success fewer, so the rows are taken in reverse.
         return lambda low, high: step(rounds - high, rounds - low)
 
@@ -81,18 +82,19 @@ def _bernstein_coefficients(ends: Sequence[Floats]) -> Floats:
     same degree. `ends[n₁]` has degree n₁ in the first rate and N − 1 − n₁ in the second."""
     rounds = len(ends)
     total = np.zeros((rounds, rounds))
-    binomials = np.zeros(2 * rounds)  # row n₁ of Pascal's triangle, followed by zeros
+    padded = np.zeros(2 * rounds - 1)
+    binomials = padded[rounds - 1 :]  # row n₁ of Pascal's triangle
     binomials[0] = 1
-    shifts = np.arange(rounds) - np.arange(rounds)[:, None]  # negative ones pick trailing zeros
+    shifted = sliding_window_view(padded, rounds)[::-1]  # row i has the binomials from column i on
     for n1, end in enumerate(ends):
         if n1 > 0:
             binomials[1:] += binomials[:-1]
             total[1 : n1 + 1] += total[:n1]
-        total[: n1 + 1] += end @ binomials[shifts[: rounds - n1]]
-    return total / np.outer(binomials[:rounds], binomials[:rounds])
+        total[: n1 + 1] += end @ np.ascontiguousarray(shifted[: rounds - n1])
+    return total / np.outer(binomials, binomials)
 
 
-@kernel
+@borrowing_kernel
 def _step_on(
     weights: Floats,
     policy: NDArray[Any],
@@ -100,6 +102,7 @@ def _step_on(
     ends: Floats,
     cells: Floats,
     starts: Ints,
+    spare: Floats,
     low: int,
     high: int,
 ) -> None:
@@ -107,26 +110,26 @@ def _step_on(
     side = len(weights)
     # Ways that go on with the second arm, and their weighted total so far. Both lie against
     # the far end, so that a step in place reads only cells that it has not yet written.
-    ways, total = np.empty(side + 1), np.empty(side + 1)
+    ways, total = spare[0], spare[1]
     for s1 in range(min(high, len(ends)) - 1, max(low, 0) - 1, -1):
         own, beside = cells[starts[s1 + 1] :], cells[starts[s1] :]
-        ways[:], total[:] = 0, 0
+        for j in range(side + 1):
+            ways[j] = total[j] = 0.0
         for n2 in range(side):
-            start, shift = _unsigned(n2 * (n2 + 1) // 2), _unsigned(side - 1 - n2)
-            weight = weights[n2]
-            for s2 in range(_unsigned(n2 + 1)):
-                ways[shift + s2] += ways[shift + s2 + _ONE]
-            for s2 in range(_unsigned(n2 + 1)):
-                i, j = start + s2, shift + s2
-                here = own[i] + beside[i] + ways[j]
-                own[i] = 0.5 * here * (1.0 + policy[s1, i])
-                ways[j] = 0.5 * here * (1.0 - policy[s1, i])
+            start, shift, weight = n2 * (n2 + 1) // 2, side - 1 - n2, weights[n2]
+            for s2 in range(0, n2 + 1, WIDTH):
+                i, j, count = start + s2, shift + s2, n2 + 1 - s2
+                by_first = lanes.load(own, i, count) + lanes.load(beside, i, count)
+                by_second = lanes.load(ways, j, count) + lanes.load(ways, j + 1, count)
+                here, u = by_first + by_second, lanes.load(policy[s1], i, count)
+                on_second = 0.5 * here * (1.0 - u)
+                so_far = lanes.load(total, j, count) + lanes.load(total, j + 1, count)
+                lanes.store(own, i, count, 0.5 * here * (1.0 + u))
+                lanes.store(ways, j, count, on_second)
+                lanes.store(total, j, count, so_far + weight * on_second)
                 if tally is not None:
-                    part = here * tally.first_arm[s1] * tally.second_arm[i]
-                    tally.ways[s1, i] += part
-                    tally.policy[s1, i] += part * policy[s1, i]
-            for s2 in range(_unsigned(n2 + 1)):
-                j = shift + s2
-                total[j] += total[j + _ONE] + weight * ways[j]
+                    part = here * tally.first_arm[s1] * lanes.load(tally.second_arm, i, count)
+                    for sums, added in ((tally.ways[s1], part), (tally.policy[s1], part * u)):
+                        lanes.store(sums, i, count, lanes.load(sums, i, count) + added)
         for s2 in range(side):
             ends[s1, s2] = total[s2]

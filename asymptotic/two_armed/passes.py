@@ -15,7 +15,7 @@ import numpy as np
 from asymptotic.core.types import EPS, Floats, Ints, Progress
 from asymptotic.two_armed.states import States, triangle
 
-_STATES_A_CALL = 300_000  # more spend less time in Python, and fewer stay in the processor's cache
+_STATES_A_CALL = 100_000  # more spend less time in Python, and fewer let the threads overlap more
 _LAYERS_A_PASS = 8  # more read the memory less often, and hold more layers' inputs at once
 _ROUNDS_A_THREAD = 60  # with fewer, a further thread costs more than it saves
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from asymptotic.core.lanes import WIDTH
 from asymptotic.core.types import Floats
 from asymptotic.one_armed.recursions.block_steps import (
     LEAF,
@@ -16,9 +17,9 @@ from asymptotic.one_armed.recursions.odds import Odds
 
 _BRANCHES = 4  # blocks in the next larger one, a power of two; more means fewer, wider levels
 _MAX_LEVELS = 8  # so Python regains control, and sees Ctrl-C, every 2²⁰ steps
-# The stride times the highest frequency that matters. Up to 2π would do for a normal kernel;
-# less costs more taps and leaves room for a binomial's skew.
-_STRIDE_PHASE = 4
+# Sparse taps mistake a wave of their own period for a constant, so the kernel must damp that wave
+# by exp(−_DAMPING). This exceeds TAIL since the error in the variance is 4·_DAMPING times as large.
+_DAMPING = TAIL + 11
 
 
 def make_plan(odds: Odds, horizon: int) -> Plan:
@@ -48,10 +49,21 @@ def make_plan(odds: Odds, horizon: int) -> Plan:
         # Only whole blocks convolve, so a level longer than the horizon needs no kernel.
         first, stride, chance = _binomial_taps(size if size <= horizon else 0, odds.theta, drift)
         used = sum(map(len, taps))
-        levels.append((size, first, stride, used, used + len(chance)))
+        levels.append((size, first, stride, chance.argmax(), used, used + len(chance)))
         taps.append(chance)
     band = int(min(band, horizon + 1))
-    return Plan(horizon, float(slope), band, np.array(levels, LEVEL), np.concatenate(taps))
+    blocks = np.array(levels, LEVEL)
+    return Plan(horizon, float(slope), band, blocks, np.concatenate(taps), _short_taps(odds.theta))
+
+
+def _short_taps(theta: float) -> Floats:
+    """The binomial chances by steps and successes, both up to the width of the lanes."""
+    chances = np.zeros((WIDTH + 1, WIDTH + 1))
+    chances[0, 0] = 1
+    for steps in range(WIDTH):
+        chances[steps + 1] = (1 - theta) * chances[steps]
+        chances[steps + 1, 1:] += theta * chances[steps, :-1]
+    return chances
 
 
 def _binomial_taps(size: int, theta: float, drift: float) -> tuple[int, int, Floats]:
@@ -60,14 +72,20 @@ def _binomial_taps(size: int, theta: float, drift: float) -> tuple[int, int, Flo
     k = np.arange(first, last + 1.0)
     chance = np.ones(len(k))
     np.cumprod((size + 1 - k[1:]) / k[1:] * (theta / (1 - theta)), out=chance[1:])
-    variance = size * theta * (1 - theta)
-    if variance < 1:
+    if size * theta * (1 - theta) < 1:
         return first, 1, chance / chance.sum()
-    decay = math.sqrt(2 * TAIL / variance)
-    frequency = math.sqrt(decay * decay + 2 * decay * drift * size / variance)
-    stride = max(1, int(_STRIDE_PHASE / frequency))
+    stride = _stride(size, theta, drift)
     chance, offset = chance[::stride], k[::stride] - size * theta
     # Restore the mean that the cut tails took away; its error would add up over the blocks.
     moment = chance * offset
     chance = chance - moment * (moment.sum() / (moment @ offset))
     return first, stride, chance / chance.sum()
+
+
+def _stride(size: int, theta: float, drift: float) -> int:
+    """The longest period that Binomial(size, θ) damps enough. Its damping of a wave of frequency ω
+    is (1 − 4·θ·(1 − θ)·sin²(ω/2))^(size/2). A drift tilts the kernel, and so asks for more."""
+    variance = theta * (1 - theta)
+    damping = _DAMPING + drift * math.sqrt(2 * _DAMPING * size / variance)
+    sine_squared = -math.expm1(-2 * damping / size) / (4 * variance)
+    return int(math.pi / math.asin(math.sqrt(sine_squared))) if sine_squared < 1 else 1

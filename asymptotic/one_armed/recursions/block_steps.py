@@ -6,18 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from asymptotic.core.compiled import inlined, kernel
+from asymptotic.core import lanes
+from asymptotic.core.compiled import borrowing_kernel, inlined, kernel
+from asymptotic.core.lanes import WIDTH, Lanes
 from asymptotic.core.types import Floats, Ints
 from asymptotic.one_armed.recursions.odds import Odds
 
 LEAF = 64  # steps in the shortest block, whose boundary moves fill one 64-bit word
 TAIL = 29.0  # a convolution omits a chance exp(−TAIL) a side; more is more exact, and slower
-_LANES = 8  # cells in a vector instruction; rows are padded to a multiple of it
 
 # One size of block. Its convolution has the weights taps[first_tap:end_tap], which lie `stride`
-# cells apart from `offset` on.
+# cells apart from `offset` on. The largest is number `mode` among them.
 LEVEL = np.dtype(
-    [(name, np.int64) for name in ("steps", "offset", "stride", "first_tap", "end_tap")]
+    [(name, np.int64) for name in ("steps", "offset", "stride", "mode", "first_tap", "end_tap")]
 )
 
 
@@ -29,6 +30,7 @@ class Plan(NamedTuple):
     band: int  # cells this far above the boundary do not matter
     levels: NDArray[Any]  # a `LEVEL` for each size of block, shortest first
     taps: Floats
+    short_taps: Floats  # row j holds the binomial chances of j ≤ WIDTH steps
 
 
 @kernel
@@ -65,36 +67,38 @@ def _round_down(n: int, power_of_two: int) -> int:
     return n & -power_of_two
 
 
-@kernel
+@inlined
 def _pad(row: Floats, known: int, wanted: int) -> None:
     """Repeat the last known cell. Above it the row is either flat or never read by a path."""
-    for i in range(known, wanted):
-        row[i] = row[known - 1]
+    last = lanes.full(row[known - 1])
+    for i in range(known, wanted, WIDTH):
+        lanes.store(row, i, WIDTH, last)
 
 
-@kernel
-def _convolve(source: Floats, taps: Floats, stride: int, start: float, out: Floats) -> None:
-    """Set out[i] to start + Σ taps[j]·source[i + j·stride], four taps to a pass over `out`.
+@inlined
+def _convolved(row: Floats, at: int, taps: Floats, stride: int, mode: int, cost: float) -> Lanes:
+    """cost + Σ taps[j]·row[i + j·stride], for the eight i from `at` on.
 
-    Summing differences from the centre keeps the rounding of the taps from building up.
+    Rounding would build up if it leaned the same way in every block. So the sum is of differences
+    from the cell of the largest tap, `mode`, and that cell comes last.
     """
-    centre = source[len(taps) // 2 * stride :]
-    for i in range(len(out)):
-        out[i] = start
-    for j in range(0, len(taps) - 3, 4):
-        a, b, c, d = taps[j], taps[j + 1], taps[j + 2], taps[j + 3]
-        first, second = source[j * stride :], source[(j + 1) * stride :]
-        third, fourth = source[(j + 2) * stride :], source[(j + 3) * stride :]
-        for i in range(len(out)):
-            z = centre[i]
-            pair = a * (first[i] - z) + b * (second[i] - z)
-            out[i] += pair + (c * (third[i] - z) + d * (fourth[i] - z))
-    for j in range(len(taps) // 4 * 4, len(taps)):
-        a, first = taps[j], source[j * stride :]
-        for i in range(len(out)):
-            out[i] += a * (first[i] - centre[i])
-    for i in range(len(out)):
-        out[i] += centre[i]
+    centre = lanes.load(row, at + mode * stride, WIDTH)
+    total = lanes.full(cost)
+    for j in range(len(taps)):
+        total += taps[j] * (lanes.load(row, at + j * stride, WIDTH) - centre)
+    return centre + total
+
+
+@inlined
+def _short_convolved(row: Floats, at: int, taps: Floats, mode: int, cost: float) -> Lanes:
+    """The same for nine taps side by side. Sliding the lanes is quicker than loading them again."""
+    cells, following = lanes.load(row, at, WIDTH), lanes.load(row, at + WIDTH, WIDTH)
+    centre = lanes.load(row, at + mode, WIDTH)
+    total = lanes.full(cost)
+    for j in range(WIDTH + 1):
+        total += taps[j] * (cells - centre)
+        cells, following = lanes.slide(cells, following), lanes.slide(following, following)
+    return centre + total
 
 
 @kernel
@@ -142,9 +146,11 @@ def run_block(
             if counts[level] > 0:
                 first, stride = block["offset"], block["stride"]
                 taps = plan.taps[block["first_tap"] : block["end_tap"]]
-                _pad(row, known - base, top + first + stride * (len(taps) - 1) - base)
-                out = far[level, : counts[level]]
-                _convolve(row[cut + first - base :], taps, stride, steps * odds.cost, out)
+                _pad(row, known - base, top + first + stride * (len(taps) - 1) + WIDTH - base)
+                mode, cost = block["mode"], steps * odds.cost
+                for i in range(0, counts[level], WIDTH):
+                    values = _convolved(row, cut + first - base + i, taps, stride, mode, cost)
+                    lanes.store(far[level], i, WIDTH, values)
             elif steps < size:
                 cuts[level] = max(cuts[level], top)
 
@@ -157,15 +163,15 @@ def run_block(
             if starts[level] == n and counts[level] > 0:
                 cut = max(cuts[level], 0)
                 _pad(row, known - base, cut - base)
-                for i in range(counts[level]):  # slice assignment takes seconds to compile
-                    row[cut - base + i] = far[level, i]
+                for i in range(0, counts[level], WIDTH):
+                    lanes.store(row, cut - base + i, WIDTH, lanes.load(far[level], i, WIDTH))
                 known = cut + counts[level]
     if low > n:  # the rule stops whatever the outcomes, now and at every earlier time
         return end + 1, known
     return low, known
 
 
-@kernel
+@borrowing_kernel
 def _leaf(
     row: Floats,
     base: int,
@@ -178,12 +184,13 @@ def _leaf(
     odds: Odds,
     plan: Plan,
 ) -> tuple[int, int, np.uint64]:
-    """Step back the cells that those below `cut` at time `start` depend on, two steps a pass.
+    """Step back the cells that those below `cut` at time `start` depend on, eight steps a pass.
 
-    A pass must wait for the stores of the last one, which costs more than its arithmetic.
+    The cells from `low` up go on at all eight, so one short convolution takes them back. Those that
+    join them from below depend only on the lowest eight, `edge`, which take the steps one by one.
     """
     theta, cost, terms = odds.theta, odds.cost, odds.terms
-    _pad(row, known - base, min(cut + most[end - start], low + plan.band) + 2 * _LANES - base)
+    _pad(row, known - base, min(cut + most[end - start], low + plan.band) + 3 * WIDTH - base)
     rises, n = np.uint64(0), end
     # On two close rates, g just below the boundary follows from step to step by a product.
     log_success, log_failure = terms[0]["log_success_ratio"], terms[0]["log_failure_ratio"]
@@ -191,30 +198,17 @@ def _leaf(
     step_back, step_down = math.exp(-log_failure), math.exp(log_failure - log_success)
     below = odds_term(1.0, terms[0]["log_size"], log_success, log_failure, end, low - 1)
     while n > start:
-        steps = 2 if (n - start) % 2 == 0 else 1
-        lowest = row[low - base]
-        next_lowest = cost + lowest + theta * (row[low + 1 - base] - lowest)
+        steps, old_low = (n - start - 1) % WIDTH + 1, low
+        edge = lanes.load(row, low - base, WIDTH)
+        known = max(min(cut + most[n - steps - start], low + plan.band), low + WIDTH)
+        taps, mode = plan.short_taps[steps], int(steps * theta + 0.5)
+        for i in range(low - base, known - base, WIDTH):
+            lanes.store(row, i, WIDTH, _short_convolved(row, i, taps, mode, steps * cost))
 
-        # `one` and `two` are the chances of so many successes in this pass.
-        if steps == 2:
-            one, two = 2 * theta * (1 - theta), theta * theta
-        else:
-            one, two = theta, 0.0
-        # The cells from `low` up go on at both steps. The loop covers whole vectors, and its
-        # indices are unsigned so that numba does not test them for being negative.
-        known = max(min(cut + most[n - steps - start], low + plan.band), low + 2)
-        first, width = (
-            np.uint64(low - base),
-            np.uint64(_round_down(known - low + _LANES - 1, _LANES)),
-        )
-        for i in range(first, first + width):
-            z = row[i]
-            rise = one * (row[i + np.uint64(1)] - z) + two * (row[i + np.uint64(2)] - z)
-            row[i] = z + (steps * cost + rise)
-
-        for step in range(steps):
+        for _ in range(steps):
             n -= 1
-            after_success, lowest = lowest, next_lowest
+            after_success = lanes.first(edge)
+            edge += cost + theta * (lanes.slide(edge, edge) - edge)
             if low == 0:
                 continue
             if by_product:
@@ -224,15 +218,10 @@ def _leaf(
                 now, after_failure = _odds_below(terms, n, low - 1)
             left = plan.horizon - n
             go_on = cost + theta * after_success + (1 - theta) * (left - 1) * after_failure
-            # Whether the boundary falls is all but random, so nothing below branches on it.
-            falls = go_on < left * now
-            # In the first of two steps the row is already further back, so this cell catches up.
-            caught_up = go_on if step == steps - 1 else cost + go_on + theta * (lowest - go_on)
-            row[np.uint64(low - 1 - base)] = caught_up
-            low -= falls
-            rises |= np.uint64(falls) << np.uint64(n - start)
-            below *= step_down if falls else 1.0
-            lowest = go_on if falls else lowest
+            if go_on < left * now:
+                low, below, edge = low - 1, below * step_down, lanes.prepend(go_on, edge)
+                rises |= np.uint64(1) << np.uint64(n - start)
+        lanes.store(row, low - base, old_low - low, edge)
     return low, known, rises
 
 

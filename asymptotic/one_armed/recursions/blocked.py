@@ -11,7 +11,7 @@ this fast; docs/mathematics.md gives the reasons.
 1. One step back, the first k that goes on (`low`) stays or falls by one: one test a step.
 2. It falls at least as fast as a known slope. Cells so far above that line that they cannot reach
    it in L steps need one convolution with a binomial kernel; the rest recurse on shorter blocks.
-3. Far from the boundary Z is smooth, so a kernel of any width needs only about 25 taps.
+3. Far from the boundary Z is smooth, so a kernel of any width needs only about 20 taps.
 
 odds.py holds θ, c and g, block_plan.py chooses the blocks, and block_steps.py runs them.
 """
