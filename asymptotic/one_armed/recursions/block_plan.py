@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from asymptotic.core.lanes import WIDTH
-from asymptotic.core.types import Floats
+from asymptotic.core.types import Floats, Ints
 from asymptotic.one_armed.recursions.block_steps import (
     LEAF,
     LEVEL,
@@ -53,17 +53,21 @@ def make_plan(odds: Odds, horizon: int) -> Plan:
         taps.append(chance)
     band = int(min(band, horizon + 1))
     blocks = np.array(levels, LEVEL)
-    return Plan(horizon, float(slope), band, blocks, np.concatenate(taps), _short_taps(odds.theta))
+    return Plan(
+        horizon, float(slope), band, blocks, np.concatenate(taps), *_short_steps(odds.theta)
+    )
 
 
-def _short_taps(theta: float) -> Floats:
-    """The binomial chances by steps and successes, both up to the width of the lanes."""
-    chances = np.zeros((WIDTH + 1, WIDTH + 1))
+def _short_steps(theta: float) -> tuple[Ints, Floats]:
+    """The plan's `modes` and `tails`. Each tail is summed from its small end."""
+    chances = np.zeros((WIDTH + 1, WIDTH + 1))  # by steps and successes
     chances[0, 0] = 1
     for steps in range(WIDTH):
         chances[steps + 1] = (1 - theta) * chances[steps]
         chances[steps + 1, 1:] += theta * chances[steps, :-1]
-    return chances
+    modes = chances.argmax(axis=1)
+    at_most, more = chances.cumsum(axis=1)[:, :-1], chances[:, :0:-1].cumsum(axis=1)[:, ::-1]
+    return modes, np.where(np.arange(WIDTH) < modes[:, None], -at_most, more)
 
 
 def _binomial_taps(size: int, theta: float, drift: float) -> tuple[int, int, Floats]:

@@ -30,7 +30,10 @@ class Plan(NamedTuple):
     band: int  # cells this far above the boundary do not matter
     levels: NDArray[Any]  # a `LEVEL` for each size of block, shortest first
     taps: Floats
-    short_taps: Floats  # row j holds the binomial chances of j ≤ WIDTH steps
+    # For up to WIDTH steps: the likeliest number of successes, and for each j the chance of more
+    # than j successes, less 1 if j is below that mode.
+    modes: Ints
+    tails: Floats
 
 
 @kernel
@@ -90,15 +93,16 @@ def _convolved(row: Floats, at: int, taps: Floats, stride: int, mode: int, cost:
 
 
 @inlined
-def _short_convolved(row: Floats, at: int, taps: Floats, mode: int, cost: float) -> Lanes:
-    """The same for nine taps side by side. Sliding the lanes is quicker than loading them again."""
-    cells, following = lanes.load(row, at, WIDTH), lanes.load(row, at + WIDTH, WIDTH)
-    centre = lanes.load(row, at + mode, WIDTH)
+def _short_convolved(row: Floats, at: int, tails: Floats, mode: int, cost: float) -> Lanes:
+    """The same for up to eight steps, summed by parts: the binomial's `tails` weigh the gaps
+    between neighbours. Sliding the lanes is quicker than loading them again."""
+    gaps = lanes.load(row, at + 1, WIDTH) - lanes.load(row, at, WIDTH)
+    following = lanes.load(row, at + WIDTH + 1, WIDTH) - lanes.load(row, at + WIDTH, WIDTH)
     total = lanes.full(cost)
-    for j in range(WIDTH + 1):
-        total += taps[j] * (cells - centre)
-        cells, following = lanes.slide(cells, following), lanes.slide(following, following)
-    return centre + total
+    for j in range(WIDTH):
+        total += tails[j] * gaps
+        gaps, following = lanes.slide(gaps, following), lanes.slide(following, following)
+    return lanes.load(row, at + mode, WIDTH) + total
 
 
 @kernel
@@ -187,7 +191,8 @@ def _leaf(
     """Step back the cells that those below `cut` at time `start` depend on, eight steps a pass.
 
     The cells from `low` up go on at all eight, so one short convolution takes them back. Those that
-    join them from below depend only on the lowest eight, `edge`, which take the steps one by one.
+    join them from below depend only on the lowest eight, which take the steps one by one. `edge`
+    holds those less the lowest, so that their rounding is small.
     """
     theta, cost, terms = odds.theta, odds.cost, odds.terms
     _pad(row, known - base, min(cut + most[end - start], low + plan.band) + 3 * WIDTH - base)
@@ -199,29 +204,33 @@ def _leaf(
     below = odds_term(1.0, terms[0]["log_size"], log_success, log_failure, end, low - 1)
     while n > start:
         steps, old_low = (n - start - 1) % WIDTH + 1, low
-        edge = lanes.load(row, low - base, WIDTH)
+        lowest = row[low - base]
+        edge = lanes.load(row, low - base, WIDTH) - lowest
         known = max(min(cut + most[n - steps - start], low + plan.band), low + WIDTH)
-        taps, mode = plan.short_taps[steps], int(steps * theta + 0.5)
+        tails, mode = plan.tails[steps], plan.modes[steps]
         for i in range(low - base, known - base, WIDTH):
-            lanes.store(row, i, WIDTH, _short_convolved(row, i, taps, mode, steps * cost))
+            lanes.store(row, i, WIDTH, _short_convolved(row, i, tails, mode, steps * cost))
 
         for _ in range(steps):
             n -= 1
-            after_success = lanes.first(edge)
-            edge += cost + theta * (lanes.slide(edge, edge) - edge)
-            if low == 0:
-                continue
-            if by_product:
-                below, after_failure = below * step_back, below
-                now = below
-            else:
-                now, after_failure = _odds_below(terms, n, low - 1)
-            left = plan.horizon - n
-            go_on = cost + theta * after_success + (1 - theta) * (left - 1) * after_failure
-            if go_on < left * now:
-                low, below, edge = low - 1, below * step_down, lanes.prepend(go_on, edge)
+            falls = False
+            if low > 0:
+                if by_product:
+                    below, after_failure = below * step_back, below
+                    now = below
+                else:
+                    now, after_failure = _odds_below(terms, n, low - 1)
+                left = plan.horizon - n
+                stopped = (left - 1) * after_failure - lowest
+                go_on = cost + theta * lanes.first(edge) + (1 - theta) * stopped
+                falls = go_on < left * now - lowest
+            if falls:
+                low, below = low - 1, below * step_down
                 rises |= np.uint64(1) << np.uint64(n - start)
-        lanes.store(row, low - base, old_low - low, edge)
+                edge = cost + theta * edge + (1 - theta) * lanes.prepend(stopped, edge)
+            else:
+                edge = cost + (1 - theta) * edge + theta * lanes.slide(edge, edge)
+        lanes.store(row, low - base, old_low - low, lowest + edge)
     return low, known, rises
 
 

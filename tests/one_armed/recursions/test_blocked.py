@@ -48,3 +48,16 @@ def test_the_shape_of_the_tree_does_not_matter(monkeypatch):
     monkeypatch.setattr(block_plan, "_MAX_LEVELS", 2)
     for (p, prior), expected in zip(problems, deep, strict=True):
         assert abs(bayes_risk(p, 70001, prior).risk - expected.risk) <= expected.error
+
+
+@pytest.mark.parametrize(
+    ("p", "bad", "good", "exact"),
+    [
+        (0.999999, 0.9999985, 0.9999994, 1.054198155168998653),
+        (0.000001, 0.0000005, 0.0000014, 1.1569769245223935),
+    ],
+)
+def test_rounding_does_not_build_up_when_one_outcome_is_rare(p, bad, good, exact):
+    """The values are from the plain recursion in 80-bit floats, on up to 70 of the rare outcome."""
+    found = bayes_risk(p, 10**7, [(bad, 0.6), (good, 0.4)])
+    assert abs(found.risk - exact) <= found.error / 10
