@@ -21,10 +21,10 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from asymptotic.core.types import Floats, Ints
+from asymptotic.core.types import Ints
 
 WIDTH = 8
-Lanes = Floats
+Lanes = NDArray[Any]
 
 
 def load(cells: NDArray[Any], at: int, count: int) -> Lanes:

@@ -192,11 +192,11 @@ def _leaf(
 
     The cells from `low` up go on at all eight, so one short convolution takes them back. Those that
     join them from below depend only on the lowest eight, which take the steps one by one. `edge`
-    holds those less the lowest, so that their rounding is small.
+    holds those less a `floor` for the new cells, which keeps the rounding small when θ is near 1.
     """
     theta, cost, terms = odds.theta, odds.cost, odds.terms
     _pad(row, known - base, min(cut + most[end - start], low + plan.band) + 3 * WIDTH - base)
-    rises, n = np.uint64(0), end
+    rises, n, all_successes = np.uint64(0), end, theta**WIDTH
     # On two close rates, g just below the boundary follows from step to step by a product.
     log_success, log_failure = terms[0]["log_success_ratio"], terms[0]["log_failure_ratio"]
     by_product = len(terms) == 1 and abs(log_success) + abs(log_failure) < 1
@@ -204,8 +204,8 @@ def _leaf(
     below = odds_term(1.0, terms[0]["log_size"], log_success, log_failure, end, low - 1)
     while n > start:
         steps, old_low = (n - start - 1) % WIDTH + 1, low
-        lowest = row[low - base]
-        edge = lanes.load(row, low - base, WIDTH) - lowest
+        floor = all_successes * row[low - base]
+        edge = lanes.load(row, low - base, WIDTH) - floor
         known = max(min(cut + most[n - steps - start], low + plan.band), low + WIDTH)
         tails, mode = plan.tails[steps], plan.modes[steps]
         for i in range(low - base, known - base, WIDTH):
@@ -221,16 +221,16 @@ def _leaf(
                 else:
                     now, after_failure = _odds_below(terms, n, low - 1)
                 left = plan.horizon - n
-                stopped = (left - 1) * after_failure - lowest
+                stopped = (left - 1) * after_failure - floor
                 go_on = cost + theta * lanes.first(edge) + (1 - theta) * stopped
-                falls = go_on < left * now - lowest
+                falls = go_on < left * now - floor
             if falls:
                 low, below = low - 1, below * step_down
                 rises |= np.uint64(1) << np.uint64(n - start)
                 edge = cost + theta * edge + (1 - theta) * lanes.prepend(stopped, edge)
             else:
                 edge = cost + (1 - theta) * edge + theta * lanes.slide(edge, edge)
-        lanes.store(row, low - base, old_low - low, lowest + edge)
+        lanes.store(row, low - base, old_low - low, floor + edge)
     return low, known, rises
 
 

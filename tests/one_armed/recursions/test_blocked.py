@@ -41,6 +41,15 @@ def test_sparse_kernels_against_extended_precision(p, horizon, bad, good):
     assert abs(found.risk - plain.two_rates(p, horizon, prior)) <= found.error
 
 
+def test_a_rate_of_zero_costs_no_digits():
+    """The rule stops after eight failures, where the value is a millionth of the cell's above."""
+    prior = [(0.0, 0.55), (0.68, 0.45)]
+    found = bayes_risk(0.67, 500_000, prior)
+    waits = np.arange(1, 100)
+    exact = (0.55 * 0.67 * waits + 0.45 * (0.68 - 0.67) * 0.32**waits * (500_000 - waits)).min()
+    assert abs(found.risk - exact) <= found.error / 10
+
+
 def test_the_shape_of_the_tree_does_not_matter(monkeypatch):
     rng = np.random.default_rng(1)
     problems = [random_problem(rng, 70001, size) for size in (2, 2, 2, 3, 5) * 4]
