@@ -20,6 +20,8 @@ _MAX_LEVELS = 8  # so Python regains control, and sees Ctrl-C, every 2²⁰ step
 # Sparse taps mistake a wave of their own period for a constant, so the kernel must damp that wave
 # by exp(−_DAMPING). This exceeds TAIL since the error in the variance is 4·_DAMPING times as large.
 _DAMPING = TAIL + 11
+# Near the period 2, which a boundary's own steps excite, the damping is too sensitive to a tilt.
+_MOST_SINE_SQUARED = 0.88
 
 
 def make_plan(odds: Odds, horizon: int) -> Plan:
@@ -92,4 +94,6 @@ def _stride(size: int, theta: float, drift: float) -> int:
     variance = theta * (1 - theta)
     damping = _DAMPING + drift * math.sqrt(2 * _DAMPING * size / variance)
     sine_squared = -math.expm1(-2 * damping / size) / (4 * variance)
-    return int(math.pi / math.asin(math.sqrt(sine_squared))) if sine_squared < 1 else 1
+    if sine_squared > _MOST_SINE_SQUARED:
+        return 1
+    return int(math.pi / math.asin(math.sqrt(sine_squared)))

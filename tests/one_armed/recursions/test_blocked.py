@@ -50,6 +50,17 @@ def test_a_rate_of_zero_costs_no_digits():
     assert abs(found.risk - exact) <= found.error / 10
 
 
+def test_sparse_kernels_against_full_ones(monkeypatch):
+    rng = np.random.default_rng(2)
+    bad = np.r_[rng.random(100), rng.uniform(0.23, 0.3, 200)]  # where a stride of 2 sets in
+    good = np.minimum(bad + 10 ** rng.uniform(-2.5, -0.5, len(bad)), 1)
+    problems = [((a + b) / 2, 20_000, [(a, 0.5), (b, 0.5)]) for a, b in zip(bad, good, strict=True)]
+    sparse = [bayes_risk(*problem) for problem in problems]
+    monkeypatch.setattr(block_plan, "_stride", lambda *_: 1)
+    for problem, found in zip(problems, sparse, strict=True):
+        assert abs(bayes_risk(*problem).risk - found.risk) <= found.error / 10
+
+
 def test_the_shape_of_the_tree_does_not_matter(monkeypatch):
     rng = np.random.default_rng(1)
     problems = [random_problem(rng, 70001, size) for size in (2, 2, 2, 3, 5) * 4]
