@@ -39,7 +39,7 @@ CASES = (
 def run(line: str, source: Path, folder: Path) -> tuple[float, float, str]:
     """The seconds, the peak megabytes and the output of one command."""
     command = [sys.executable, "-m", "asymptotic", *line.split()]
-    environment = os.environ | {"PYTHONPATH": str(source)}
+    environment = os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as child:
         printed = child.stdout.read().decode()

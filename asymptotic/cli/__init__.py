@@ -3,6 +3,8 @@
 The numerical libraries load only once a command runs, so `--help` answers at once.
 """
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -47,6 +49,7 @@ _QUESTIONS = {
     ],
 }
 _NAME_WIDTH, _SUMMARY_WIDTH = 12, 62
+_OBJECTS_TO_A_COLLECTION = 100_000
 
 
 class _ByQuestion(click.Group):
@@ -73,6 +76,13 @@ def _with_options(error: Exception, typed: Sequence[str]) -> str:
     return option_names.in_error(str(error), running, typed)
 
 
+def _spare_the_collector() -> None:
+    """Left to itself, Python spends a third of a short command searching the libraries for garbage,
+    both while they load and as it exits."""
+    gc.set_threshold(_OBJECTS_TO_A_COLLECTION)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit with 0, or 1 for a missed tolerance, 2 for bad input or a lack of disk or memory, and
     130 for Ctrl-C."""
@@ -82,6 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ["MPLBACKEND"] = "agg"
     # Every matrix here is small. BLAS's threads would take time to start, and then get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _spare_the_collector()
     typed = sys.argv[1:] if arguments is None else arguments
     try:
         return program.main(arguments, "asymptotic", standalone_mode=False, obj=typed) or 0
