@@ -1,7 +1,6 @@
 """The game of one known and one unknown option. Here a success is always the good outcome."""
 
 import copy
-import hashlib
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -18,6 +17,7 @@ from asymptotic.one_armed.model import Model
 from asymptotic.one_armed.peaks import find_peaks
 from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.table import StoppingTable
+from asymptotic.one_armed.table_runs import Runs
 
 _REMEMBERED_ROWS = 4 * 10**6  # of the tables whose curves are kept; trades memory for time
 _TRACE = 0.2  # of the tolerance; the lower bound loses this much to a prior's trace
@@ -96,13 +96,12 @@ class OneArmGame:
         )
 
     def curve(self, table: StoppingTable) -> Curve:
-        key = hashlib.sha1(
-            np.r_[table.trials, table.thresholds].data, usedforsecurity=False
-        ).digest()
+        runs = Runs.of(table)
+        key = runs.digest()
         if key not in self.curves:
             while self.curves and len(self.curves) * len(table) > _REMEMBERED_ROWS:
                 del self.curves[next(iter(self.curves))]
-            self.curves[key] = Curve(table, self.model)
+            self.curves[key] = Curve(table, self.model, runs)
         return self.curves[key]
 
     def respond(self, prior: Prior) -> tuple[Curve, float]:

@@ -10,6 +10,7 @@ from asymptotic.one_armed.model import Model
 from asymptotic.one_armed.recursions import at_looks
 from asymptotic.one_armed.recursions.stops import Stops
 from asymptotic.one_armed.table import StoppingTable
+from asymptotic.one_armed.table_runs import Runs
 
 NODES = 20  # in each piece; more would cost time and allow wider pieces
 UNIT_NODES = chebyshev.chebpts2(NODES)
@@ -59,24 +60,19 @@ class RateCurve:
 
 
 class Curve(RateCurve):
-    """A table's regret."""
+    """A table's regret. A game keeps many curves and asks few for their tables, so a curve keeps
+    only the table's `runs`, which the caller may have found already."""
 
-    def __init__(self, table: StoppingTable, model: Model) -> None:
-        early = table.trials < max(model.outcomes, 1)
-        super().__init__(at_looks.stops(table.trials[early], table.needed[early]), model)
-        # A game keeps many curves and asks few for their tables, which may have a million rows
-        # in a few even runs. So keep only each run's step and length.
-        steps = np.diff([table.trials, table.thresholds], prepend=0)
-        firsts = np.flatnonzero(np.diff(steps, prepend=-1).any(axis=0))
-        self._steps, self._lengths = steps[:, firsts], np.diff(firsts, append=len(table))
-        self._lower_is_better = table.lower_is_better
+    def __init__(self, table: StoppingTable, model: Model, runs: Runs | None = None) -> None:
+        early = np.searchsorted(table.trials, max(model.outcomes, 1))
+        super().__init__(at_looks.stops(table.trials[:early], table.needed[:early]), model)
+        self.runs = runs or Runs.of(table)
 
     @cached_property
     def table(self) -> StoppingTable:
-        rows = np.repeat(self._steps, self._lengths, axis=1).cumsum(axis=1).T
-        return StoppingTable(rows, self._lower_is_better)
+        return self.runs.table()
 
     @cached_property
-    def fingerprint(self) -> int:
+    def fingerprint(self) -> bytes:
         """The same for the curves of equal tables."""
-        return hash((self._steps.tobytes(), self._lengths.tobytes()))
+        return self.runs.digest()

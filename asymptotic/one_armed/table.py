@@ -50,18 +50,26 @@ class StoppingTable(Displayed):
 
         It has a row only where the count rises, and none after a row that always stops.
         """
-        needed = np.minimum(np.maximum.accumulate(np.maximum(needed, 0)), looks + 1)
-        ended = np.flatnonzero(needed > looks)
-        end = ended[0] + 1 if len(ended) else len(looks)
-        looks, needed = looks[:end], needed[:end]
-        rises = np.diff(needed, prepend=0) > 0
-        table = cls([])  # these rows are sound as they are, and checking a million takes time
-        table._hold(looks[rises], needed[rises])
+        needed = np.maximum.accumulate(needed)
+        always_stops = needed > looks
+        if always_stops.any():
+            last = int(always_stops.argmax())
+            looks, needed = looks[: last + 1], needed[: last + 1]
+            needed[last] = looks[last] + 1
+        rises = needed > 0
+        rises[1:] &= needed[1:] > needed[:-1]
+        return cls._unchecked(looks[rises], needed[rises], lower_is_better=False)
+
+    @classmethod
+    def _unchecked(cls, trials: Ints, thresholds: Ints, lower_is_better: bool) -> "StoppingTable":
+        """From new columns that are sound as they are. Checking a million rows takes time."""
+        table = cls([], lower_is_better)
+        table._hold(trials, thresholds)
         return table
 
     def _hold(self, trials: Floats | Ints, thresholds: Floats | Ints) -> None:
         for name, column in (("trials", trials), ("thresholds", thresholds)):
-            object.__setattr__(self, name, column.astype(np.int64))
+            object.__setattr__(self, name, np.ascontiguousarray(column, np.int64))
             getattr(self, name).flags.writeable = False
 
     def counting_events(self, looks: Ints) -> "StoppingTable":
@@ -72,8 +80,8 @@ class StoppingTable(Displayed):
         if len(self) and self.needed[-1] > self.trials[-1]:  # the last row always stops
             looks = looks[looks <= self.trials[-1]]
         needed = self.needed_by(looks)
-        rows = np.column_stack([looks, looks - needed])
-        return StoppingTable(rows[needed > 0], lower_is_better=True)
+        looks, needed = looks[needed > 0], needed[needed > 0]
+        return self._unchecked(looks, looks - needed, lower_is_better=True)
 
     @property
     def columns(self) -> tuple[str, str]:

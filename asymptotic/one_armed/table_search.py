@@ -127,7 +127,7 @@ class _Contest:
 
     def __init__(self, game: OneArmGame, root: Solution[Curve], floor: float) -> None:
         self._game, self._enough = game, floor * (1 + _FINE)
-        self._seen: set[int] = set()
+        self._seen: set[bytes] = set()
         p, looks = game.model.p, game.model.looks
         self._is_smooth = looks[-1] / len(looks) * p * (1 - p) > _SMOOTH_VARIANCE
         self.curve = game.admissible(root.rules[int(root.weights.argmax())])

@@ -15,15 +15,17 @@ _STEPS_TO_A_JUMP, _CELLS_TO_A_JUMP = 90, 40_000
 
 def stops(looks: Ints, needed: Ints) -> Stops:
     """Where the rule stops that goes on at each look only with the needed successes."""
-    needed = np.minimum(needed, looks + 1)
     # A row can stop someone only if it asks for more than every row before it.
-    binding = np.diff(np.maximum.accumulate(np.r_[0, needed])) > 0
-    looks, needed = looks[binding], needed[binding]
+    if not (needed[:1] > 0).all() or (needed[1:] <= needed[:-1]).any() or (needed > looks).any():
+        needed = np.minimum(needed, looks + 1)
+        binding = np.diff(np.maximum.accumulate(np.r_[0, needed])) > 0
+        looks, needed = looks[binding], needed[binding]
     if len(looks) == 0:
         return Stops.of(looks, needed, np.zeros(0))
     if looks[0] == 0:  # it never starts
         return Stops.of(looks[:1], looks[:1], np.ones(1))
-    return _quicker(looks, float(np.median(needed / (looks + 1)))).stops(looks, needed)
+    middle = len(looks) // 2
+    return _quicker(looks, needed[middle] / (looks[middle] + 1)).stops(looks, needed)
 
 
 def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:

@@ -20,7 +20,7 @@ from asymptotic.core.compiled import kernel
 from asymptotic.core.types import EPS, Floats, Ints
 from asymptotic.one_armed.recursions.stakes import Limits, Stakes
 from asymptotic.one_armed.recursions.stops import Stops
-from asymptotic.one_armed.recursions.thinning import thinned
+from asymptotic.one_armed.recursions.thinning import thin
 
 _NEGLIGIBLE = 1e-22  # smaller shares and gains are dropped, which keeps the rows short
 _CLEAR_GAIN = 1e6 * _NEGLIGIBLE  # going on must gain more than what was dropped could add up to
@@ -46,17 +46,17 @@ def chance_rounding(last_look: int) -> float:
 
 def stops(looks: Ints, needed: Ints) -> Stops:
     """Where a rule stops whose every look asks for more successes than the one before."""
-    # Only paths that lead to a later stop matter; none of those is steeper than this.
-    slopes = (needed - 1) / np.maximum(looks, 1)
-    steepest = np.flip(np.maximum.accumulate(np.flip(slopes))).copy()
-    share = np.zeros(needed[-1])  # the cell with k successes is a stop at one look at most
+    # The cell with k successes is a stop at one look at most: `share[k]` of its paths end there.
+    share, trials = np.zeros(needed[-1]), np.zeros(needed[-1], np.int64)
+    steepest = np.empty(len(looks))
+    _steepest_from_here(looks, needed, steepest)
     row, state = np.zeros(looks[-1] + 3), np.array([0, 0, 1])
     row[looks[-1] + 1] = 1
     for part in _calls(looks):
-        _forward(row, state, looks[part], needed[part], steepest[part], share)
-    k = np.flatnonzero(share)
-    n = np.repeat(looks, np.diff(needed, prepend=0))[k]
-    return Stops.of(*thinned(n, k, share[k]))
+        _forward(row, state, looks[part], needed[part], steepest[part], share, trials)
+    thin(trials, share)
+    k = np.flatnonzero(share > 0)
+    return Stops.of(trials[k], k, share[k])
 
 
 def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
@@ -75,8 +75,18 @@ def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[flo
 
 def _calls(looks: Ints) -> list[slice]:
     """Cut the looks into runs that span about `_TRIALS_PER_CALL` trials each."""
-    edges = np.r_[0, np.flatnonzero(np.diff(looks // _TRIALS_PER_CALL)) + 1, len(looks)]
+    marks = np.arange(0, looks[-1] + 1, _TRIALS_PER_CALL)
+    edges = np.unique(np.r_[np.searchsorted(looks, marks), len(looks)])
     return [slice(start, end) for start, end in itertools.pairwise(edges)]
+
+
+@kernel
+def _steepest_from_here(looks: Ints, needed: Ints, steepest: Floats) -> None:
+    """At each look, the largest share of successes with which a path stops there or later."""
+    slope = 0.0
+    for look in range(len(looks) - 1, -1, -1):
+        slope = max(slope, (needed[look] - 1) / max(looks[look], 1))
+        steepest[look] = slope
 
 
 @kernel
@@ -98,7 +108,13 @@ def _reach(variance: float, skewness: float) -> float:
 
 @kernel
 def _forward(
-    row: Floats, state: Ints, looks: Ints, needed: Ints, steepest: Floats, share: Floats
+    row: Floats,
+    state: Ints,
+    looks: Ints,
+    needed: Ints,
+    steepest: Floats,
+    share: Floats,
+    trials: Ints,
 ) -> None:
     """Carry c through the looks. `state` is n and the range low ≤ k < top that the row holds.
 
@@ -120,7 +136,7 @@ def _forward(
             while low < top - 1 and row[origin - n + low] < _NEGLIGIBLE and low < needed[look] - 1:
                 low += 1
         for k in range(low, min(needed[look], top)):
-            share[k] = row[origin - n + k]
+            share[k], trials[k] = row[origin - n + k], n
         low = max(low, needed[look])
     state[0], state[1], state[2] = n, low, top
 

@@ -17,26 +17,25 @@ _FEWEST_STEPS, _MOST_STEPS = 16, 256  # of one stride: room for both ends' weigh
 _SHORTEST_RUN = 200  # thinning a shorter one takes longer than it saves
 
 
-def thinned(trials: Ints, successes: Ints, shares: Floats) -> tuple[Ints, Ints, Floats]:
-    """Cells and weighted shares with the same totals, for any horizon from the last cell on. An
-    earlier horizon may cut a stretch, and so misplace the chance of half a stride."""
-    breaks = np.flatnonzero((np.diff(trials) != 1) | (np.diff(successes) != 1)) + 1
+def thin(trials: Ints, shares: Floats) -> None:
+    """Weigh the shares that stop with each number of successes, after so many trials, so that most
+    are 0. The totals stay the same for any horizon from the last cell on. An earlier horizon may
+    cut a stretch, and so misplace the chance of half a stride."""
+    breaks = np.flatnonzero(np.diff(trials) != 1) + 1
     starts, ends = np.r_[0, breaks], np.r_[breaks, len(trials) - 1]
     long = ends - starts >= _SHORTEST_RUN
-    weights = np.ones(len(trials))
     for start, end in zip(starts[long].tolist(), ends[long].tolist(), strict=True):
-        _thin_run(weights[start:end], int(trials[start]), int(trials[start] - successes[start]))
-    kept = np.flatnonzero(weights)
-    return trials[kept], successes[kept], shares[kept] * weights[kept]
+        _thin_run(shares[start:end], int(trials[start]), int(trials[start]) - start)
 
 
-def _thin_run(weights: Floats, trials: int, failures: int) -> None:
-    """Set the weights of a run that starts after so many trials, one stretch at a time."""
-    while len(weights) > 2 * _FEWEST_STEPS:
+def _thin_run(shares: Floats, trials: int, failures: int) -> None:
+    """Weigh a run that starts after so many trials, one stretch at a time."""
+    while len(shares) > 2 * _FEWEST_STEPS:
         smooth = max(trials // (_DENSITY * (failures + _SPARE_FAILURES)), 1)
-        stride = min(smooth, (len(weights) - 1) // _FEWEST_STEPS)
-        steps = min((len(weights) - 1) // stride, _MOST_STEPS)
+        stride = min(smooth, (len(shares) - 1) // _FEWEST_STEPS)
+        steps = min((len(shares) - 1) // stride, _MOST_STEPS)
         from_edge, length = sampled_sums.weights(stride, steps + 1), steps * stride + 1
-        weights[:length] = 0
-        weights[:length:stride] = from_edge + from_edge[::-1] - stride
-        weights, trials = weights[length:], trials + length
+        samples = shares[:length:stride] * (from_edge + from_edge[::-1] - stride)
+        shares[:length] = 0
+        shares[:length:stride] = samples
+        shares, trials = shares[length:], trials + length
