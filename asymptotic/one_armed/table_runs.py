@@ -1,4 +1,4 @@
-"""A stopping table in little memory. One for rare failures has a million rows in a few even runs."""
+"""A stopping table in little memory. For rare failures it has a million rows in a few runs."""
 
 import hashlib
 from typing import NamedTuple
