@@ -79,7 +79,7 @@ class Protocol:
 
 
 class Deferred(Mapping[str, Any]):
-    """Values that take much memory to list, and so are listed only when they are read."""
+    """Values that take long to find, and so are found only when they are read."""
 
     def __init__(self, listing: Callable[[], Mapping[str, Any]]) -> None:
         self._listing = listing

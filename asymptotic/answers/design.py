@@ -14,7 +14,7 @@ from asymptotic.answers.answer import (
     Protocol,
 )
 from asymptotic.core.text import rounded_down, rounded_up
-from asymptotic.one_armed.design_file import to_record
+from asymptotic.one_armed.design_file import rows, to_record
 from asymptotic.one_armed.result import METHOD
 from asymptotic.one_armed.rivals import trial_rates
 from asymptotic.one_armed.trial import as_trial
@@ -42,7 +42,7 @@ def answer(design: asymptotic.Design) -> Answer:
         values=Deferred(
             lambda: {
                 **to_record(design),
-                "rule": design.rule.tolist(),
+                "rule": rows(design.rule),
                 "guarantee": design.guarantee,
                 "type_1_error": design.type_1_error,
                 "trial": figures and asdict(figures),

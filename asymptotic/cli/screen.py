@@ -1,7 +1,6 @@
 """Answers go to standard output; progress to standard error."""
 
 import dataclasses
-import json
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ import click
 import asymptotic
 from asymptotic.answers.answer import Answer
 from asymptotic.cli import option_names
+from asymptotic.core import json_text
 from asymptotic.core.output import write_text
 
 
@@ -23,7 +23,9 @@ def show(answer: Answer, as_json: bool, plot: str | None = None, html: str | Non
     if html:
         write_text(html, _report(answer, context))
     if as_json:
-        click.echo(_json(answer, context))
+        for piece in json_text.pieces(_record(answer, context)):
+            click.echo(piece, nl=False)
+        click.echo()
     else:
         from asymptotic.answers.plain_text import render
 
@@ -39,7 +41,7 @@ def _report(answer: Answer, context: click.Context) -> str:
     return report(answer, shlex.join(["asymptotic", *context.obj]), names)
 
 
-def _json(answer: Answer, context: click.Context) -> str:
+def _record(answer: Answer, context: click.Context) -> dict[str, Any]:
     inputs = {name: _input(value) for name, value in context.params.items() if name != "as_json"}
     head = {
         "version": asymptotic.__version__,
@@ -47,7 +49,7 @@ def _json(answer: Answer, context: click.Context) -> str:
         "inputs": inputs,
         "method": answer.method,
     }
-    return json.dumps({**head, **answer.values}, allow_nan=False)
+    return {**head, **answer.values}
 
 
 def _input(value: Any) -> Any:

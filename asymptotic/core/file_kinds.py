@@ -1,6 +1,7 @@
 """Telling which of our own kinds of file a path holds, whatever its name."""
 
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -13,6 +14,7 @@ _JSON_FORMATS = {
     "asymptotic-plan": PLAN,
     "asymptotic-rule": MEMORY_RULE,
 }
+_FORMAT_FIRST = re.compile(rb'{\s*"format": "([a-z-]+)"')
 _TABLE_STARTS = (b"trials,min_successes", b"trials,max_events", b"After exactly that many trials")
 
 
@@ -28,6 +30,8 @@ def saved_kind(path: Path) -> str | None:
         if start.startswith(b"PK"):
             with zipfile.ZipFile(path) as archive:
                 return STRATEGY if {"record.npy", "leanings.npy"} <= {*archive.namelist()} else None
+        if first := _FORMAT_FIRST.match(start):  # which spares parsing a million rows
+            return _JSON_FORMATS.get(first[1].decode())
         if b"{" in start:
             return kind_of_json(path.read_bytes())
     except (OSError, ValueError, zipfile.BadZipFile):

@@ -7,17 +7,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from asymptotic.core import checks
+from asymptotic.core import checks, json_text
 from asymptotic.core.errors import InputError
-from asymptotic.core.output import PathLike, trying_to, write_text
+from asymptotic.core.output import PathLike, replacing, trying_to
 
 MAX_BYTES = 500 * 10**6
 
 
 def write_record(path: PathLike, record: dict[str, Any], kind: str) -> None:
     """One key a line."""
-    lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items()]
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n", kind)
+    with replacing(path, kind) as draft, draft.open("w", encoding="utf-8") as file:
+        for i, (key, value) in enumerate(record.items()):
+            file.write((",\n" if i else "{\n") + f" {json.dumps(key)}: ")
+            file.writelines(json_text.pieces(value))
+        file.write("\n}\n")
 
 
 def read_bytes(path: PathLike) -> bytes:

@@ -1,12 +1,11 @@
 """Designs as JSON. docs/designs.md describes the format."""
 
 import hashlib
-import json
 from dataclasses import asdict
 from typing import Any
 
 from asymptotic import __version__
-from asymptotic.core import checks, file_kinds
+from asymptotic.core import checks, file_kinds, json_text
 from asymptotic.core.errors import InputError
 from asymptotic.core.output import PathLike
 from asymptotic.core.records import damage_reported, parse_record, read_bytes, write_record
@@ -18,6 +17,11 @@ FORMAT, FORMAT_VERSION = "asymptotic-design", 2
 _FIGURES = ("lower", "upper", "table_regret", "table_lower", "worst_rate")
 
 
+def rows(table: StoppingTable) -> json_text.Pairs:
+    """A table as it stands in JSON."""
+    return json_text.Pairs(table.trials, table.thresholds)
+
+
 def _content(design: Design) -> dict[str, Any]:
     return {
         "inputs": asdict(design.problem) | {"tol": design.tol},
@@ -26,8 +30,8 @@ def _content(design: Design) -> dict[str, Any]:
         "prior": design.prior,
         "draw": design.draw._asdict() if design.draw else None,
         "columns": design.table.columns,
-        "table": design.table.tolist(),
-        "mixture": [{"weight": w, "table": table.tolist()} for table, w in design.mixture],
+        "table": rows(design.table),
+        "mixture": [{"weight": w, "table": rows(table)} for table, w in design.mixture],
     }
 
 
@@ -48,7 +52,10 @@ def _checksum(record: dict[str, Any]) -> str:
         content["inputs"]["type_1_error"] = float(inputs["type_1_error"])
     if record.get("type_1_error") is not None:
         content["type_1_error"] = float(record["type_1_error"])
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    digest = hashlib.sha256()
+    for piece in json_text.pieces(content, sort_keys=True):
+        digest.update(piece.encode())
+    return digest.hexdigest()[:16]
 
 
 def to_record(design: Design) -> dict[str, Any]:
@@ -73,8 +80,8 @@ def parse_design(data: bytes, name: str) -> Design:
         inputs = dict(record["inputs"])
         tol, problem = inputs.pop("tol"), Problem(**inputs)
 
-        def table(rows: Any) -> StoppingTable:
-            return StoppingTable(rows, problem.lower_is_better)
+        def table(listed: Any) -> StoppingTable:
+            return StoppingTable(listed, problem.lower_is_better)
 
         design = Design(
             problem=problem,

@@ -124,7 +124,8 @@ class StoppingTable(Displayed):
 
     def __iter__(self) -> Iterator[list[int]]:
         names = self.columns
-        return (NamedRow(row, names) for row in self.tolist())
+        rows = zip(map(int, self.trials), map(int, self.thresholds), strict=True)
+        return (NamedRow(row, names) for row in rows)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         columns = dict(zip(self.columns, (self.trials, self.thresholds), strict=True))

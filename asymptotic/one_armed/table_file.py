@@ -12,9 +12,8 @@ from asymptotic.one_armed.problem import Problem
 from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 
-_FAR_FEWER = (
-    10  # ranges of equal failures are harder to read, so they must save this many rows each
-)
+# Ranges of equal failures are harder to read, so they must save this many rows each.
+_FAR_FEWER = 10
 
 
 def save_table(rule: StoppingTable | Design, path: PathLike) -> None:

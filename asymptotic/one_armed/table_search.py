@@ -39,6 +39,7 @@ _SMALL_TRIAL_GOAL = _Goal(excess=0.009, splits=25)
 _SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing adds nothing to a mean
 _BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds and prunes more
 _FINE = 3e-4  # a table this close to a bound needs no splicing
+_TIDY_COST = 1e-4  # of the worst case, for a table that is easier to explain
 _MAIN_WEIGHT = 0.05  # lighter tables of a mixture do not decide where to split
 _SPLICED_TABLES = 3  # the heaviest of a mixture; every ordered pair of them costs a bisection
 _JOINS = 100  # that a bisection tells apart; finer ones cost a table each and gain next to nothing
@@ -97,7 +98,21 @@ def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> B
             bound = max(parent.bound, branch.lower_bound(found))
             heapq.heappush(families, _Branch(bound, next(order), branch, found))
     lower = min([settled, contest.worst.regret] + [family.bound for family in families])
-    return BestTable(*least_mean_regret(game, contest.curve, contest.worst, root.prior), lower)
+    curve, worst = _tidied(game, *least_mean_regret(game, contest.curve, contest.worst, root.prior))
+    return BestTable(curve, worst, min(lower, worst.regret))
+
+
+def _tidied(game: OneArmGame, curve: Curve, worst: WorstCase) -> tuple[Curve, WorstCase]:
+    """Splicing and forcing can leave a table that allows fewer failures at a later look. If it
+    costs next to nothing, stop at once the paths that are sure to stop there."""
+    looks = game.model.looks
+    allowed = looks - curve.table.needed_by(looks)
+    rising = np.minimum.accumulate(allowed[::-1])[::-1]
+    if (rising == allowed).all() or rising[0] < 0:
+        return curve, worst
+    tidy = game.admissible(game.curve(StoppingTable.from_needed(looks, looks - rising)))
+    its = worst_case(tidy)
+    return (tidy, its) if its.bound <= worst.bound * (1 + _TIDY_COST) else (curve, worst)
 
 
 def _is_slow_to_force(model: Model, trials: int) -> bool:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 import asymptotic
 from asymptotic.answers import design, limit_table, monitoring, plain_text, two_arm
 from asymptotic.answers.answer import Answer, Display, Paragraph, Table, Verbatim, spell
+from asymptotic.core import json_text
 
 
 def test_only_our_own_words_get_a_front_ends_names():
@@ -43,7 +44,7 @@ def test_advice_names_arguments_and_no_flags():
 )
 def test_an_answer_needs_no_command_line(make):
     answer = make()
-    assert json.loads(json.dumps(dict(answer.values))).keys() == answer.values.keys()
+    assert json.loads("".join(json_text.pieces(answer.values))).keys() == answer.values.keys()
     assert answer.panels
     for panel in answer.panels:
         ax = Figure().subplots()

@@ -52,3 +52,9 @@ def test_a_tie_at_the_end_of_the_range_goes_to_a_lenient_first_day():
     rates = np.linspace(0.025, 0.037, 121)
     assert harsh.worst().bound == approx(found.table_regret, rel=1e-3)
     assert found.regret(rates).mean() < 0.9 * harsh.regret(rates).mean()
+
+
+@pytest.mark.parametrize(("p", "horizon"), [(0.0005, 50_000), (0.001, 50_000)])
+def test_the_events_allowed_never_fall(p, horizon):
+    table = design(p, horizon, lower_is_better=True).table
+    assert (np.diff(table.thresholds) >= 0).all()

@@ -12,6 +12,7 @@ import asymptotic
 from asymptotic.answers.convergence import row_values
 from asymptotic.answers.plain_text import render
 from asymptotic.cli import option_names, program
+from asymptotic.core import json_text
 from asymptotic.core.types import silent
 from asymptotic.web.fields import Form
 from asymptotic.web.parts import PARTS
@@ -78,7 +79,8 @@ def test_the_command_and_the_python_agree_with_the_page(key, changes, name, expr
     scope = {"asymptotic": asymptotic, "row_values": row_values}
     exec("\n".join(solution.python), scope)
     check_files()
-    assert eval(expression, scope) == json.loads(json.dumps(dict(solution.answer.values)))[name]
+    values = json.loads("".join(json_text.pieces(solution.answer.values)))
+    assert eval(expression, scope) == values[name]
 
 
 @pytest.mark.parametrize(
