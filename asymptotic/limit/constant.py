@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _STEP = 2e-3  # of the difference quotients in (logit λ, log α, log β)
 _START = np.log([1, 2, 2])
-_SETTLED = 1e-7  # the length of Newton's last move
+_SETTLED, _ROUGHLY_SETTLED = 1e-7, 1e-5  # the length of Newton's last move; on the first grid
 _RISK_PER_MOVE = 1e-3  # the error in the risk that a moved maximum is taken to show
 _FIRST_REACH = 4.5  # doubled if the search wants a larger α + β
 _TOLERANCES = {
@@ -141,8 +141,8 @@ def _maximise(method: methods.Method, reach: float) -> MinimaxConstant:
     before = None
     for coarse, fine in method.refinements(reach):
         if before is None:
-            before = _climb(coarse, _START, reach)
-        after = _climb(fine, before.point, reach)
+            before = _climb(coarse, _START, reach, _ROUGHLY_SETTLED)
+        after = _climb(fine, before.point, reach, _SETTLED)
         point, value = after
         # The values alone could agree by accident, so the moved maximum counts as well.
         moved = float(np.abs(parameters(point) - parameters(before.point)).max())
@@ -162,8 +162,8 @@ def risk_at_start(reduced: Reduced, points: Floats) -> Floats:
     return np.where(go_on, (1 - lam) * alpha * (1 - v), lam * beta)
 
 
-def _climb(reduced: Reduced, point: Floats, reach: float) -> Maximum:
-    return climb(partial(_risk_within_reach, reduced, reach), point, _STEP, _SETTLED)
+def _climb(reduced: Reduced, point: Floats, reach: float, settled: float) -> Maximum:
+    return climb(partial(_risk_within_reach, reduced, reach), point, _STEP, settled)
 
 
 def _risk_within_reach(reduced: Reduced, reach: float, points: Floats) -> Floats:

@@ -26,10 +26,10 @@ from asymptotic.limit.reduced import (
     Front,
     depth,
     front_guess,
-    lobatto,
 )
 
 _CHUNK = 1024  # points evaluated at once, which bounds the memory
+_TINY = 1e-200  # stands in for a distance of 0
 
 
 class Grid(NamedTuple):
@@ -59,21 +59,29 @@ class IntegralEquation:
     """The solution on one grid for 0 ≤ x ≤ reach; Newton's method starts from `guess`."""
 
     def __init__(self, reach: float, grid: Grid, guess: Front = front_guess) -> None:
-        self._span = math.asinh(max(reach, 4) / 2)
+        span = math.asinh(max(reach, 4) / 2)
         self._nodes, self._panels = grid.nodes, 2 + int(reach / 5)
-        degree = math.ceil(grid.degree * self._span)
-        points, to_coefficients, _ = lobatto(degree)
-        x = 2 * np.sinh(self._span * (points + 1) / 2)
-        self._h = to_coefficients @ self._collocate(x, to_coefficients, guess(x))
+        degree = math.ceil(grid.degree * span)
+        self._points = span * (chebyshev.chebpts2(degree + 1) + 1) / 2  # in asinh(x/2)
+        self._signs = (-1.0) ** np.arange(degree + 1)
+        self._signs[[0, -1]] /= 2
+        x = 2 * np.sinh(self._points)
+        self._h = self._collocate(x, guess(x))
 
-    def _unit(self, x: Floats) -> Floats:
-        return 2 * np.arcsinh(x / 2) / self._span - 1
+    def _weights(self, x: Floats) -> tuple[Floats, Floats]:
+        """By the barycentric formula, h(x) is a weighted average of h at the points. These are the
+        weights, with a row for each point and a column for each x, and each column's total."""
+        distances = np.arcsinh(x / 2) - self._points[:, None]
+        distances[distances == 0] = _TINY
+        weights = self._signs[:, None] / distances
+        return weights, weights.sum(axis=0)
 
-    def _collocate(self, points: Floats, to_coefficients: Floats, h: Floats) -> Floats:
+    def _collocate(self, points: Floats, h: Floats) -> Floats:
         sin, cos, weight = _quadrature(self._nodes, self._panels, 0)
         x = points[:, None]
-        basis = chebyshev.chebvander(self._unit(x * cos), len(points) - 1)
-        look_ahead = cos[:, None] * (basis @ to_coefficients)  # from h at the points to −b/x
+        weights, totals = self._weights((x * cos).ravel())
+        to_ahead = (weights / totals).T.reshape(len(points), len(cos), -1)
+        look_ahead = cos[:, None] * to_ahead  # from h at the points to −b/x
         for _ in range(NEWTON_STEPS):
             ahead = look_ahead @ h
             d_plus = (ahead - h[:, None]) / sin + x * sin / 2
@@ -93,7 +101,11 @@ class IntegralEquation:
         )
 
     def front(self, x: Floats) -> Floats:
-        return chebyshev.chebval(self._unit(x), self._h)
+        flat, h = x.ravel(), np.empty(x.size)
+        for start in range(0, x.size, _CHUNK):
+            weights, totals = self._weights(flat[start : start + _CHUNK])
+            h[start : start + _CHUNK] = self._h @ weights / totals
+        return h.reshape(x.shape)
 
     def saving(self, x: Floats, xi: Floats) -> tuple[Floats, Floats]:
         v, v_y = np.zeros_like(x), np.zeros_like(x)
@@ -108,7 +120,7 @@ class IntegralEquation:
         halvings = max(1, math.ceil(math.log2(4 / max(xi.min(), 1e-13))))
         sin, cos, weight = _quadrature(self._nodes, self._panels, halvings)
         distinct, which = np.unique(x, return_inverse=True)
-        h = self.front(distinct[:, None] * np.r_[1, cos])[which]
+        h = self.front(distinct[:, None] * np.append(1, cos))[which]
         ahead, z, x = cos * h[:, 1:], xi[:, None] - h[:, :1], x[:, None]
         d_minus = (z + ahead) / sin - x * sin / 2
         good = np.exp(x * z) * ndtr(-d_minus - x * sin)

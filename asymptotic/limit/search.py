@@ -23,6 +23,18 @@ _STENCIL = np.vstack(
 )
 
 
+def _differences() -> tuple[Floats, Floats]:
+    """The weights of each point of the stencil but the centre, in the gradient and the Hessian."""
+    up, down, far_up, far_down, corners = np.eye(len(_STENCIL) - 1).reshape(5, 3, -1)
+    hessian = _AXES[:, :, None] * (up + down)
+    for (i, j), corner in zip(_PAIRS, corners, strict=True):
+        hessian[i, j] = hessian[j, i] = corner - up[i] - up[j]
+    return (8 * (up - down) - (far_up - far_down)) / 12, hessian
+
+
+_GRADIENT, _HESSIAN = _differences()
+
+
 class Maximum(NamedTuple):
     point: Floats
     value: float
@@ -37,12 +49,9 @@ def climb(risks: Risks, point: Floats, step: float, settled: float) -> Maximum:
     """Climb until a move is shorter than `settled`, on difference quotients over `step`."""
     for _ in range(_MAX_ITERATIONS):
         values = risks((point + step * _STENCIL).T)
-        centre, (up, down, far_up, far_down, mixed) = values[0], values[1:].reshape(5, 3)
-        gradient = (8 * (up - down) - (far_up - far_down)) / (12 * step)
-        hessian = np.diag(up - 2 * centre + down)
-        for (i, j), corner in zip(_PAIRS, mixed, strict=True):
-            hessian[i, j] = hessian[j, i] = corner - up[i] - up[j] + centre
-        curvatures, directions = np.linalg.eigh(hessian / step**2)
+        centre, changes = values[0], values[1:] - values[0]
+        gradient, hessian = _GRADIENT @ changes / step, _HESSIAN @ changes / step**2
+        curvatures, directions = np.linalg.eigh(hessian)
         move = directions @ (gradient @ directions / np.abs(curvatures))
         size = np.abs(move).max()
         if size < settled and curvatures.max() < 0:
