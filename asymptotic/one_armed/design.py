@@ -7,7 +7,7 @@ import numpy as np
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.priors import Prior
-from asymptotic.core.types import Progress, silent
+from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.minimax import loop
 from asymptotic.one_armed.game import OneArmGame
 from asymptotic.one_armed.limited_game import LimitedGame
@@ -18,6 +18,8 @@ from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.result import Design, Draw
 from asymptotic.one_armed.table import StoppingTable
 from asymptotic.one_armed.table_search import best_table
+
+_GAME_SHARE = 0.5  # of the progress shown; the search for a plain table takes the rest
 
 
 def default_tolerance(horizon: int) -> float:
@@ -90,8 +92,8 @@ def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progr
         return _nothing_to_learn(problem, tol, seed)
 
     game = _game(model)
-    solution = game.solve(tol, progress)
-    plain = best_table(game, solution, progress)
+    solution = game.solve(tol, stretch(progress, 0, _GAME_SHARE, ""))
+    plain = best_table(game, solution, stretch(progress, _GAME_SHARE, 1, ""))
     upper, curves, weights = solution.upper, solution.rules, solution.weights
     if plain.worst.bound <= upper:
         upper, curves, weights = plain.worst.bound, [plain.curve], np.ones(1)

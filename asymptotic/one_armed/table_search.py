@@ -80,7 +80,8 @@ def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> B
         excess = contest.worst.bound / families[0].bound - 1 if families[0].bound > 0 else np.inf
         if not any(excess > goal.excess and splits < goal.splits for goal in goals):
             break
-        progress(1, f"searching for a plain table, now {excess:.2%} above the bound")
+        done = splits / max(goal.splits for goal in goals)
+        progress(done, f"searching for a plain table, now {excess:.2%} above the bound")
         parent = heapq.heappop(families)
         cell = _first_disagreement(model.looks, parent.solution)
         if cell is None or _is_slow_to_force(model, cell[0]):

@@ -10,7 +10,7 @@ from asymptotic.one_armed.recursions.stakes import Limits, Stakes
 from asymptotic.one_armed.recursions.stops import Stops
 
 # A jump costs about as much as so many single steps, and as much again as so many single cells.
-_STEPS_TO_A_JUMP, _CELLS_TO_A_JUMP = 90, 40_000
+_STEPS_TO_A_JUMP, _CELLS_TO_A_JUMP = 350, 40_000
 
 
 def stops(looks: Ints, needed: Ints) -> Stops:
