@@ -16,7 +16,7 @@ from asymptotic.answers.answer import (
     Text,
     Verbatim,
 )
-from asymptotic.answers.wording import counted
+from asymptotic.answers.wording import counted, listed
 from asymptotic.core.text import rounded_up
 
 _SAME_GUARANTEE = 1e-6  # relative: a smaller difference is rounding, and not worth a sentence
@@ -163,7 +163,7 @@ def _caveats(monitor: asymptotic.Monitor) -> Iterator[str]:
 def what_was_read(read: asymptotic.Reading) -> Text:
     parts: list[str | Verbatim] = [
         "Read columns " if len(read.columns) > 1 else "Read column ",
-        Verbatim(_listed([repr(name) for name in read.columns])),
+        Verbatim(listed([repr(name) for name in read.columns])),
         " of ",
         Verbatim(read.source),
         f": {read.rows_used:,} of {counted(read.rows, 'row')}",
@@ -231,8 +231,3 @@ def reading_values(read: asymptotic.Reading) -> dict[str, Any]:
         "time": read.time,
         "first_row_may_be_header": read.first_row_may_be_header,
     }
-
-
-def _listed(names: list[str]) -> str:
-    *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last

@@ -11,7 +11,7 @@ from typing import Any
 import asymptotic
 from asymptotic.answers.answer import Answer, Paragraph, Protocol, Text, Verbatim
 from asymptotic.answers.monitoring import reading_values, what_was_read
-from asymptotic.answers.wording import counted
+from asymptotic.answers.wording import counted, listed
 from asymptotic.core.text import rounded_up
 
 _MOST_LISTED = 6  # periods
@@ -59,8 +59,9 @@ def _periods(numbers: Sequence[int]) -> str:
     if numbers[-1] - numbers[0] == len(numbers) - 1 > 1:
         return f"periods {numbers[0]} to {numbers[-1]}"
     shown, more = list(map(str, numbers[:_MOST_LISTED])), len(numbers) - _MOST_LISTED
-    last = f"{more} more" if more > 0 else shown.pop()
-    return f"periods {', '.join(shown)} and {last}"
+    if more > 0:
+        shown.append(f"{more} more")
+    return f"periods {listed(shown)}"
 
 
 def _lead(monitor: asymptotic.PlanMonitor) -> str:

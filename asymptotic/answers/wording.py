@@ -13,6 +13,11 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def listed(items: Sequence[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def rate(value: float, p: float) -> str:
     """A rate, with three digits of its distance from p."""
     gap = min(abs(value - p), value or 1)
