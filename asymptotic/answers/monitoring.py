@@ -83,7 +83,7 @@ def _outcome_words(monitor: asymptotic.Monitor) -> tuple[str, str]:
 def _next_step(monitor: asymptotic.Monitor) -> str:
     status = monitor.status
     if status.decision == "stop":
-        return "Use the known option for all the trials that remain."
+        return "Use the old option for all the trials that remain."
     if status.adopt:
         return "It passed the last look and no look remains, so adopt the new option."
     if status.decision == "finished" and status.trials < monitor.problem.horizon:

@@ -39,7 +39,7 @@ def assumptions(problem: asymptotic.Problem) -> Bullets:
     items = [
         "Each trial has one of two outcomes, independently of the others, and neither option's "
         "rate changes over time.",
-        "Giving up is for good: the known option gets all the trials that remain.",
+        "Giving up is for good: the old option gets all the trials that remain.",
         wording.horizon(problem.horizon),
         *wording.conditions(problem),
     ]
@@ -53,7 +53,7 @@ def assumptions(problem: asymptotic.Problem) -> Bullets:
 def _question(problem: asymptotic.Problem, last_look: int | None, bare: bool) -> tuple[Block, ...]:
     outcome = "a bad event" if problem.lower_is_better else "success"
     question = (
-        f"One option has a known rate of {outcome}, and the rate of a new one is unknown. When "
+        f"The old option has a known rate of {outcome}, and the new one's is unknown. When "
         "should the new option be given up, and how much can that lose at worst?"
     )
     items = table_file.inputs(problem, last_look, bare)

@@ -54,7 +54,7 @@ def describe(
 def without_a_table(table: asymptotic.StoppingTable) -> str:
     """The whole rule in a sentence, or nothing if it depends on the outcomes."""
     if not table.starts:
-        return "Do not try the new option: stay with the known one."
+        return "Do not try the new option: stay with the old one."
     if len(table) == 0:
         return "Use the new option for every trial: there is no point at which to give up."
     return ""

@@ -15,7 +15,7 @@ from asymptotic.core.output import check_distinct
 @click.command()
 @click.argument("file")
 @click.argument("more_files", metavar="[FILE]...", nargs=-1)
-@click.option("--p", type=options.PROBABILITY, help="The known rate; a table needs it.")
+@click.option("--p", type=options.PROBABILITY, help="The old option's rate; a table needs it.")
 @click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
 @click.option(
     "--at",

@@ -39,7 +39,7 @@ def _without_pandas() -> Iterator[None]:
 @click.argument("log", required=False)
 @click.option("--totals", metavar="FILE", help="Running trials and successes, instead of a log.")
 @click.option("--per-period", metavar="FILE", help="Each day's or lot's own counts, instead.")
-@click.option("--p", type=options.PROBABILITY, help="The known rate; a table needs it.")
+@click.option("--p", type=options.PROBABILITY, help="The old option's rate; a table needs it.")
 @click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
 @click.option("--delay", type=options.COUNT, help="For a table: outcomes come so many trials late.")
 @click.option("--column", metavar="NAME", help="The log's column of outcomes.")

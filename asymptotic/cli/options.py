@@ -73,7 +73,9 @@ NUMBER = Spelling("number", typed.probability, "a number such as 2.5 or 0.3%")
 SIZES = Spelling("count,...", typed.sizes, "a count such as 15000, or a list of counts")
 PAIR = Spelling("a,b", typed.fixed(2, ","), "two numbers such as 0.4,0.7")
 
-known_rate = click.option("--p", type=PROBABILITY, required=True, help="The known option's rate.")
+known_rate = click.option(
+    "--p", type=PROBABILITY, required=True, help="The old option's known rate."
+)
 horizon = click.option(
     "--horizon", type=COUNT, required=True, help="N, the number of trials in all."
 )
@@ -82,7 +84,7 @@ payoffs = click.option(
     "--payoffs", type=PAIR, metavar="LO,HI", help="The range of the payoffs.  [default: 0,1]"
 )
 within = click.option(
-    "--within", type=PAIR, metavar="LO,HI", help="The plausible range of the unknown rate."
+    "--within", type=PAIR, metavar="LO,HI", help="The plausible range of the new option's rate."
 )
 until = click.option("--until", type=COUNT, help="A last look; passing it adopts the new option.")
 type_1_error = click.option(
