@@ -18,7 +18,7 @@ METHOD_NAMES = {
     "integral": "integral equation",
     "batches": "normal batches",
 }
-LEAD = "For large N the minimax regret is C·√(pqN), with"
+LEAD = "For large N the minimax regret is C·√(pqN), with q = 1 − p and"
 
 
 def answer(worst: asymptotic.MinimaxConstant) -> Answer:

@@ -70,6 +70,13 @@ def _draw_regret(design: asymptotic.Design, ax: Any) -> None:
     asymptotic.plots.regret_by_rate(design, rates, design.regret(rates), ax)
 
 
+def _hardest(prior: list[tuple[float, float]], p: float) -> str:
+    if len(prior) == 1:
+        return f"The hardest rate is {wording.rate(prior[0][0], p)}."
+    points = ", ".join(f"{wording.rate(rate, p)} ({weight:.3g})" for rate, weight in prior)
+    return f"The hardest rates (and weights) are {points}."
+
+
 def _guarantee(design: asymptotic.Design) -> list[str]:
     problem = design.problem
     lines = [wording.guarantee(problem, design.guarantee), *wording.conditions(problem)]
@@ -77,11 +84,7 @@ def _guarantee(design: asymptotic.Design) -> list[str]:
     if design.upper == 0:
         return lines
     prior = [(rate, weight) for rate, weight in design.prior if weight >= _LEAST_WEIGHT]
-    lines.append(
-        "The hardest rates (and weights) are "
-        + ", ".join(f"{wording.rate(rate, problem.p)} ({w:.3g})" for rate, w in prior)
-        + "."
-    )
+    lines.append(_hardest(prior, problem.p))
     if not design.draw and design.table_regret > _WORTH_RANDOMISING * design.upper:
         lines.append(
             f"No plain table can promise less than {rounded_down(design.table_lower)}. To get "
