@@ -6,7 +6,11 @@ import click
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(1, 65535), help="[default: any that is free]")
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    help="The port to listen on.  [default: any that is free]",
+)
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 def app(port: int | None, no_browser: bool) -> None:
     """Plan, design and follow a test on a page in your browser."""

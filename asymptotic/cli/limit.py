@@ -58,6 +58,8 @@ def constant(
 ) -> None:
     """The minimax constant and its least favourable prior.
 
+    For a known baseline, --method integral gives the most digits.
+
     The plot shows the rule's regret at every gap, or its shares if the baseline is drifting.
     """
     solve = partial(

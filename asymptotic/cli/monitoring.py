@@ -34,8 +34,18 @@ def _without_pandas() -> Iterator[None]:
         sys.meta_path.remove(finder)
 
 
-@click.command()
-@click.argument("design")
+_EXAMPLES = {
+    "A plan, on rows of date,variant,visitors,conversions": (
+        "monitor plan.json --per-period daily.csv --arms variant=A,B"
+    ),
+    "A design, on rows of trials,successes or trials,events": (
+        "monitor design.json --per-period lots.csv"
+    ),
+}
+
+
+@click.command(epilog=options.examples(_EXAMPLES))
+@click.argument("design", metavar="RULE")
 @click.argument("log", required=False)
 @click.option("--totals", metavar="FILE", help="Running trials and successes, instead of a log.")
 @click.option("--per-period", metavar="FILE", help="Each day's or lot's own counts, instead.")
@@ -76,8 +86,11 @@ def monitor(
 ) -> None:
     """What next? Follow a design, plan or table on your data.
 
-    A design or table says continue, stop or adopt; a plan gives the next share of traffic.
-    LOG has a row for each trial. Give - to read standard input.
+    RULE is what `design --out` or `split --out` saved, or a table of your own. A design or table
+    says continue, stop or finished; a plan gives the next share of traffic.
+
+    LOG has a row for each trial; for counts, give --per-period or --totals instead. Give - to read
+    standard input.
     """
     from asymptotic.answers import monitoring, plan_monitoring
 

@@ -39,7 +39,17 @@ def bayes(
     show(answer(result, at), as_json)
 
 
-@click.command()
+_DESIGN_EXAMPLES = {
+    "A trial of up to 60 patients, for a choice that affects 500": (
+        "design --p 20% --horizon 500 --until 60 --type-1-error 5%"
+    ),
+    "A new supplier, whose parts may be up to 5% defective": (
+        "design --p 2% --horizon 5000 --lower-is-better --within 0,5%"
+    ),
+}
+
+
+@click.command(epilog=options.examples(_DESIGN_EXAMPLES))
 @options.known_rate
 @options.horizon
 @options.within
@@ -54,7 +64,11 @@ def bayes(
 )
 @click.option("--randomised", is_flag=True, help="Draw one of a few tables, for the minimax bound.")
 @click.option("--seed", type=options.COUNT, help="For that draw.  [default: a fresh one]")
-@click.option("--tol", type=float, help="Relative gap.  [default: 1e-6; 1e-4 above N = 1e4]")
+@click.option(
+    "--tol",
+    type=float,
+    help="Relative gap between the bounds.  [default: 1e-6; 1e-4 above N = 1e4]",
+)
 @click.option(
     "--out",
     metavar="FILE",
@@ -74,7 +88,11 @@ def design(
     within: tuple[float, float] | None,
     **problem: Any,
 ) -> None:
-    """The exact minimax rule, as a table to follow."""
+    """The exact minimax rule, for patients, defects or conversions.
+
+    It is a table that says when to give up on the new option. Save it with --out, and `monitor`
+    will follow it on your data.
+    """
     from asymptotic.answers.design import answer
 
     check_distinct([out, *table_file, plot, html])

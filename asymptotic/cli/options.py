@@ -77,7 +77,10 @@ known_rate = click.option(
     "--p", type=PROBABILITY, required=True, help="The old option's known rate."
 )
 horizon = click.option(
-    "--horizon", type=COUNT, required=True, help="N, the number of trials in all."
+    "--horizon",
+    type=COUNT,
+    required=True,
+    help="N, all the trials that the choice affects, in the test and after it.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 payoffs = click.option(
@@ -93,6 +96,11 @@ type_1_error = click.option(
 baseline_trials = click.option(
     "--baseline-trials", type=COUNT, help="P was estimated from so many trials."
 )
+
+
+def examples(by_purpose: dict[str, str]) -> str:
+    """The end of a command's help. The backspace keeps click from wrapping a command line."""
+    return "\n\n".join(f"\b\n{why}:\n  asymptotic {line}" for why, line in by_purpose.items())
 
 
 def delay(default: int | None = None) -> Callable[[Callable[..., Any]], Any]:

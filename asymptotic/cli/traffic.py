@@ -12,9 +12,21 @@ from asymptotic.cli.screen import progress_bar, show
 from asymptotic.core import file_kinds
 from asymptotic.core.output import check_distinct
 
+_EXAMPLES = {
+    "A 3% conversion rate that may change by a fifth either way": (
+        "split --p 3% --size 5000 --periods 14 --lift -20%,20%"
+    ),
+    "Revenue for each visitor": "split --sd 12 --size 5000 --periods 14 --effect -0.5,0.5",
+}
 
-@click.command()
-@click.option("--periods", type=options.COUNT, required=True, help="Days or weeks in all.")
+
+@click.command(epilog=options.examples(_EXAMPLES))
+@click.option(
+    "--periods",
+    type=options.COUNT,
+    required=True,
+    help="Days or weeks that the choice affects, in the test and after it.",
+)
 @click.option(
     "--size",
     type=options.SIZES,
@@ -58,7 +70,11 @@ def split(
     as_json: bool,
     **experiment: Any,
 ) -> None:
-    """An A/B test's traffic split for each day, with a guarantee."""
+    """An A/B test's traffic split for each day, with a guarantee.
+
+    Give --p or --sd, and --effect or --lift. Save the plan with --out, and `monitor` will follow
+    it on your data.
+    """
     from asymptotic.answers.plan import answer
     from asymptotic.core.types import stretch
     from asymptotic.traffic.evaluation import evaluate_plan

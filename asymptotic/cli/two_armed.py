@@ -33,7 +33,11 @@ def _counts(required: bool) -> Any:
 )
 @click.option("--point", type=options.PAIR, metavar="P1,P2", multiple=True, help="Possible rates.")
 @options.payoffs
-@click.option("--tol", type=float, help="Relative gap.  [default: 1e-5; 1e-3 above δ = 0.9]")
+@click.option(
+    "--tol",
+    type=float,
+    help="Relative gap between the bounds.  [default: 1e-5; 1e-3 above δ = 0.9]",
+)
 @click.option(
     "--prior",
     type=options.prior(arms=2),
