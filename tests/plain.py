@@ -28,6 +28,20 @@ def one_arm(p, horizon, prior, looks=None):
     return risk[0], margins[::-1]
 
 
+def by_sequences(p, horizon, prior):
+    """The same risk from the chances of whole sequences, in long double. Nothing is subtracted, so
+    it keeps its digits however small the weights are."""
+    rates, weights = np.array(prior, np.longdouble).T
+    powers = np.arange(horizon)
+    successes, failures = rates[:, None] ** powers, (1 - rates[:, None]) ** powers
+    risk = np.zeros(horizon + 1, np.longdouble)
+    for n in reversed(range(horizon)):
+        chances = weights[:, None] * successes[:, : n + 1] * failures[:, n::-1]
+        stop = (horizon - n) * np.maximum(rates - p, 0) @ chances
+        risk = np.minimum(stop, np.maximum(p - rates, 0) @ chances + risk[1:] + risk[:-1])
+    return risk[0]
+
+
 def two_rates(p, horizon, prior):
     """The same risk for two rates inside (0, 1), in long double and O(N) memory."""
     (bad, bad_weight), (good, good_weight) = np.array(prior, dtype=np.longdouble)

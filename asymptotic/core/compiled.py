@@ -21,8 +21,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first call.
 
-    A kernel may call only kernels of its own file, as numba's cache does not notice a change in
-    another. It must not return an array to Python: Ctrl-C during that becomes a SystemError.
+    A kernel may call only `lanes` and the kernels of its own file, as numba's cache does not notice
+    a change in another. It must not return an array to Python: Ctrl-C then becomes a SystemError.
     """
     return _compiled(function)
 

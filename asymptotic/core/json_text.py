@@ -20,7 +20,10 @@ class Pairs:
 
 
 def pieces(value: Any, sort_keys: bool = False) -> Iterator[str]:
-    """Together, the text of `json.dumps`. `Pairs` may stand in a mapping or a list of mappings."""
+    """Joined, they are what `json.dumps` writes, for finite numbers and keys that are text.
+
+    `Pairs` may stand in a mapping or in a list of mappings.
+    """
     if isinstance(value, Pairs):
         yield "["
         for start in range(0, len(value.first), _ROWS_A_PIECE):

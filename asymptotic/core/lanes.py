@@ -3,9 +3,9 @@
 The compiler vectorises a long loop by itself. On a row of a few dozen cells, its tests for overlap
 and its remainder loop cost more than the arithmetic, so such kernels take eight cells at a time.
 
-In Python, lanes are an array, and each function here is its own definition. In a kernel they are
-an LLVM vector, which every processor runs on the registers that it has, and no index is checked.
-numba's cache does not notice a change to this file, so delete the `__pycache__` folders after one.
+Called from Python, lanes are an array, and the plain functions below say what each operation means.
+In a kernel they are an LLVM vector, which every processor runs on the registers that it has, and no
+index is checked. numba's cache misses a change to this file, so then delete each `__pycache__`.
 """
 
 import inspect

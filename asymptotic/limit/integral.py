@@ -29,7 +29,7 @@ from asymptotic.limit.reduced import (
 )
 
 _CHUNK = 1024  # points evaluated at once, which bounds the memory
-_TINY = 1e-200  # stands in for a distance of 0
+_TINY = 1e-200  # stands in for a smaller distance, whose reciprocal could overflow
 
 
 class Grid(NamedTuple):
@@ -71,7 +71,7 @@ class IntegralEquation:
     def _weights(self, x: Floats) -> tuple[Floats, Floats]:
         """By the barycentric formula, h(x) is a weighted average of h at the points. These are the
         weights, with a row for each point and a column for each x, and each column's total."""
-        distances = np.arcsinh(x / 2) - self._points[:, None]
+        distances = np.maximum(np.arcsinh(x / 2), _TINY) - self._points[:, None]
         distances[distances == 0] = _TINY
         weights = self._signs[:, None] / distances
         return weights, weights.sum(axis=0)

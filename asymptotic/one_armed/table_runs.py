@@ -10,7 +10,7 @@ from asymptotic.one_armed.table import StoppingTable
 
 
 class Runs(NamedTuple):
-    """In each run, so many rows each add these trials and this much to the threshold."""
+    """Run i has lengths[i] rows, each trials[i] and thresholds[i] beyond the row before it."""
 
     trials: Ints
     thresholds: Ints

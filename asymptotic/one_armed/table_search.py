@@ -32,14 +32,14 @@ class _Goal(NamedTuple):
 
 _GOALS = (_Goal(excess=0.001, splits=4), _Goal(excess=0.003, splits=10))
 # Only fine-grained games can promise 1%. In others this longer search would seldom repay its time.
-_FINE_GRAINED_GOAL = _Goal(excess=0.0089, splits=60)  # the tie-break may add 0.1%
+_FINE_GRAINED_GOAL = _Goal(excess=0.0089, splits=60)  # ties and tidying may add 0.11%
 _FINE_GRAINED_VARIANCE = 20  # the least Np(1 − p) of such a game
 _SMALL_TRIAL = 1000  # up to here a type I limit is met in coarse steps, so the search is longer
 _SMALL_TRIAL_GOAL = _Goal(excess=0.009, splits=25)
 _SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing adds nothing to a mean
 _BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds and prunes more
 _FINE = 3e-4  # a table this close to a bound needs no splicing
-_TIDY_COST = 1e-4  # of the worst case, for a table that is easier to explain
+_TIDY_COST = 5e-5  # of the worst case, for a table that is easier to explain
 _MAIN_WEIGHT = 0.05  # lighter tables of a mixture do not decide where to split
 _SPLICED_TABLES = 3  # the heaviest of a mixture; every ordered pair of them costs a bisection
 _JOINS = 100  # that a bisection tells apart; finer ones cost a table each and gain next to nothing

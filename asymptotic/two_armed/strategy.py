@@ -6,9 +6,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats
 from asymptotic.two_armed import heuristics
 from asymptotic.two_armed.states import States, check_before, checked
+
+_TYPES = (np.dtype(np.int8), np.dtype(np.float32), np.dtype(np.float64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,15 @@ class Strategy:
     afterwards: Literal["thompson", "as at first"] | None = None
 
     def __post_init__(self) -> None:
-        self.policy.flags.writeable = False
+        """The compiled passes check no index, and read only these types in this layout."""
+        policy, size = np.asarray(self.policy), States(self.rounds).size
+        if policy.shape != (size,):
+            raise InputError(
+                f"`policy` must have shape ({size},) for {self.rounds} rounds, not {policy.shape}"
+            )
+        policy = np.ascontiguousarray(policy, policy.dtype if policy.dtype in _TYPES else float)
+        policy.flags.writeable = False
+        object.__setattr__(self, "policy", policy)
 
     def probabilities(self, s1: ArrayLike, f1: ArrayLike, s2: ArrayLike, f2: ArrayLike) -> Floats:
         """The chances of the first and of the second arm, after so many successes and failures on

@@ -138,3 +138,8 @@ def test_failure_raises(monkeypatch):
     monkeypatch.setattr(fd, "NEWTON_STEPS", 1)
     with pytest.raises(ConvergenceError, match="Newton"):
         solve_limit(1, 1)
+
+
+def test_the_boundary_at_the_smallest_stakes():
+    solution = solve_limit(1e-307, 1e-307, method="integral")
+    assert solution.switching_curve([0, 1 - 1e-16, 1]) == approx(0.5)

@@ -58,3 +58,12 @@ def test_a_bad_payoff_changes_nothing(design):
     with pytest.raises(InputError, match="from 0 to 10, not 11"):
         player.observe(11)
     assert (player.choose(), player.state) == (arm, (0, 0, 0, 0))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float32, int, bool, ">f8"])
+def test_a_policy_may_be_any_array_of_the_right_size(dtype):
+    always_first = np.broadcast_to(np.ones(1, dtype), 495)
+    found = asymptotic.evaluate_strategy(asymptotic.Strategy(9, always_first), 9)
+    assert found.regret(0.2, 0.7) == pytest.approx(9 * 0.5)
+    with pytest.raises(InputError, match="495"):
+        asymptotic.Strategy(9, always_first[1:])

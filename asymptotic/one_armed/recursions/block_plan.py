@@ -18,9 +18,10 @@ from asymptotic.one_armed.recursions.odds import Odds
 _BRANCHES = 4  # blocks in the next larger one, a power of two; more means fewer, wider levels
 _MAX_LEVELS = 8  # so Python regains control, and sees Ctrl-C, every 2²⁰ steps
 # Sparse taps mistake a wave of their own period for a constant, so the kernel must damp that wave
-# by exp(−_DAMPING). This exceeds TAIL since the error in the variance is 4·_DAMPING times as large.
+# by exp(−_DAMPING). What is left of it upsets the kernel's variance far more than its sum, which is
+# why this exceeds TAIL.
 _DAMPING = TAIL + 11
-# Near the period 2, which a boundary's own steps excite, the damping is too sensitive to a tilt.
+# A stride of 2 is refused if it is only just safe, as the boundary's own steps make that wave.
 _MOST_SINE_SQUARED = 0.88
 
 
@@ -90,7 +91,7 @@ def _binomial_taps(size: int, theta: float, drift: float) -> tuple[int, int, Flo
 
 def _stride(size: int, theta: float, drift: float) -> int:
     """The longest period that Binomial(size, θ) damps enough. Its damping of a wave of frequency ω
-    is (1 − 4·θ·(1 − θ)·sin²(ω/2))^(size/2). A drift tilts the kernel, and so asks for more."""
+    is (1 − 4·θ·(1 − θ)·sin²(ω/2))^(size/2). If the boundary drifts, more is needed."""
     variance = theta * (1 - theta)
     damping = _DAMPING + drift * math.sqrt(2 * _DAMPING * size / variance)
     sine_squared = -math.expm1(-2 * damping / size) / (4 * variance)

@@ -192,7 +192,8 @@ def _leaf(
 
     The cells from `low` up go on at all eight, so one short convolution takes them back. Those that
     join them from below depend only on the lowest eight, which take the steps one by one. `edge`
-    holds those less a `floor` for the new cells, which keeps the rounding small when θ is near 1.
+    holds those eight less a `floor`, the part of a new cell's value that comes from successes
+    alone. When θ is near 1 that is nearly all of it, so the steps round only what is left.
     """
     theta, cost, terms = odds.theta, odds.cost, odds.terms
     _pad(row, known - base, min(cut + most[end - start], low + plan.band) + 3 * WIDTH - base)
@@ -204,7 +205,7 @@ def _leaf(
     below = odds_term(1.0, terms[0]["log_size"], log_success, log_failure, end, low - 1)
     while n > start:
         steps, old_low = (n - start - 1) % WIDTH + 1, low
-        floor = all_successes * row[low - base]
+        floor = all_successes * max(row[low - base], 0.0)
         edge = lanes.load(row, low - base, WIDTH) - floor
         known = max(min(cut + most[n - steps - start], low + plan.band), low + WIDTH)
         tails, mode = plan.tails[steps], plan.modes[steps]
@@ -223,7 +224,7 @@ def _leaf(
                 left = plan.horizon - n
                 stopped = (left - 1) * after_failure - floor
                 go_on = cost + theta * lanes.first(edge) + (1 - theta) * stopped
-                falls = go_on < left * now - floor
+                falls = -math.inf < go_on < left * now - floor  # a term of g may overflow
             if falls:
                 low, below = low - 1, below * step_down
                 rises |= np.uint64(1) << np.uint64(n - start)

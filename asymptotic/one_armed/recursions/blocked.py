@@ -27,6 +27,7 @@ from asymptotic.core.types import EPS, Estimate, Floats, Ints, Progress
 from asymptotic.one_armed.recursions.block_plan import make_plan
 from asymptotic.one_armed.recursions.block_steps import (
     LEAF,
+    TAIL,
     odds_term,
     out_of_reach,
     run_block,
@@ -71,14 +72,16 @@ def solve(odds: Odds, horizon: int, progress: Progress) -> tuple[Estimate, Bound
         row = work[low - base : known - base]
         end = start
         progress(1 - end / horizon, "")
+    never_starting = horizon * float(np.exp(odds.terms["log_size"][odds.terms["sign"] > 0]).sum())
     if low > end:
-        risk = horizon * float(np.exp(odds.terms["log_size"][odds.terms["sign"] > 0]).sum())
-        return Estimate(risk, _EXP_LOG_ERROR * risk), None
+        return Estimate(never_starting, _EXP_LOG_ERROR * never_starting), None
     cancelled = horizon * odds.cost_below
     risk = float(row[0]) + cancelled
-    error = (_CONVOLUTION_ERROR + _ROUNDING_PER_ROOT_TRIAL * math.sqrt(horizon)) * (
-        risk + cancelled
-    )
+    relative = _CONVOLUTION_ERROR + _ROUNDING_PER_ROOT_TRIAL * math.sqrt(horizon)
+    error = relative * (risk + cancelled)
+    # The rates below θ may stop in a cut tail, where their terms are as large as the good rates'.
+    if odds.cost_below > 0:
+        error += math.exp(-TAIL) * never_starting
     return Estimate(risk, error), Boundary(rises)
 
 

@@ -18,9 +18,12 @@ _SHORTEST_RUN = 200  # thinning a shorter one takes longer than it saves
 
 
 def thin(trials: Ints, shares: Floats) -> None:
-    """Weigh the shares that stop with each number of successes, after so many trials, so that most
-    are 0. The totals stay the same for any horizon from the last cell on. An earlier horizon may
-    cut a stretch, and so misplace the chance of half a stride."""
+    """Replace most `shares` by 0 and raise the rest, in place. Both arrays are by the number of
+    successes k: a share of the paths to k successes stops after `trials[k]` trials.
+
+    The totals stay the same for any horizon from the last cell on. An earlier horizon may cut a
+    stretch, and so misplace the chance of half a stride.
+    """
     breaks = np.flatnonzero(np.diff(trials) != 1) + 1
     starts, ends = np.r_[0, breaks], np.r_[breaks, len(trials) - 1]
     long = ends - starts >= _SHORTEST_RUN

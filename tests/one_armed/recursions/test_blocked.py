@@ -50,6 +50,20 @@ def test_a_rate_of_zero_costs_no_digits():
     assert abs(found.risk - exact) <= found.error / 10
 
 
+@pytest.mark.parametrize(
+    ("p", "horizon", "prior"),
+    [
+        (0.5, 2000, [(0, 0.3), (0.4999, 0.3), (0.501, 0.4)]),  # the first term overflows
+        (0.999, 200, [(0.4, 3e-16), (0.998, 2e-16), (0.9995, 1 - 5e-16)]),
+        (0.998, 5039, [(0.27, 5e-11), (0.9972, 4e-12), (0.9988, 1 - 5.4e-11)]),
+        (0.312, 5000, [(0.12, 4e-9), (0.3017, 2e-6), (0.3265, 0.999997996)]),
+    ],
+)
+def test_a_rate_far_below_the_others(p, horizon, prior):
+    found = bayes_risk(p, horizon, prior)
+    assert abs(found.risk - plain.by_sequences(p, horizon, prior)) <= found.error < 1e-8
+
+
 def test_sparse_kernels_against_full_ones(monkeypatch):
     rng = np.random.default_rng(2)
     bad = np.r_[rng.random(100), rng.uniform(0.23, 0.3, 200)]  # where a stride of 2 sets in
