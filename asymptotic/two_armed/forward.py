@@ -12,7 +12,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.special import binom
 
@@ -74,24 +73,34 @@ def forward(
         return lambda low, high: step(rounds - high, rounds - low)
 
     passes.sweep_layers(range(rounds), sweep_of, progress)
-    return _bernstein_coefficients(ends)
+    binomials = _raised(np.ones((1, 1)), rounds - 1)
+    return _summed(ends) / (binomials * binomials.T)
 
 
-def _bernstein_coefficients(ends: Sequence[Floats]) -> Floats:
-    """Add up the layers' polynomials, multiplying by powers of p + q = 1 until every term has the
-    same degree. `ends[n₁]` has degree n₁ in the first rate and N − 1 − n₁ in the second."""
-    rounds = len(ends)
-    total = np.zeros((rounds, rounds))
-    padded = np.zeros(2 * rounds - 1)
-    binomials = padded[rounds - 1 :]  # row n₁ of Pascal's triangle
-    binomials[0] = 1
-    shifted = sliding_window_view(padded, rounds)[::-1]  # row i has the binomials from column i on
-    for n1, end in enumerate(ends):
-        if n1 > 0:
-            binomials[1:] += binomials[:-1]
-            total[1 : n1 + 1] += total[:n1]
-        total[: n1 + 1] += end @ np.ascontiguousarray(shifted[: rounds - n1])
-    return total / np.outer(binomials, binomials)
+def _summed(ends: Sequence[Floats]) -> Floats:
+    """Add up polynomials in which the first rate's degree rises by one from each to the next, and
+    the second's falls. Multiplying by powers of p + q = 1 gives them all the same degrees."""
+    if len(ends) == 1:
+        return ends[0]
+    early, late = ends[: len(ends) // 2], ends[len(ends) // 2 :]
+    return _raised(_summed(early), len(late)) + _raised(_summed(late).T, len(early)).T
+
+
+def _raised(coefficients: Floats, degrees: int) -> Floats:
+    """Multiply by (p + q)^degrees, where row s holds the terms with pˢ."""
+    rows = np.zeros((len(coefficients) + degrees, coefficients.shape[1]))
+    rows[: len(coefficients)] = coefficients
+    _add_rows_above(rows, len(coefficients))
+    return rows
+
+
+@borrowing_kernel
+def _add_rows_above(rows: Floats, filled: int) -> None:
+    """Pascal's rule, until all rows are filled."""
+    for last in range(filled, len(rows)):
+        for s in range(last, 0, -1):
+            for j in range(rows.shape[1]):
+                rows[s, j] += rows[s - 1, j]
 
 
 @borrowing_kernel

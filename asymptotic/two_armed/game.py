@@ -20,6 +20,9 @@ from asymptotic.two_armed.states import States
 
 _UNREACHED = 1e-30  # a part of all ways so small that it counts only where no rule matters
 _MOST_ROUNDS_IN_DOUBLE = 250  # beyond, single precision halves the memory for 1e-7 of accuracy
+# The regret is so flat that points can merge from further apart than the loop expects. That makes
+# the priors smaller. Far below 0.1 it would cost rounds.
+_CLOSENESS = 0.3
 _FAR_APART = 9  # a distance well beyond any radius within which the loop merges points
 # The first prior affects only the speed. With many boxes, one point in each keeps it small.
 _MANY_BOXES, _FEWEST_RIDGE_POINTS, _CORNER_WEIGHT = 10, 3, 0.01
@@ -118,7 +121,7 @@ class TwoArmGame:
         return -np.sort(-points) if self.folded else points
 
     def locate(self, points: Floats) -> Floats:
-        angles = np.arcsin(np.sqrt(points)) * self._scale
+        angles = np.arcsin(np.sqrt(points)) * self._scale * _CLOSENESS
         # Points must not merge across boxes, nor across the diagonal.
         box = _FAR_APART * self.region.box_of(points)
         side = np.where(points[:, 0] > points[:, 1], _FAR_APART, 0)
@@ -127,14 +130,16 @@ class TwoArmGame:
     def combine(self, rules: Sequence[Response], weights: Floats, progress: Progress) -> Floats:
         """The policy of one strategy that does as the mixture does at all rates. At a state each
         rule has a say in proportion to its weight times its number of ways to get there."""
-        # At states that no rule ever reaches, the strategy follows the heaviest rule.
-        self._induct(rules[int(weights.argmax())].prior)
-        ways = np.full(self.states.size, _UNREACHED, policy_type(self.states.rounds))
-        policy: Floats = ways * self._policy
-        for i, (rule, weight) in enumerate(zip(rules, weights, strict=True)):
-            progress(i / len(rules), "combining the rules into one strategy")
-            self._induct(rule.prior)
-            self.surface(self._policy, Tally(float(weight), ways, policy))
+        ways = np.zeros(self.states.size, policy_type(self.states.rounds))
+        policy: Floats = np.zeros(len(ways), ways.dtype)
+        for done, i in enumerate(np.argsort(weights)):
+            progress(done / len(rules), "combining the rules into one strategy")
+            self._induct(rules[i].prior)
+            self.surface(self._policy, Tally(float(weights[i]), ways, policy))
+        # At states that no rule ever reaches, the strategy follows the heaviest, which came last.
+        ways += _UNREACHED
+        for n1 in range(self.states.rounds):
+            self.states.layer(policy, n1)[:] += _UNREACHED * self.states.layer(self._policy, n1)
         if self.folded:
             self.states.add_swapped(ways, 1)
             self.states.add_swapped(policy, -1)
