@@ -134,9 +134,8 @@ def _arithmetic(instruction: str, builder: Any, a: Any, b: Any) -> Any:
 
 
 def _first_lanes(builder: Any, count: Any) -> Any:
-    return builder.icmp_signed(
-        "<", _vector(count.type)(list(range(WIDTH))), _spread(builder, count)
-    )
+    places = _vector(count.type)(list(range(WIDTH)))
+    return builder.icmp_signed("<", places, _spread(builder, count))
 
 
 def _masked(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -154,9 +153,8 @@ def _load(cell: Any, suffix: str, builder: Any, data: Any, at: Any, count: Any) 
             builder.store(builder.load(address, align=1), values)
         with part:
             arguments = address, _BYTE_ALIGNED, _first_lanes(builder, count), vector(None)
-            builder.store(
-                _masked(builder, f"llvm.masked.load.{suffix}", vector, *arguments), values
-            )
+            loaded = _masked(builder, f"llvm.masked.load.{suffix}", vector, *arguments)
+            builder.store(loaded, values)
     widen = builder.sitofp if isinstance(cell, ir.IntType) else builder.fpext
     return widen(builder.load(values), _vector(ir.DoubleType()))
 

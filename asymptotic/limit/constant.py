@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 _STEP = 2e-3  # of the difference quotients in (logit λ, log α, log β)
 _START = np.log([1, 2, 2])
-_SETTLED, _ROUGHLY_SETTLED = 1e-7, 1e-5  # the length of Newton's last move; on the first grid
+_SETTLED = 1e-7  # the length of Newton's last move
+_ROUGHLY_SETTLED = 1e-5  # will do on the first grid, whose maximum is only a start
 _RISK_PER_MOVE = 1e-3  # the error in the risk that a moved maximum is taken to show
 _FIRST_REACH = 4.5  # doubled if the search wants a larger α + β
 _TOLERANCES = {
