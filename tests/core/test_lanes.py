@@ -80,3 +80,11 @@ def test_the_kernels_stay_inside_their_arrays_and_use_no_unset_cell():
     paths = os.pathsep.join(map(str, (tests, tests.parent)))
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": paths}
     subprocess.run([sys.executable, "-c", UNCOMPILED], env=environment, check=True)
+
+
+@pytest.mark.slow
+def test_the_kernels_on_a_processor_without_wide_registers_or_fused_multiply_add(tmp_path):
+    tests = Path(__file__).parents[1]
+    files = tests / "one_armed/recursions/test_blocked.py", tests / "two_armed/test_passes.py"
+    plainest = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-m", "pytest", *files], env=os.environ | plainest, check=True)

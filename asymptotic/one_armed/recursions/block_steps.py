@@ -228,7 +228,8 @@ def _leaf(
             if falls:
                 low, below = low - 1, below * step_down
                 rises |= np.uint64(1) << np.uint64(n - start)
-                edge = cost + theta * edge + (1 - theta) * lanes.prepend(stopped, edge)
+                # Added straight to a large term, the cost would round the same way each time.
+                edge = theta * edge + (cost + (1 - theta) * lanes.prepend(stopped, edge))
             else:
                 edge = cost + (1 - theta) * edge + theta * lanes.slide(edge, edge)
         lanes.store(row, low - base, old_low - low, floor + edge)
