@@ -31,8 +31,8 @@ CASES = (
     ("two-arm --horizon 3", "between", 5),
     ("memory-rule two-round --discount 0.5", r"at\s+most", 5),
     ("design --p 0.9999 --horizon 1e6", "between", 1),
-    ("bayes --p 0.5 --horizon 1e9 --prior 0.49996:0.6,0.500026:0.4", "risk", 1),
-    ("two-arm --horizon 200", "between", 1),
+    ("bayes --p 0.5 --horizon 1e9 --prior 0.49996:0.6,0.500026:0.4", "risk", 3),
+    ("two-arm --horizon 200", "between", 3),
 )
 
 

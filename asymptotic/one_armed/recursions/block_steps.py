@@ -108,6 +108,7 @@ def _short_convolved(row: Floats, at: int, tails: Floats, mode: int, cost: float
 @kernel
 def run_block(
     row: Floats,
+    far: Floats,
     base: int,
     low: int,
     known: int,
@@ -124,7 +125,6 @@ def run_block(
     convolves its far cells on entry, keeps them in `far`, and writes them to the row on exit.
     """
     theta, depth = odds.theta, len(plan.levels)
-    far = np.empty((depth, len(row)))
     # For the open block of each level: its start, its first far cell, and how many are far.
     starts, cuts, counts = np.empty((3, depth + 1), np.int64)
     starts[depth], cuts[depth] = start, ceiling

@@ -58,6 +58,7 @@ def solve(odds: Odds, horizon: int, progress: Progress) -> tuple[Estimate, Bound
     low = _first_gain(odds, horizon)
     rises = np.zeros(horizon // LEAF + 1, np.uint64)
     row: Floats = np.zeros(1)
+    memory: Floats = np.zeros((0, 0))
     low_at_end, end, block = low, horizon, int(plan.levels["steps"][-1])
     while end > 0 and low <= end:
         start = (end - 1) // block * block
@@ -66,9 +67,12 @@ def solve(odds: Odds, horizon: int, progress: Progress) -> tuple[Estimate, Bound
         base = max(low - (end - start), 0)
         highest = min(max(ceiling, low + LEAF), low + plan.band) + 2 * (end - start) + 4 * LEAF
         known = low + len(row)
-        work = np.empty(max(highest, known) - base + 2)
+        size = max(highest, known) - base + 2
+        if size > memory.shape[1]:  # fresh pages for every block would add a twentieth to the time
+            memory = np.empty((1 + len(plan.levels), size + size // 8))
+        work, far = memory[0], memory[1:]
         work[low - base : known - base] = row
-        low, known = run_block(work, base, low, known, start, end, ceiling, odds, plan, rises)
+        low, known = run_block(work, far, base, low, known, start, end, ceiling, odds, plan, rises)
         row = work[low - base : known - base]
         end = start
         progress(1 - end / horizon, "")
