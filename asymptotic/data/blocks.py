@@ -94,10 +94,17 @@ class Parser(NamedTuple):
 
     def _padded(self, data: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """With empty cells added to the rows that stop short."""
-        separator, ends = ord(self.separator), np.flatnonzero(data == ord("\n"))
-        separators = np.diff(np.searchsorted(np.flatnonzero(data == separator), ends), prepend=0)
+        ends = np.flatnonzero(data == ord("\n"))
+        is_separator, starts = data == ord(self.separator), np.r_[0, ends + 1][:-1]
+        separators = np.add.reduceat(is_separator.view(np.uint8), starts, dtype=np.int32)
         missing = np.maximum(self.width - 1 - separators, 0)
-        return np.insert(data, np.repeat(ends, missing), separator)
+        # Cut the text before each line break, and let Arrow add the separators to each piece.
+        cuts, kind = np.r_[0, ends, len(data)], pa.large_binary()
+        buffers = [None, pa.py_buffer(cuts), pa.py_buffer(data)]
+        pieces = pa.Array.from_buffers(kind, len(cuts) - 1, buffers)
+        added = compute.binary_repeat(pa.scalar(self.separator, kind), np.r_[missing, 0])
+        joined = compute.binary_join_element_wise(pieces, added, pa.scalar("", kind))
+        return np.frombuffer(joined.buffers()[2], np.uint8, len(data) + int(missing.sum()))
 
     def _row_by_row(self, text: str, line: int, wanted: Sequence[int]) -> list[pa.Array]:
         rows: list[list[str]] = []
