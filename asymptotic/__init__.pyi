@@ -10,9 +10,7 @@ from .core.player import Player as Player
 from .core.priors import Beta as Beta
 from .core.priors import Normal as Normal
 from .core.types import Estimate as Estimate
-from .data.counts import read_totals as read_totals
-from .data.log import read_outcomes as read_outcomes
-from .data.rows import Reading as Reading
+from .data.counts import Reading as Reading
 from .finite_memory.evaluation import MemoryEvaluation as MemoryEvaluation
 from .finite_memory.evaluation import memory_rule as memory_rule
 from .finite_memory.named import named_rule as named_rule
@@ -46,6 +44,8 @@ from .one_armed.monitoring import Monitor as Monitor
 from .one_armed.problem import Problem as Problem
 from .one_armed.recursions.bayes import BayesResult as BayesResult
 from .one_armed.recursions.bayes import bayes_risk as bayes_risk
+from .one_armed.replay import read_outcomes as read_outcomes
+from .one_armed.replay import read_totals as read_totals
 from .one_armed.result import Design as Design
 from .one_armed.table import StoppingTable as StoppingTable
 from .one_armed.table_reading import read_table as read_table

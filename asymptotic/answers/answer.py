@@ -4,11 +4,16 @@ Sentences name arguments in backquotes, as in "give the plausible rates with `wi
 front end shows its own name for them. Cells, displayed lines and `Verbatim` text are never changed.
 """
 
+from __future__ import annotations
+
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asymptotic.data.health import Finding
 
 _BACKQUOTED = re.compile(r"`([^`]+)`")
 
@@ -102,6 +107,7 @@ class Deferred(Mapping[str, Any]):
 class Answer:
     title: str
     lead: Text  # the first thing to read
+    warnings: Sequence[Finding] = ()  # what the reader must know about the data
     blocks: tuple[Block, ...] = ()
     method: str
     values: Mapping[str, Any]  # as a dictionary, ready for `json.dumps`
@@ -109,9 +115,17 @@ class Answer:
     protocol: Callable[[], Protocol] | None = None  # like a panel, it costs nothing until called
 
     @property
+    def opening(self) -> tuple[Text, ...]:
+        return self.lead, *warned(self.warnings)
+
+    @property
     def with_lead(self) -> tuple[Block, ...]:
         """The blocks, after the lead as a paragraph of its own."""
-        return Paragraph((self.lead,)), *self.blocks
+        return Paragraph(self.opening), *self.blocks
+
+
+def warned(warnings: Sequence[Finding]) -> list[Text]:
+    return [("Warning: ", Verbatim(warning.message)) for warning in warnings]
 
 
 def spell(text: Text, names: Mapping[str, str], escape: Callable[[str], str] = str) -> str:

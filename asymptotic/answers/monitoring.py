@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +15,12 @@ from asymptotic.answers.answer import (
     Protocol,
     Text,
     Verbatim,
+    warned,
 )
 from asymptotic.answers.wording import counted, listed
 from asymptotic.core.text import rounded_up
+from asymptotic.data.health import Finding
+from asymptotic.data.vocabulary import quoted
 
 _SAME_GUARANTEE = 1e-6  # relative: a smaller difference is rounding, and not worth a sentence
 _FAR_MORE_PENDING = 1.5  # times the delay; less is the ordinary ebb and flow of late outcomes
@@ -32,9 +35,11 @@ def answer(monitor: asymptotic.Monitor) -> Answer:
         promises.append(_type_1_error(type_1_error, monitor.problem.type_1_error))
     promises += _caveats(monitor)
     lead, *sentences = decision(monitor)
+    sentences = sentences[len(monitor.warnings) :]
     return Answer(
         title="Continue or stop?",
         lead=lead,
+        warnings=monitor.warnings,
         blocks=(Paragraph((*sentences, *promises)),),
         method="replay",
         values=_values(monitor, guarantee, type_1_error),
@@ -48,7 +53,12 @@ def decision(monitor: asymptotic.Monitor) -> tuple[Text, ...]:
     status = monitor.status
     ones = counted(status.successes, *_outcome_words(monitor))
     lead = f"{status.decision}: {ones} in {counted(status.trials, 'trial')}."
-    sentences: list[Text] = [lead, _next_step(monitor), *_last_look(monitor)]
+    sentences: list[Text] = [
+        lead,
+        *warned(monitor.warnings),
+        _next_step(monitor),
+        *_last_look(monitor),
+    ]
     if monitor.rate is not None:
         sentences.append(_estimate(monitor.rate, *monitor.interval))
     if status.unused:
@@ -182,6 +192,8 @@ def what_was_read(read: asymptotic.Reading) -> Text:
             Verbatim(repr(read.time)),
             ".",
         ]
+    if read.unused_columns:
+        parts += [" Not used: ", Verbatim(quoted(read.unused_columns, 6)), "."]
     if read.first_row_may_be_header:
         parts.append(" The first row was counted as data; the decision is the same without it.")
     return tuple(parts)
@@ -216,7 +228,12 @@ def _values(
         "spacing": monitor.spacing if monitor.by_totals else None,
         "read": reading_values(read) if read else None,
         "pending": read.pending if read else 0,
+        "warnings": warning_values(monitor.warnings),
     }
+
+
+def warning_values(warnings: Sequence[Finding]) -> list[dict[str, str]]:
+    return [{"check": warning.check, "message": warning.message} for warning in warnings]
 
 
 def reading_values(read: asymptotic.Reading) -> dict[str, Any]:
@@ -230,4 +247,5 @@ def reading_values(read: asymptotic.Reading) -> dict[str, Any]:
         "order": read.order,
         "time": read.time,
         "first_row_may_be_header": read.first_row_may_be_header,
+        "unused_columns": read.unused_columns,
     }

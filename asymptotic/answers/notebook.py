@@ -69,7 +69,7 @@ def _blocks(result: object) -> Sequence[Block]:
         case asymptotic.PlanEvaluation():
             return _plan_guarantee(result.plan), plan_evaluation.by_effect(result)
         case asymptotic.PlanMonitor():
-            return plan_monitoring.decision(result)
+            return plan_monitoring.with_warnings(result)
         case asymptotic.MinimaxConstant():
             return _constant(result)
         case asymptotic.TwoArmDesign():

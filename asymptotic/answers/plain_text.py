@@ -22,9 +22,9 @@ _INDENT = "  "
 
 def render(answer: Answer, names: Mapping[str, str]) -> str:
     """With a front end's `names` for the arguments. The lead opens the first paragraph."""
-    opening, blocks = Paragraph((answer.lead,)), answer.blocks
+    opening, blocks = Paragraph(answer.opening), answer.blocks
     if blocks and isinstance(blocks[0], Paragraph):
-        opening, blocks = Paragraph((answer.lead, *blocks[0].sentences)), blocks[1:]
+        opening, blocks = Paragraph((*answer.opening, *blocks[0].sentences)), blocks[1:]
     return render_blocks((opening, *blocks), names)
 
 

@@ -9,12 +9,10 @@ from datetime import datetime
 from typing import Any
 
 import asymptotic
-from asymptotic.answers.answer import Answer, Paragraph, Protocol, Text, Verbatim
-from asymptotic.answers.monitoring import reading_values, what_was_read
-from asymptotic.answers.wording import counted, listed
-from asymptotic.core.text import rounded_up
-
-_MOST_LISTED = 6  # periods
+from asymptotic.answers.answer import Answer, Paragraph, Protocol, Text, Verbatim, warned
+from asymptotic.answers.monitoring import reading_values, warning_values, what_was_read
+from asymptotic.answers.wording import counted
+from asymptotic.core.text import periods, rounded_up
 
 
 def answer(monitor: asymptotic.PlanMonitor) -> Answer:
@@ -23,6 +21,7 @@ def answer(monitor: asymptotic.PlanMonitor) -> Answer:
     return Answer(
         title="What share next?",
         lead=lead.sentences[0],
+        warnings=monitor.warnings,
         blocks=(effect, guarantee, *rest),
         method="the plan's table, with a normal-mixture confidence sequence",
         values=_values(monitor),
@@ -37,12 +36,19 @@ def decision(monitor: asymptotic.PlanMonitor) -> tuple[Paragraph, ...]:
     return tuple(Paragraph(tuple(part)) for part in parts if part)
 
 
+def with_warnings(monitor: asymptotic.PlanMonitor) -> tuple[Paragraph, ...]:
+    lead, *rest = decision(monitor)
+    return Paragraph((*lead.sentences, *warned(monitor.warnings))), *rest
+
+
 def _protocol(monitor: asymptotic.PlanMonitor, guarantee: Paragraph) -> Protocol:
     from asymptotic.answers import plan_evaluation  # following needs no compiler
     from asymptotic.traffic.evaluation import evaluate_plan
 
     planned = plan_evaluation.protocol(evaluate_plan(monitor.plan))
-    return replace(planned, decision=decision(monitor), guarantee=(*planned.guarantee, guarantee))
+    return replace(
+        planned, decision=with_warnings(monitor), guarantee=(*planned.guarantee, guarantee)
+    )
 
 
 def _percent(share: float) -> str:
@@ -53,28 +59,17 @@ def _day(time: datetime) -> str:
     return f"{time.day} {time:%B}" + (f" at {time:%H:%M}" if time.hour else "")
 
 
-def _periods(numbers: Sequence[int]) -> str:
-    if len(numbers) == 1:
-        return f"period {numbers[0]}"
-    if numbers[-1] - numbers[0] == len(numbers) - 1 > 1:
-        return f"periods {numbers[0]} to {numbers[-1]}"
-    shown, more = list(map(str, numbers[:_MOST_LISTED])), len(numbers) - _MOST_LISTED
-    if more > 0:
-        shown.append(f"{more} more")
-    return f"periods {listed(shown)}"
-
-
 def _lead(monitor: asymptotic.PlanMonitor) -> str:
-    periods, calendar = monitor.plan.experiment.periods, monitor.seen.calendar
+    last, calendar = monitor.plan.experiment.periods, monitor.seen.counts.calendar
     if monitor.share is None:
         leads = f"the {monitor.leader} option leads" if monitor.leader else "neither option leads"
-        return f"Finished: all {counted(periods, 'period')} have run, and {leads}."
+        return f"Finished: all {counted(last, 'period')} have run, and {leads}."
     send, period = f"Send {_percent(monitor.share)} to the new option", monitor.period
     if not (calendar and monitor.date):
-        return f"{send} in period {period} of {periods}."
+        return f"{send} in period {period} of {last}."
     is_a_day = (calendar.length, calendar.unit) == (1, "day")
     when = f"{'on' if is_a_day else 'from'} {_day(monitor.date)}"
-    return f"{send} {when} (period {period} of {periods})."
+    return f"{send} {when} (period {period} of {last})."
 
 
 def _effect(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
@@ -87,13 +82,21 @@ def _effect(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
         points = _interval(monitor.effect, 100, "", " percentage points")
         lift = f", a lift of {_interval(monitor.lift, 100, '%', '')}" if monitor.lift else ""
         yield f"Effect so far, new minus old: {points}{lift}."
-    yield "The interval holds with 95% confidence however often you look."
+    if monitor.effect.low is None:
+        yield (
+            "There is no interval yet, as totals show their spread only over several periods. To "
+            "have one sooner, add a column 'sd' or give a log."
+        )
+    else:
+        yield "The interval holds with 95% confidence however often you look."
     if monitor.plan.experiment.lower_is_better:
         yield "Lower is better."
 
 
-def _interval(figures: Sequence[float], scale: float, sign: str, unit: str) -> str:
+def _interval(figures: Sequence[Any], scale: float, sign: str, unit: str) -> str:
     """To two digits of its radius, with the ends rounded outwards."""
+    if figures[1] is None:
+        return f"{scale * figures[0]:+z,.3g}{sign}{unit}"
     centre, low, high = (scale * x for x in figures)
     places = max(1 - math.floor(math.log10((high - low) / 2)), 0)
     low, high = math.floor(low * 10**places) / 10**places, math.ceil(high * 10**places) / 10**places
@@ -122,7 +125,7 @@ def _guarantee(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
 
 def _notes(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
     seen, experiment = monitor.seen, monitor.plan.experiment
-    last = len(seen.trials)
+    last = seen.periods
     if seen.ends_midway and monitor.period == last <= experiment.periods:
         yield (
             f"The log stops partway through period {last}, so this is the share for the rest of "
@@ -135,34 +138,24 @@ def _notes(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
         )
     if monitor.ignored:
         delay = f" (the delay is {counted(experiment.delay, 'period')})" if experiment.delay else ""
-        yield f"Ignored as not yet complete{delay}: {_periods(monitor.ignored)}."
-    if monitor.missing:
-        later = " Any that it had counts with the next running total." if seen.running else ""
-        yield f"The data show no traffic in {_periods(monitor.missing)}.{later}"
-    if far := monitor.departures:
-        period, asked, ran = far[-1]
-        yield (
-            f"The split was far from the plan's in {_periods([x.period for x in far])}: "
-            f"in period {period} the new option got {ran:.0%}, not {_percent(asked)}. "
-            "The answer uses the real split, but the guarantee assumes the plan's."
-        )
+        yield f"Ignored as not yet complete{delay}: {periods(monitor.ignored)}."
     if last > experiment.periods:
         yield f"Not used: {counted(last - experiment.periods, 'period')} after the plan's last."
-    if seen.to_come:
-        yield f"Taken as still to come: {counted(seen.to_come, 'empty period')} at the end."
-    if seen.early_rows:
-        yield f"Not used: {counted(seen.early_rows, 'row')} from before the start."
+    if to_come := len(seen.counts.trials) - last:
+        yield f"Taken as still to come: {counted(to_come, 'empty period')} at the end."
+    if seen.counts.early_rows:
+        yield f"Not used: {counted(seen.counts.early_rows, 'row')} from before the start."
 
 
 def _what_was_used(monitor: asymptotic.PlanMonitor) -> Iterator[Text]:
-    seen = monitor.seen
+    seen = monitor.seen.counts
     if monitor.read is None:
         return
     yield what_was_read(monitor.read)
-    for option, label in zip(("old", "new"), seen.arms, strict=False):
+    for option, label in zip(("old", "new"), seen.options, strict=False):
         if label:
             yield f"The {option} option is ", Verbatim(repr(label)), "."
-    if not seen.arms:
+    if not any(seen.options) and monitor.read.rows:
         yield "All of them are taken as the new option's."
     if calendar := seen.calendar:
         length = counted(calendar.length, calendar.unit)
@@ -179,9 +172,9 @@ def _values(monitor: asymptotic.PlanMonitor) -> dict[str, Any]:
         "lead": monitor.lead,
         "leader": monitor.leader,
         "effect": effect.estimate if effect else None,
-        "interval": list(effect[1:]) if effect else None,
+        "interval": list(effect[1:]) if effect and effect.low is not None else None,
         "lift": lift[0] if lift else None,
-        "lift_interval": list(lift[1:]) if lift else None,
+        "lift_interval": list(lift[1:]) if lift and lift[1] is not None else None,
         "guarantee": monitor.guarantee,
         "planned_guarantee": monitor.plan.guarantee,
         "changes": monitor.changes,
@@ -190,6 +183,7 @@ def _values(monitor: asymptotic.PlanMonitor) -> dict[str, Any]:
         "ignored": monitor.ignored,
         "missing": monitor.missing,
         "ends_midway": monitor.seen.ends_midway,
-        "read": reading_values(read) | {"arms": monitor.seen.arms} if read else None,
-        "pending": int(monitor.seen.blanks.sum()) if read is None else read.pending,
+        "read": reading_values(read) | {"arms": monitor.seen.counts.options} if read else None,
+        "pending": read.pending if read else int(monitor.seen.counts.blanks.sum()),
+        "warnings": warning_values(monitor.warnings),
     }

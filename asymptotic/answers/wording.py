@@ -6,16 +6,12 @@ import math
 from collections.abc import Sequence
 
 import asymptotic
+from asymptotic.core.text import listed as listed
 from asymptotic.core.text import rounded_down, rounded_up
 
 
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
-def listed(items: Sequence[str]) -> str:
-    *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def rate(value: float, p: float) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -44,11 +45,18 @@ _EXAMPLES = {
 }
 
 
-@click.command(epilog=options.examples(_EXAMPLES))
+@options.command(epilog=options.examples(_EXAMPLES))
 @click.argument("design", metavar="RULE")
-@click.argument("log", required=False)
-@click.option("--totals", metavar="FILE", help="Running trials and successes, instead of a log.")
-@click.option("--per-period", metavar="FILE", help="Each day's or lot's own counts, instead.")
+@click.argument("log", nargs=-1)
+@click.option(
+    "--totals",
+    metavar="FILE",
+    multiple=True,
+    help="Running trials and successes, instead of a log.",
+)
+@click.option(
+    "--per-period", metavar="FILE", multiple=True, help="Each day's or lot's own counts, instead."
+)
 @click.option("--p", type=options.PROBABILITY, help="The old option's rate; a table needs it.")
 @click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
 @click.option("--delay", type=options.COUNT, help="For a table: outcomes come so many trials late.")
@@ -64,19 +72,28 @@ _EXAMPLES = {
 @click.option("--time", metavar="NAME", help="The column that gives the order, or none.")
 @click.option("--running", is_flag=True, help="Confirm that uneven --totals are running totals.")
 @click.option("--header/--no-header", default=None, help="Whether the log's first row is a header.")
-@click.option("--sheet", metavar="NAME", help="Which sheet of a workbook.")
+@click.option("--sheet", metavar="NAME", multiple=True, help="Which sheet of a workbook.")
 @click.option("--arms", metavar="COLUMN=OLD,NEW", help="For a plan: the options' labels.")
 @click.option("--start", metavar="DATE", help="For a plan: when period 1 began.")
 @click.option("--period-length", metavar="LENGTH", help="For a plan: day, week, '3 days' or such.")
 @click.option(
     "--period", type=options.COUNT, help="For a plan: the period to plan, if not the next."
 )
+@click.option("--skip", metavar="PERIOD,...", multiple=True, help="Leave out these periods.")
+@click.option("--cap", type=float, metavar="AMOUNT", help="Limit each amount in a log to this.")
+@click.option("--id", metavar="COLUMN", help="Count each visitor in this column once.")
+@click.option("--trust", metavar="CHECK,...", multiple=True, help="Overrule failed health checks.")
 @options.plot
 @options.html
 @options.as_json
 def monitor(
     design: str,
-    log: str | None,
+    log: tuple[str, ...],
+    totals: tuple[str, ...],
+    per_period: tuple[str, ...],
+    sheet: tuple[str, ...],
+    skip: tuple[str, ...],
+    trust: tuple[str, ...],
     where: tuple[tuple[str, str], ...],
     columns: str | None,
     plot: str | None,
@@ -90,20 +107,25 @@ def monitor(
     says continue, stop or finished; a plan gives the next share of traffic.
 
     LOG has a row for each trial; for counts, give --per-period or --totals instead. Give - to read
-    standard input.
+    standard input. Several files may follow one another, or hold one option each.
     """
     from asymptotic.answers import monitoring, plan_monitoring
 
-    data = [log, given["totals"], given["per_period"]]
-    if data.count(None) != 2:
+    forms = {"totals": totals, "per_period": per_period}
+    files = [Path(name) for name in (*totals, *per_period, *log)]
+    if not files or (totals and per_period):
         raise click.UsageError("give one of a LOG, --totals FILE and --per-period FILE")
-    check_distinct([plot, html], [design, *data])
+    # Further names after that of a file of counts, as from week_*.csv, are files of counts too.
+    given[next((form for form, names in forms.items() if names), "outcomes")] = files
+    check_distinct([plot, html], [design, *files])
     with _without_pandas():
         result = asymptotic.monitor(
             asymptotic.read_rule(design),
-            None if log is None else Path(log),
             where={name: [value for other, value in where if other == name] for name, _ in where},
-            columns=columns.split(",") if columns else None,
+            columns=next(csv.reader([columns])) if columns else None,
+            sheet=sheet or None,
+            skip=[period for listed in skip for period in listed.split(",")],
+            trust=[check for listed in trust for check in listed.split(",")],
             **given,
         )
     if isinstance(result, asymptotic.Monitor):

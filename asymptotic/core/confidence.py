@@ -25,6 +25,26 @@ def radius(information: float, tuned_to: float, offset_error: float = 0.0) -> fl
     return sequence + offset_error * NormalDist().inv_cdf(1 - miss / 2)
 
 
+def student_radius(
+    information: float, freedom: int, tuned_to: float, offset_error: float = 0.0
+) -> float:
+    """`radius`, in units of a deviation that is itself estimated with so many degrees of freedom.
+
+    Mixing over the deviation too, with the prior dσ/σ, gives Student's t in place of the normal
+    (Lai, 1976). It is infinite until the observations are enough to bound the deviation. A tenth of
+    the precision makes that happen sooner.
+    """
+    miss = MISS / 2 if offset_error else MISS
+    level = -2 * math.log(miss)
+    precision = tuned_to / (level + math.log1p(level)) / 10
+    prior_share = precision / (information + precision)
+    limit = (miss**2 * prior_share) ** (1 / (freedom + 1))
+    if limit <= prior_share:
+        return math.inf
+    sequence = math.sqrt(freedom * (1 - limit) / (limit - prior_share) / information)
+    return sequence * (1 + offset_error * math.sqrt(information))
+
+
 def rate_interval(trials: int, ones: int) -> tuple[float, float]:
     """A confidence sequence for the rate θ of Bernoulli outcomes, valid at every count.
 

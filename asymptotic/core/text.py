@@ -7,6 +7,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from asymptotic.core.types import Estimate
 
 _MOST_DIGITS = 14
+_MOST_LISTED = 6  # periods
 
 
 def digits(value: float, error: float) -> str:
@@ -44,6 +45,20 @@ def _rounded(value: float, significant: int, direction: str) -> str:
     exact = Decimal(repr(float(value)))
     unit = Decimal(1).scaleb(min(exact.adjusted() + 1 - significant, 0))
     return f"{exact.quantize(unit, direction):g}" if value else "0"
+
+
+def listed(items: Sequence[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def periods(numbers: Sequence[int]) -> str:
+    if len(numbers) == 1:
+        return f"period {numbers[0]}"
+    if numbers[-1] - numbers[0] == len(numbers) - 1 > 1:
+        return f"periods {numbers[0]} to {numbers[-1]}"
+    shown, more = list(map(str, numbers[:_MOST_LISTED])), len(numbers) - _MOST_LISTED
+    return f"periods {listed([*shown, f'{more} more'] if more > 0 else shown)}"
 
 
 def table(rows: Iterable[Sequence[object]], headers: Sequence[str], style: str = "simple") -> str:

@@ -1,1 +1,5 @@
-"""A file or a data frame in, counts out. Nothing here knows of any rule."""
+"""From a file or a data frame to counts by period and option. It knows no rule.
+
+The path is: `sources` (a typed `Table`), `roles` (what each column is), `rows` (numbers), and
+`reader` (one `Counts`).
+"""

@@ -1,32 +1,22 @@
-"""Which option a row or a column belongs to."""
+"""Which labels stand for which options."""
 
-import re
-from collections.abc import Iterable, Mapping
+import csv
+import io
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
-import numpy as np
-
 from asymptotic.core.errors import InputError
-from asymptotic.data import words
-from asymptotic.data.blocks import Block, by_value
-from asymptotic.data.selection import conditions, plain
-from asymptotic.data.sheet import Sheet
-from asymptotic.data.words import quoted
-
-OLD, NEW = 0, 1
-# Labels that leave no doubt. A and B, or 0 and 1, do.
-_SURELY_OLD = re.compile(r"(control|ctrl|old|baseline|original)(_group|_page|_version)?")
-_SURELY_NEW = re.compile(
-    r"(new|treatment|challenger|variant|variation|test)(_group|_page|_version)?"
-)
-_MOST_LABELS = 13  # enough for a message
+from asymptotic.data import vocabulary
+from asymptotic.data.health import Finding
+from asymptotic.data.vocabulary import key, plain, quoted
 
 
 class Arms(NamedTuple):
-    """What the user said."""
+    """What the user said: the column of labels, and the labels, with the old option's first."""
 
     column: str | None = None
-    labels: tuple[str, ...] = ()  # old and new
+    labels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, arms: object) -> "Arms":
@@ -35,104 +25,87 @@ class Arms(NamedTuple):
         column, labels = None, arms
         if isinstance(arms, str):
             column, _, listed = arms.partition("=") if "=" in arms else (None, "", arms)
-            labels = listed.split(",")
+            labels = next(csv.reader([listed], skipinitialspace=True), [])
         elif isinstance(arms, Mapping) and len(arms) == 1:
             ((column, labels),) = arms.items()
         found = [str(x).strip() for x in labels] if isinstance(labels, list | tuple) else []
-        if len(found) > 2:
-            raise InputError(f"a plan compares two options, but `arms` lists {quoted(found)}")
-        if len(set(map(plain, filter(None, found)))) != 2:
+        if len(set(map(plain, filter(None, found)))) < 2:
             raise InputError(
                 "`arms` must give the old option's label and then the new one's, as in "
                 f"variant=control,new, not {arms!r}"
             )
         return cls(None if column is None else str(column), tuple(found))
 
-    def option(self, label: str) -> int | None:
+    def named(self, labels: Iterable[str]) -> list[str]:
+        """Those of the labels that the user named, in that order. A label that holds commas may
+        have been typed without quotes, and so have been cut into several."""
+        labels, rest, found = list(labels), self.labels, list[str]()
+        while rest:
+            starts = ((n, ",".join(rest[:n])) for n in range(len(rest), 0, -1))
+            matches = ((n, [x for x in labels if _same(x, start, labels)]) for n, start in starts)
+            used, same = next((match for match in matches if match[1]), (1, []))
+            found, rest = found + same[:1], rest[used:]
+        return list(dict.fromkeys(found))
+
+    def among(self, labels: Collection[str]) -> list[str]:
+        """Those of the labels that stand for options, if there are at least two."""
         if self.labels:
-            found = [i for i, x in enumerate(self.labels) if plain(x) == plain(label)]
-            return found[0] if found else None
-        name = words.key(label)
-        return OLD if _SURELY_OLD.fullmatch(name) else NEW if _SURELY_NEW.fullmatch(name) else None
+            found = self.named(labels)
+        else:
+            old = [x for x in labels if is_old(x)]
+            found = old and old + [x for x in labels if vocabulary.NEW.fullmatch(key(x))]
+        return found if len(found) > 1 else []
 
-    def option_in_name(self, prefix: str) -> int | None:
-        """For what a column's name says besides what it counts."""
-        return Arms(None, tuple(map(words.key, self.labels))).option(prefix)
-
-    def find_column(self, sheet: Sheet) -> int | None:
-        """The one named, or the one that holds the labels, or the one whose name says so."""
-        if self.column is not None:
-            return sheet.column(self.column)
-        places = range(len(sheet.names))
-        found = [i for i in places if words.ARM.fullmatch(sheet.keys[i])]
-        if len(found) != 1:
-            both = [i for i in places if {OLD, NEW} <= set(map(self.option, set(sheet.values(i))))]
-            found = found + [i for i in both if i not in found]
-        if len(found) > 1:
+    def ordered(self, labels: Sequence[str], holder: str, prefix: str) -> list[str]:
+        """The labels that a `holder` has, the old option's first. If there is only one, the other
+        option's is added, or the empty text if that is not known."""
+        has, choices = f"{holder} has {quoted(labels)}", {"arms": possible_arms(labels, prefix)}
+        if self.labels:
+            named = self.named(labels)
+            if len(named) < len(labels):
+                raise InputError(f"{has}, but `arms` names {quoted(self.labels)}", choices=choices)
+            if len(named) > 1:
+                return named
+            return [next((x for x in named if _same(x, own, named)), own) for own in self.labels]
+        old = [x for x in labels if is_old(x)]
+        new = [x for x in labels if x not in old]
+        if len(old) != 1 and (len(labels) > 1 or not all(map(_is_new, new))):
             raise InputError(
-                f"{sheet.name}: the columns {sheet.labels(found)} could each tell the options "
-                "apart; name one in `arms`, as in variant=control,new",
-                choices={"arms": possible_arms(sheet, found)},
-            )
-        return found[0] if found else None
-
-
-def either_way(labels: Iterable[str], prefix: str = "") -> list[str]:
-    """The choices for `arms` that two labels leave, and none if there are not two."""
-    pair = list(labels)
-    return [prefix + ",".join(order) for order in (pair, pair[::-1])] if len(pair) == 2 else []
-
-
-def possible_arms(sheet: Sheet, places: Iterable[int]) -> list[str]:
-    """The choices for `arms` from those of the columns whose first rows hold two labels."""
-    return [
-        choice
-        for i in places
-        for choice in either_way(dict.fromkeys(sheet.values(i)), f"{sheet.label(i)}=")
-    ]
-
-
-class ArmColumn:
-    """Gives the option of each row. Call `labels` at the end, which refuses any doubt."""
-
-    def __init__(self, sheet: Sheet, place: int, arms: Arms) -> None:
-        self._sheet, self.place, self._arms = sheet, place, arms
-        self._seen: dict[str, str] = {}
-
-    def read(self, block: Block) -> np.ndarray:
-        def option(label: str) -> int:
-            if label and len(self._seen) < _MOST_LABELS:
-                self._seen.setdefault(plain(label), label)
-            return -1 if not label else OLD if self._arms.option(label) == OLD else NEW
-
-        options = by_value(block.columns[self.place], option, np.int64)
-        if (options < 0).any():
-            reason = "names no option; fill it in or remove the row"
-            raise self._sheet.fault(block.lines[options.argmin()], self.place, "", reason)
-        return options
-
-    def labels(self) -> tuple[str, ...]:
-        seen, name = list(self._seen.values()), self._sheet.label(self.place)
-        has = f"{self._sheet.name}, column {name!r} has {quoted(seen)}"
-        if len(seen) > 2:
-            raise InputError(
-                f"{has}, but a plan compares two options; keep two with `where`",
-                choices={"where": conditions(self._sheet, self.place, self._seen)},
-            )
-        options = [self._arms.option(label) for label in seen]
-        choices = {"arms": either_way(seen, f"{name}=")}
-        if self._arms.labels:
-            if None in options:
-                raise InputError(
-                    f"{has}, but `arms` names {quoted(self._arms.labels)}", choices=choices
-                )
-            return self._arms.labels
-        if options.count(OLD) != 1 and options not in ([], [NEW]):
-            raise InputError(
-                f"{has}; say which is old and which is new with `arms`: COLUMN=OLD,NEW",
+                f"{has}; say which is old and which is new with `arms`: "
+                f"{'COLUMN=' if prefix else ''}OLD,NEW",
                 choices=choices,
             )
-        by_option = {
-            OLD if x == OLD else NEW: label for x, label in zip(options, seen, strict=True)
-        }
-        return by_option.get(OLD, ""), by_option.get(NEW, "")
+        return [*(old or [""]), *(new or [""])]
+
+
+def is_old(label: str) -> bool:
+    return bool(vocabulary.OLD.fullmatch(key(label)))
+
+
+def _is_new(label: str) -> bool:
+    return not label or bool(vocabulary.NEW.fullmatch(key(label)))
+
+
+def _same(label: str, typed: str, labels: Collection[str]) -> bool:
+    """Labels that come from column names have lost their spelling, so keys may have to do."""
+    if plain(typed) in map(plain, labels):
+        return plain(label) == plain(typed)
+    return key(label) == key(typed) != "" and any(map(str.isalpha, typed))
+
+
+def possible_arms(labels: Collection[str], prefix: str) -> list[str]:
+    """The choices for `arms` that two labels leave, and none if there are not two."""
+    text = io.StringIO()
+    csv.writer(text).writerows(permutations(labels) if len(labels) == 2 else [])
+    return [prefix + line for line in text.getvalue().splitlines()]
+
+
+def reversed_arms(labels: Sequence[str]) -> Iterator[Finding]:
+    old, *others = labels
+    if not is_old(old) and (wrong := next(filter(is_old, others), None)):
+        yield Finding(
+            "arms",
+            f"{old!r} is taken as the old option and {wrong!r} as the new one, which by their "
+            "names is the wrong way round and would reverse the answer.",
+            "Name the old option first in `arms` or `columns`",
+        )

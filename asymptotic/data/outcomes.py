@@ -6,7 +6,9 @@ from numpy.typing import ArrayLike, NDArray
 from asymptotic.core.checks import MAX_COUNT
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats
-from asymptotic.data.words import OUTCOMES, outcome
+from asymptotic.data.vocabulary import OUTCOMES, outcome
+
+_FEW_EXPECTED = 5  # events; with more, none at all is no longer the plain meaning of a blank
 
 
 def outcomes(values: ArrayLike) -> NDArray[np.int8]:
@@ -54,3 +56,13 @@ def fault_in_totals(
         return None
     row, why = min(found, key=lambda fault: fault[0])
     return row, f"{successes[row]:.12g} successes in {trials[row]:.12g} trials; {why}"
+
+
+def rare_enough_for_none(trials: np.ndarray, events: np.ndarray) -> np.ndarray:
+    """Which blank counts of events plainly mean 0: no count is written so, and few were due."""
+    known = (trials > 0) & ~np.isnan(events)
+    if not known.any() or (events[known] == 0).any():
+        return np.zeros(trials.shape, bool)
+    expected = trials * events[known].sum() / trials[known].sum()
+    before_the_last = np.arange(len(trials)) <= np.nonzero(known)[0].max()
+    return (((trials > 0) & ~known & (expected <= _FEW_EXPECTED)).T & before_the_last).T

@@ -1,30 +1,19 @@
-"""From the dates or numbers in a file to the periods of a test, counted from 1.
-
-A time counts on the day that it is written with, whatever its zone.
-"""
+"""From the times or the numbers in a table to the periods of a test, counted from 1."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import compute
 
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Ints
 from asymptotic.data import times
-from asymptotic.data.times import DAY, SECOND
-from asymptotic.data.words import quoted
+from asymptotic.data.request import Request
+from asymptotic.data.times import DAY, HOUR, as_datetime, instant
 
-HOUR = 3600 * SECOND
 _UNITS = {"hour": HOUR, "day": DAY, "week": 7 * DAY}
 _LENGTH = re.compile(r"([1-9]\d{0,2})? ?(hour|day|week|month)s?")
-_NUMBERED = re.compile(r"(?:period|day|week|month|[pdw])?[ _]?(\d{1,4})(?:\.0)?", re.IGNORECASE)
-_EXCEL_1970 = 25569  # the day's number in a spreadsheet
 _SHORT_GAP = 7  # periods; more may be missing only if as many are there
 
 
@@ -51,140 +40,57 @@ class Calendar:
         return np.searchsorted(edges, instants, "right")
 
 
-class Placed(NamedTuple):
-    periods: Ints  # of each label; below 1 before the start
-    instants: Ints  # which put the labels in order
-    calendar: Calendar | None  # None for numbers, and for dates that read in two ways
-
-
-def instant(time: datetime) -> int:
-    return int(np.datetime64(time, "ns").astype(np.int64))
-
-
-def to_the_hour(text: pa.Array) -> pa.Array:
-    """Times without their minutes, so that a log of any length has few distinct ones."""
-    if times.read_iso(text):
-        return compute.utf8_slice_codeunits(text, 0, 13)
-    if (instants := _from_numbers(text)) is not None:
-        return to_the_hour(pa.array(instants.astype("datetime64[ns]")).cast(pa.string()))
-    minutes = r"(\d):\d\d(:\d\d([.,]\d+)?)?"
-    return compute.replace_substring_regex(text, minutes, r"\1:00", max_replacements=1)
-
-
-def place(
-    labels: Sequence[str], column: str, start: object, length: str | None, is_log: bool
-) -> Placed:
-    """`labels` are the distinct cells of a `column`, which is described for messages."""
-    numbered = [found for label in labels if (found := _NUMBERED.fullmatch(label))]
-    if len(numbered) == len(labels):
-        if length is not None:
-            raise InputError(f"{column} numbers the periods; `period_length` goes with dates")
-        readings = [_by_number(np.array([int(x[1]) for x in numbered]), column, start)]
-    else:
-        first = None if start is None else _start(start)
-        readings = [_by_date(x, first, length, is_log) for x in _readings(labels, column)]
-    started = [x for x in readings if x.periods.max() >= 1]
-    if not started:
-        raise InputError(f"{column}: every row is from before `start`, {start}")
-    dense = [x for x in started if _is_dense(x.periods)]
-    if not dense:
-        ends = [labels[i] for i in np.argsort(started[0].instants)[[0, -1]]]
-        raise InputError(
-            f"{column}: most periods between the first row and the last ({quoted(ends)}) have no "
-            "rows; check those two, or give `start` or `period_length`"
-        )
-    best, *others = sorted(dense, key=lambda x: np.ptp(x.instants))
-    if any((x.periods != best.periods).any() for x in others):
-        raise InputError(
-            f"{column}: dates such as {labels[0]!r} can be read in two ways, and the periods "
-            "depend on which; give `period_length` and `start`, or write them as 2026-12-31"
-        )
-    # A run of days is not the 3rd of every month, but it may be the 1st of every month.
-    if others and (
-        len(labels) < 3 or any(x.calendar and x.calendar.start.day == 1 for x in others)
-    ):
-        return best._replace(calendar=None)
-    return best
-
-
-def _is_dense(periods: Ints) -> bool:
-    present = len(np.unique(periods[periods >= 1]))
-    return bool(periods.max() - present < max(present, _SHORT_GAP))
-
-
-def _by_number(numbers: Ints, column: str, start: object) -> Placed:
-    if start is None:
-        first = int(numbers.min())
-        if first > 1:
-            raise InputError(
-                f"{column} starts at {first}; say with `start` which number is the first period"
-            )
-    elif str(start).isdecimal():
-        first = int(str(start))
-    else:
-        raise InputError(f"{column} numbers the periods, so `start` must be a number, not {start}")
-    return Placed(numbers - first + 1, numbers, None)
-
-
-def _start(start: object) -> datetime:
+def start_time(start: object) -> datetime | None:
+    """None unless `start` is a date. Its zone, if it has one, says where the days begin."""
+    if start is None or re.fullmatch(r"\d{1,4}", str(start)):
+        return None
     try:
-        time = datetime.fromisoformat(str(start)).replace(tzinfo=None)
+        text, _, zone = str(start).replace("[", " ").rstrip("]").rpartition(" ")
+        if isinstance(start, datetime):
+            time = start
+        elif "/" in zone[1:] and zone[0].isalpha():
+            time = datetime.fromisoformat(text).replace(tzinfo=times.zone_named(zone))
+        else:  # a date with an offset but no time of day would be read as a date and a time
+            time = datetime.fromisoformat(re.sub(r"^(.{10}) ?(?=[-+Z])", r"\1T00:00", str(start)))
     except ValueError:
-        raise InputError(f"`start` must be a date such as 2026-12-31, not {start}") from None
+        raise InputError(
+            "`start` must be a date such as 2026-12-31, 2026-12-31T00:00+01:00 or "
+            f"'2026-12-31 Europe/Berlin', not {start}"
+        ) from None
     if time.minute or time.second or not 1800 < time.year < 2200:
         raise InputError(f"`start` must be a date of our time, at a full hour, not {start}")
     return time
 
 
-def _from_numbers(text: pa.Array) -> Ints | None:
-    """Days as a spreadsheet counts them, or seconds since 1970, or thousandths of those."""
-    try:
-        compute.replace_substring(text[:1], ",", ".").cast(pa.float64())  # failing is slow
-        numbers = np.asarray(compute.replace_substring(text, ",", ".").cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return None
-    if ((numbers > 36000) & (numbers < 60000)).all():
-        return np.rint((numbers - _EXCEL_1970) * 86400).astype(np.int64) * SECOND
-    for per_second in (1, 1e3, 1e6, 1e9):
-        if ((numbers > 9e8 * per_second) & (numbers < 4e9 * per_second)).all():
-            return (numbers // per_second).astype(np.int64) * SECOND
-    return None
-
-
-def _readings(labels: Sequence[str], column: str) -> list[Ints]:
-    """The instants under each order of day, month and year that fits all the labels."""
-    text, furthest = pa.array(labels, pa.string()), 0
-    if (instants := _from_numbers(text)) is not None:
-        return [instants]
-    text = compute.replace_substring_regex(text, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
-    if (iso := times.read_iso(text)) and "UTC" not in iso.zones:
-        return [iso.instants]
-    with suppress(ValueError):  # ISO weeks
-        weeks = [datetime.strptime(f"{label}-1", "%G-W%V-%u") for label in labels]
-        return [np.array([instant(monday) for monday in weeks])]
-    found: dict[bytes, Ints] = {}
-    for order in times.FIELD_ORDERS:
-        try:
-            read = times.read_spelled(text, order, as_written=True)
-        except times.NotATime as fault:
-            furthest = max(furthest, fault.row)
-            continue
-        if not read.complete:
-            raise InputError(f"{column}: some dates have no year; write them as 2026-12-31")
-        found[read.instants.tobytes()] = read.instants
-    if not found:
+def by_number(numbers: Ints, column: str, request: Request) -> Ints:
+    """`column` says where the numbers are from, for messages."""
+    if request.period_length is not None:
+        raise InputError(f"{column} numbers the periods; `period_length` goes with dates")
+    if start_time(request.start):
+        raise InputError(f"{column} numbers the periods, so `start` must be a number too")
+    first = int(numbers[0] if request.start is None else str(request.start))
+    if request.start is None and first not in (0, 1):
         raise InputError(
-            f"{column}: {quoted([labels[furthest]])} is no date or period that fits the others; "
-            "write it as 2026-12-31"
+            f"{column} starts at {first}; say with `start` which number is the first period"
         )
-    return list(found.values())
+    return _checked(numbers - first + 1, column, f"{numbers[0]} and {numbers[-1]}")
 
 
-def _by_date(instants: Ints, start: datetime | None, length: str | None, is_log: bool) -> Placed:
+def by_date(
+    instants: Ints, column: str, request: Request, in_utc: bool
+) -> tuple[Ints, Ints, Calendar]:
+    """The instants with any missing year filled in, their periods, and the calendar."""
+    start, length = start_time(request.start), request.period_length
+    if request.start is not None and start is None:
+        raise InputError(f"{column} holds dates, so `start` must be one, not {request.start}")
+    if (instants.astype("M8[ns]").astype("M8[Y]") == np.datetime64(times.NO_YEAR, "Y")).any():
+        instants = _with_years(instants, start, column)
+    if not request.is_log:
+        instants = _local_midnights(instants, column, start if in_utc else None)
     days = np.unique(instants // DAY).astype("datetime64[D]")
     if length is None:
         # A log with times of day is no list of periods, however its days are spaced.
-        count, unit = (1, "day") if is_log and (instants % DAY).any() else _spacing(days)
+        count, unit = (1, "day") if request.is_log and (instants % DAY).any() else _spacing(days)
     elif found := _LENGTH.fullmatch(str(length).strip().lower()):
         count, unit = int(found[1] or 1), found[2]
     else:
@@ -192,12 +98,61 @@ def _by_date(instants: Ints, start: datetime | None, length: str | None, is_log:
             f"`period_length` must be like day, week, month, '3 days' or '6 hours', not {length!r}"
         )
     first = days[0].astype("datetime64[s]").item()
-    calendar = Calendar(start or first, count, unit, length is None and (count, unit) == (1, "day"))
+    is_assumed = length is None and (count, unit) == (1, "day")
+    calendar = Calendar(start.replace(tzinfo=None) if start else first, count, unit, is_assumed)
     if start is None and unit == "hour":
         calendar = replace(calendar, start=calendar.begins(int(calendar.periods(instants).min())))
     elif start is None and unit == "month" and _end_months(days):
         calendar = replace(calendar, start=first.replace(day=1))
-    return Placed(calendar.periods(instants), instants, calendar)
+    periods = _checked(calendar.periods(instants), column, f"{days[0]} and {days[-1]}")
+    return instants, periods, calendar
+
+
+def _checked(periods: Ints, column: str, ends: str) -> Ints:
+    present = len(np.unique(periods[periods >= 1]))
+    if not present:
+        raise InputError(f"{column}: every row is from before `start`")
+    if periods.max() - present >= max(present, _SHORT_GAP):
+        raise InputError(
+            f"{column}: most periods between the first row and the last ({ends}) have no rows; "
+            "check those two, or give `start` or `period_length`"
+        )
+    return periods
+
+
+def _with_years(instants: Ints, start: datetime | None, column: str) -> Ints:
+    """The dates begin after their longest gap in the calendar, and that day is near the start."""
+    dates = [as_datetime(x) for x in instants]
+    fault = InputError(
+        f"{column}: the dates have no year; give the first day with `start`, or write them all as "
+        "2026-12-31"
+    )
+    if start is None or dates[-1].year != times.NO_YEAR.year:
+        raise fault
+    first = dates[int(np.diff(instants, prepend=instants[-1] - 366 * DAY).argmax())]
+    year = start.year + round((start.month - first.month) / 12)
+    try:
+        return np.array([instant(x.replace(year=year + (x < first))) for x in dates])
+    except ValueError:  # the 29th of February
+        raise fault from None
+
+
+def _local_midnights(instants: Ints, column: str, start: datetime | None) -> Ints:
+    """Days may be labelled by their local midnights in UTC, which a clock change moves by an hour.
+
+    `start` is given only if the times are in UTC.
+    """
+    hours = np.unique(instants % DAY) / HOUR
+    if (hours % 0.5).any() or len(hours) > 2 or (np.diff(instants) < DAY - HOUR).any():
+        return instants
+    if len(hours) == 2 and np.ptp(hours) in (1, 23):
+        return (instants + DAY // 2) // DAY * DAY
+    if start and not (start.tzinfo or start.hour) and hours[0] > 12:
+        raise InputError(
+            f"{column}: times at {hours[0]:g} hours UTC may be the next day's midnight; give "
+            "`start` with your offset, as in 2026-12-31T00:00+01:00"
+        )
+    return instants
 
 
 def _spacing(days: np.ndarray) -> tuple[int, str]:

@@ -1,106 +1,203 @@
-"""The selected rows of a sheet in order of time, and an account of what was read."""
+"""One pass over the tables, which turns their chosen rows into numbers."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from datetime import UTC
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from asymptotic.data.blocks import Block
-from asymptotic.data.order import Found, Order, Timeline
-from asymptotic.data.selection import Selection
-from asymptotic.data.sheet import Sheet
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What was taken from a file or a data frame."""
-
-    source: str
-    columns: tuple[str, ...]
-    where: dict[str, list[str]]
-    rows: int  # of data, in all
-    rows_used: int  # selected, and with an outcome
-    pending: int  # selected, but with no outcome yet
-    order: Found  # in which the rows came
-    time: str | None  # the column that told
-    first_row_may_be_header: bool  # it was counted as data
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats, Ints
+from asymptotic.data import cells, double_counting, periods, vocabulary
+from asymptotic.data.arms import Arms, is_old
+from asymptotic.data.health import Finding
+from asymptotic.data.request import Request
+from asymptotic.data.roles import Measure, Roles
+from asymptotic.data.selection import MOST_LABELS, Selection, conditions
+from asymptotic.data.table import Chunk, by_value, is_blank
+from asymptotic.data.times import DateOrder
 
 
-class ReadArray(np.ndarray):
-    """An array that says where it came from. Its slices and results are plain data again."""
+class Rows(NamedTuple):
+    """Some rows of one table. A wide table gives its rows once for each option. NaN is a blank."""
 
-    read: Reading | None = None
+    part: Roles
+    lines: Ints
+    times: np.ndarray | None  # instants, or floats if the periods are numbered
+    options: Ints  # places in the `labels` of the pass
+    trials: Floats
+    totals: Floats
+    squares: Floats | None
+    visitors: list[pa.Array]  # the columns that say who each trial was
 
-    @classmethod
-    def of(cls, values: np.ndarray, read: Reading) -> "ReadArray":
-        array = values.view(cls)
-        array.read = read
-        return array
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else array.view(np.ndarray)
-
-    def __repr__(self) -> str:
-        return repr(self.view(np.ndarray))
+    def where(self, keep: np.ndarray) -> "Rows":
+        arrays = (None if x is None else x[keep] for x in self[1:-1])
+        return Rows(self.part, *arrays, [x.filter(keep) for x in self.visitors])  # type: ignore[call-arg, arg-type]
 
 
-class Rows:
-    """Iterate over it once for the blocks of selected rows, and then ask for their `order`."""
+class Pass:
+    """Iterate over it for the rows. Its attributes then say what the latest iteration met.
 
-    def __init__(
-        self, sheet: Sheet, where: Mapping[str, object] | None, time: str | None, named: list[int]
-    ) -> None:
-        self.sheet, self.selection = sheet, Selection(sheet, where)
-        self.timeline = Timeline(sheet, time, named)
-        self._taken = {*named, *self.selection.wanted, *self.timeline.holding_times}
-        self._columns: Sequence[int] = named
-        self._total = 0
+    The time comes from each table's column number `choice`, with dates in that `order`.
+    """
+
+    def __init__(self, parts: Sequence[Roles], request: Request, choice: int, order: DateOrder):
+        self.parts, self.request, self._choice, self._order = parts, request, choice, order
+        self.source = " and ".join(dict.fromkeys(part.table.name for part in parts))
+        self.time = parts[0].times[choice] if parts[0].times else None
+        start = periods.start_time(request.start)
+        self._zone = getattr(start, "tzinfo", None) if request.by_period else UTC
+        self._labels: dict[str, str] = {}  # by their plain spelling, in the order of appearance
+        titles = [part.table.title for part in parts if not part.tells_options_apart]
+        self._titles_are_labels = len(parts) > 1 and bool(
+            request.needs_old_option or request.arms or any(map(is_old, titles))
+        )
+        if self._titles_are_labels and not request.by_period:
+            raise InputError(f"{self.source} are named for two options; give only the new one's")
+
+    def __iter__(self) -> Iterator[Rows]:
+        request = self.request
+        self.rows, self.findings, self.zones = 0, list[Finding](), set[str]()
+        self.undated: InputError | None = None  # for the first row without a time
+        self.selection = selection = Selection(self.parts, request, self.source)
+        self._segments = double_counting.Segments(request.all_rows)
+        for part in self.parts:
+            table = part.table
+            numbers = {i: cells.Numbers(table, i, request.is_rate) for i in table.places}
+            wanted = [*part.places, *selection.places(part), *part.visitors]
+            wanted += [] if part.option is None else [part.option]
+            wanted += part.times[self._choice].places if part.times else []
+            for chunk in table.chunks(wanted) if request.is_log else [table.whole()]:
+                self.rows += len(chunk.lines)
+                if request.is_log and chunk.is_last:
+                    double_counting.refuse_totals_row(table, chunk)
+                chunk = selection.chosen(part, chunk)
+                if not request.is_log:
+                    chunk, notes = double_counting.without_totals_rows(part, chunk)
+                    self.findings += notes
+                selection.watch(part, chunk)
+                if len(chunk.lines):
+                    yield from self._rows(part, chunk, numbers)
+        selection.check()
+        self.findings += self._segments.findings()
+
+    def _rows(self, part: Roles, chunk: Chunk, numbers: dict[int, cells.Numbers]) -> Iterator[Rows]:
+        times, visitors = self._times(part, chunk), [chunk.columns[i] for i in part.visitors]
+        for measure in part.measures:
+            options = self._options(part, chunk, measure)
+            if self.request.is_log:
+                trials, totals, squares = self._outcomes(part, chunk, numbers[measure.total])
+            else:
+                trials, totals, squares = self._counts(part, chunk, measure, numbers)
+                if self.request.by_period and times is not None:
+                    self._segments.add(part, chunk, times, options, trials, totals)
+            yield Rows(part, chunk.lines, times, options, trials, totals, squares, visitors)
+
+    def _times(self, part: Roles, chunk: Chunk) -> np.ndarray | None:
+        by_period = self.request.by_period
+        if not part.times:
+            first = 1 if self._titles_are_labels else self.selection.rows - len(chunk.lines) + 1
+            return np.arange(len(chunk.lines), dtype=float) + first if by_period else None
+        column = part.times[self._choice]
+        if (blank := is_blank(chunk.columns[column.place])).any():
+            reason = "gives no time, so the row's place is unknown; fill it in or remove the row"
+            fault = part.table.fault(chunk, int(blank.argmax()), column.place, reason)
+            if by_period:
+                raise fault
+            self.undated = self.undated or fault
+        if blank.all():
+            return None
+        times, zones = column.read(chunk, self._order, self._zone, dated=by_period)
+        self.zones |= zones
+        if self._zone and len(self.zones) > 1:
+            named = vocabulary.quoted(sorted(zone or "none" for zone in self.zones))
+            raise InputError(
+                f"{self.source}, column {column.name!r} mixes the time zones {named}; write each "
+                "as an offset such as +01:00"
+            )
+        return times
+
+    def _options(self, part: Roles, chunk: Chunk, measure: Measure) -> Ints:
+        def place(label: str) -> int:
+            if len(self._labels) < MOST_LABELS:
+                self._labels.setdefault(vocabulary.plain(label), label)
+            elif vocabulary.plain(label) not in self._labels:
+                raise InputError(f"{self.holder} has more than the limit of {MOST_LABELS} options")
+            return list(self._labels).index(vocabulary.plain(label))
+
+        if part.option is None:
+            label = measure.label or (part.table.title if self._titles_are_labels else "")
+            return np.broadcast_to(place(label), len(chunk.lines))
+        column = chunk.columns[part.option]
+        reason = "names no option; fill it in or remove the row"
+        part.table.refuse(chunk, is_blank(column), part.option, reason)
+        return by_value(column, place, np.int64)
+
+    def _outcomes(
+        self, part: Roles, chunk: Chunk, amounts: cells.Numbers
+    ) -> tuple[Floats, Floats, Floats | None]:
+        place, ones = part.measures[0].total, np.broadcast_to(1.0, len(chunk.lines))
+        if part.outcome_is_a_time:
+            column = chunk.columns[place]
+            wrong = ~by_value(column, lambda x: not x or any(map(str.isdigit, x)), bool)
+            part.table.refuse(chunk, wrong, place, "is neither a time nor a blank")
+            return ones, 1.0 - is_blank(column), None
+        if self.request.is_rate:
+            return ones, cells.outcomes(part.table, chunk, place), None
+        found = amounts.read(chunk)
+        return ones, found, found**2
+
+    def _counts(
+        self, part: Roles, chunk: Chunk, measure: Measure, numbers: dict[int, cells.Numbers]
+    ) -> tuple[Floats, Floats, Floats | None]:
+        table, request = part.table, self.request
+        assert measure.trials is not None
+        trials = cells.whole_numbers(table, chunk, measure.trials)
+        if request.by_period:  # attribution shares a conversion between visits
+            totals = numbers[measure.total].read(chunk)
+        else:
+            totals = cells.whole_numbers(table, chunk, measure.total)
+        wrong = (trials < 0) | (np.isnan(trials) & (abs(totals) > 0))
+        table.refuse(chunk, wrong, measure.trials, "is not a count")
+        if request.is_rate:
+            table.refuse(chunk, totals < 0, measure.total, "is not a count")
+            if (totals > trials).any():
+                row = int(np.argmax(totals > trials))
+                raise InputError(
+                    f"{table.name}, line {chunk.lines[row]}: {totals[row]:.12g} of "
+                    f"{trials[row]:.12g} is more than the trials; there cannot be more successes "
+                    "than trials"
+                )
+        if measure.deviation is None:
+            return trials, totals, None
+        deviations = np.where(trials > 1, numbers[measure.deviation].read(chunk), 0)
+        wrong = ~(deviations >= 0) & ~np.isnan(totals)
+        table.refuse(chunk, wrong, measure.deviation, "is no standard deviation")
+        return trials, totals, (trials - 1) * deviations**2 + totals**2 / np.maximum(trials, 1)
 
     @property
-    def unexplained(self) -> list[int]:
-        """The columns that are not named, not selected by, and not times."""
-        return [i for i in range(len(self.sheet.names)) if i not in self._taken]
+    def holder(self) -> str:
+        """What holds the options' labels, for messages."""
+        part = self.parts[0]
+        if part.option is not None:
+            return f"{self.source}, column {part.table.label(part.option)!r}"
+        return self.source if part.tells_options_apart else "the list of files or sheets"
 
-    def watch(self, columns: Sequence[int], could_label: Collection[int]) -> Iterator[Block]:
-        self._columns = columns
-        self.selection.suspect([i for i in could_label if i not in columns])
-        for block in self._blocks():
-            self._total += len(block.lines)
-            block = self.selection.of(block)
-            self.selection.watch(block)
-            self.timeline.watch(block)
-            yield block
-
-    def _blocks(self) -> Iterator[Block]:
-        return self.sheet.blocks([*self._columns, *self.selection.places, *self.timeline.places])
-
-    def again(self) -> Iterator[Block]:
-        return map(self.selection.of, self._blocks())
-
-    def order(self, row_is_a_trial: bool) -> Order:
-        self.selection.check(row_is_a_trial)
-        return self.timeline.order(self.again)
-
-    def reading(self, order: Order, used: int, pending: int) -> Reading:
-        sheet, skipped = self.sheet, self.selection.rows - used - pending
-        return Reading(
-            source=sheet.name,
-            columns=tuple(map(sheet.label, self._columns)),
-            where={sheet.label(i): values for i, values in self.selection.wanted.items()},
-            rows=self._total - skipped,
-            rows_used=used,
-            pending=pending,
-            order=order.found,
-            time=order.by,
-            first_row_may_be_header=sheet.layout.doubtful and not self.selection.wanted,
-        )
-
-
-def filled_stretch(filled: np.ndarray) -> tuple[slice, int | None]:
-    """From the first filled row to the last, and the place of the first gap between them."""
-    if not filled.any():
-        return slice(0, 0), None
-    start, stop = int(filled.argmax()), len(filled) - int(filled[::-1].argmax())
-    gap = start + int(filled[start:stop].argmin())
-    return slice(start, stop), None if filled[gap] else gap
+    def options(self, most: int) -> tuple[list[str], Ints]:
+        """The labels with the old option's first, and the place there of each that was met."""
+        met, part = list(self._labels.values()), self.parts[0]
+        column = "" if part.option is None else part.table.label(part.option)
+        if len(met) > most:
+            remedy = "keep two with `where`" if column else "name two options' with `columns`"
+            raise InputError(
+                f"{self.holder} has {vocabulary.quoted(met)}, but the plan compares {most} "
+                f"options; {remedy}",
+                choices={"where": conditions({column: met} if column else {})},
+            )
+        labels = met
+        if len(self.request.columns or ()) <= 2 or not met:
+            labels = Arms.of(self.request.arms).ordered(met, self.holder, column and f"{column}=")
+        if len(labels) > most:
+            raise InputError(f"the plan compares {most} options, but `arms` lists {len(labels)}")
+        return labels, np.array([len(labels) - 1 - labels[::-1].index(x) for x in met], np.int64)

@@ -1,126 +1,138 @@
-"""Choosing the rows of one option, and noticing when a file may mix several."""
+"""Choosing rows with `where`, and noticing when those chosen may mix options or tests."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from asymptotic.core import checks
 from asymptotic.core.errors import InputError
-from asymptotic.data import words
-from asymptotic.data.blocks import Block, by_value
-from asymptotic.data.sheet import Sheet
-from asymptotic.data.words import quoted
+from asymptotic.data import vocabulary
+from asymptotic.data.request import Request
+from asymptotic.data.roles import Roles
+from asymptotic.data.table import Chunk, Table, as_text, by_value
+from asymptotic.data.time_columns import kind_of_time
+from asymptotic.data.vocabulary import ARM, MAYBE_ARM, key, plain, quoted
 
-_MOST_LABELS = 50  # a column with more distinct values is no list of options
+MOST_LABELS = 50  # a column with more distinct values is no list of options
 _FEW_ROWS = 12  # of counts; up to this many may each be another option's
 
 
 class Selection:
-    """The rows in which each column of `where` has that value, or one of a list of them."""
+    """Pass each chunk through `chosen`, and `check` at the end."""
 
-    def __init__(self, sheet: Sheet, where: Mapping[str, object] | None) -> None:
-        self._sheet, self.rows = sheet, 0
-        self.wanted = {
-            sheet.column(name): [str(value) for value in checks.several(name, values)]
-            for name, values in (where or {}).items()
-        }
-        self._seen: dict[int, dict[str, str]] = {i: {} for i in self.wanted}  # by plain spelling
-        self._suspects: list[int] = []
+    def __init__(self, parts: Sequence[Roles], request: Request, source: str) -> None:
+        self._parts, self._request, self._source, self.rows = parts, request, source, 0
+        self._watched = {part: [] if request.all_rows else self._suspects(part) for part in parts}
+        self._seen: dict[str, dict[str, str]] = {}  # by column, each label by its plain spelling
 
-    @property
-    def places(self) -> list[int]:
-        return list(self._seen)
+    def places(self, part: Roles) -> list[int]:
+        return [*part.where, *self._watched[part]]
 
-    def suspect(self, others: Collection[int]) -> None:
-        """Watch those of the columns that could label options, which pooling would mix."""
-        keys = self._sheet.keys
-        if any(words.ARM.fullmatch(keys[i]) for i in self.wanted):
-            return
-        if any(words.MAYBE_ARM.fullmatch(keys[i]) for i in self.wanted):
-            others = [i for i in others if words.ARM.fullmatch(keys[i])]
-        self._suspects = [i for i in others if i not in self.wanted and self._could_label(i)]
-        self._seen |= {i: {} for i in self._suspects}
+    def _suspects(self, part: Roles) -> list[int]:
+        """The columns that could label options, which pooling would mix, or else other tests."""
+        table, keys = part.table, part.table.keys
+        if part.tells_options_apart or (self._request.needs_old_option and len(self._parts) > 1):
+            return [i for i in part.others if vocabulary.OTHER_TEST.fullmatch(keys[i])]
+        if any(ARM.fullmatch(keys[i]) for i in part.where):
+            return []
+        if any(MAYBE_ARM.fullmatch(keys[i]) for i in part.where):
+            return [i for i in part.others if ARM.fullmatch(keys[i])]
+        others = [i for i in part.others if i not in part.visitors and not kind_of_time(table, i)]
+        return [
+            i for i in others if _could_label(table, i, part) and not _is_outcome(table, i, part)
+        ]
 
-    def _could_label(self, place: int) -> bool:
-        name, values = self._sheet.keys[place], set(self._sheet.values(place))
-        if words.MAYBE_ARM.fullmatch(name):
-            return True
-        numbered_lot = words.LOT.fullmatch(name) and all(re.search(r"\d", x) for x in values)
-        # Rows that `where` leaves out may hold most of a column's values.
-        too_many = len(values) > _MOST_LABELS * (_MOST_LABELS if self.wanted else 1)
-        return not (too_many or numbered_lot or words.TIME_UNIT.fullmatch(name))
+    def chosen(self, part: Roles, chunk: Chunk) -> Chunk:
+        if part.where:
+            chunk = chunk.where(np.all([self._matches(part, chunk, i) for i in part.where], axis=0))
+        return chunk
 
-    def of(self, block: Block) -> Block:
-        if self.wanted:
-            block = block.where(
-                np.logical_and.reduce([self._matches(block, i) for i in self.wanted])
-            )
-        return block
-
-    def watch(self, block: Block) -> None:
-        """Take note of the selected rows."""
-        self.rows += len(block.lines)
-        for place in self._suspects:
-            if len(seen := self._seen[place]) <= _MOST_LABELS:
-                for text in block.columns[place].unique()[: 2 * _MOST_LABELS].to_pylist():
+    def watch(self, part: Roles, chunk: Chunk) -> None:
+        self.rows += len(chunk.lines)
+        for place in self._watched[part]:
+            if len(seen := self._seen.setdefault(part.table.label(place), {})) <= MOST_LABELS:
+                for text in as_text(chunk.columns[place].unique()[: 2 * MOST_LABELS]).to_pylist():
                     if text:
                         seen.setdefault(plain(text), text)
 
-    def _matches(self, block: Block, place: int) -> np.ndarray:
-        wanted, seen = set(map(plain, self.wanted[place])), self._seen[place]
-        garbled = {x.encode().decode("cp1252", "replace") for x in self.wanted[place]}
+    def _matches(self, part: Roles, chunk: Chunk, place: int) -> np.ndarray:
+        wanted = set(map(plain, part.where[place]))
+        seen = self._seen.setdefault(part.table.label(place), {})
+        garbled = {x.encode().decode("cp1252", "replace") for x in part.where[place]}
 
         def matches(text: str) -> bool:
             value = plain(text)
             if value not in wanted and text in garbled:
-                raise InputError(f"{self._sheet.name} mixes encodings, as {text!r} shows")
-            if value in wanted or (text and len(seen) < _MOST_LABELS):
+                raise InputError(f"{part.table.name} mixes encodings, as {text!r} shows")
+            if value in wanted or (text and len(seen) < MOST_LABELS):
                 seen.setdefault(value, text)
             return value in wanted
 
-        return by_value(block.columns[place], matches, bool)
+        return by_value(chunk.columns[place], matches, bool)
 
-    def check(self, row_is_a_trial: bool) -> None:
-        """Once all rows are watched: refuse a selection that is empty, or that may pool options."""
-        sheet = self._sheet
-        for place, wanted in self.wanted.items():
-            if missing := [x for x in wanted if plain(x) not in self._seen[place]]:
+    def check(self) -> None:
+        """Refuse a selection that is empty, or that may pool what does not belong together."""
+        source, first = self._source, self._parts[0]
+        for place, wanted in first.where.items():
+            seen = self._seen.get(name := first.table.label(place), {})
+            if missing := [x for x in wanted if plain(x) not in seen]:
                 raise InputError(
-                    f"{sheet.name}: no row has {quoted(missing)} in column {sheet.label(place)!r}; "
-                    f"its values are {quoted(self._seen[place].values())}"
+                    f"{source}: no row has {quoted(missing)} in column {name!r}; its values are "
+                    f"{quoted(seen.values())}"
                 )
-        if self.wanted and not self.rows:
-            raise InputError(f"{sheet.name}: no row meets all the conditions of `where` at once")
-        mixed = [i for i in self._suspects if self._labels_options(i, row_is_a_trial)]
-        mixed.sort(key=lambda i: not words.MAYBE_ARM.fullmatch(sheet.keys[i]))
-        if mixed:
-            listed = [f"{sheet.label(i)!r} has {quoted(self._seen[i].values(), 6)}" for i in mixed]
-            more = f"; and {len(mixed) - 3} more columns" if len(mixed) > 3 else ""
-            raise InputError(
-                f"{sheet.name} may mix several options: column {'; '.join(listed[:3])}{more}. "
-                "Choose the new option's rows with `where`, or give `all_rows` if all are its own",
-                choices={"where": [x for i in mixed for x in conditions(sheet, i, self._seen[i])]},
+        if first.where and not self.rows:
+            raise InputError(f"{source}: no row meets all the conditions of `where` at once")
+        names = {part.table.label(i): None for part in self._parts for i in self._watched[part]}
+        mixed = {x: self._seen[x].values() for x in names if self._mixes(x)}
+        if not mixed:
+            return
+        ranked = sorted(mixed, key=lambda name: not MAYBE_ARM.fullmatch(key(name)))
+        listed = "; ".join(f"{name!r} has {quoted(mixed[name], 6)}" for name in ranked[:3])
+        more = f"; and {len(mixed) - 3} more columns" if len(mixed) > 3 else ""
+        if first.tells_options_apart:
+            what, remedy = "tests", "choose one with `where`, or add them up with `all_rows`"
+        else:
+            what = "options"
+            remedy = (
+                "choose the new option's rows with `where`, or give `all_rows` if all are its own"
             )
+        raise InputError(
+            f"{source} may mix several {what}: column {listed}{more}; {remedy}",
+            choices={"where": conditions({name: list(mixed[name]) for name in ranked})},
+        )
 
-    def _labels_options(self, place: int, row_is_a_trial: bool) -> bool:
-        name, values = self._sheet.keys[place], self._seen[place].values()
-        if len(values) < 2 or words.MAYBE_ARM.fullmatch(name):
+    def _mixes(self, column: str) -> bool:
+        name, values = key(column), self._seen.get(column, {}).values()
+        if len(values) < 2 or MAYBE_ARM.fullmatch(name) or vocabulary.OTHER_TEST.fullmatch(name):
             return len(values) >= 2
-        repeats = len(values) <= min(2 * self.rows / 3, _MOST_LABELS)
-        if row_is_a_trial:
+        repeats = len(values) <= min(2 * self.rows / 3, MOST_LABELS)
+        if self._request.is_log:
             return repeats
-        if all(words.number(x) is not None for x in values):  # most likely further counts
-            is_count = words.GOOD.fullmatch(name) or words.BAD.fullmatch(name)
+        if all(vocabulary.number(x) is not None for x in values):  # most likely further counts
+            is_count = vocabulary.GOOD.fullmatch(name) or vocabulary.BAD.fullmatch(name)
             return repeats and len(values) <= 4 and not is_count
-        return repeats or (self.rows <= _FEW_ROWS and not words.IDENTIFIER.fullmatch(name))
+        return repeats or (self.rows <= _FEW_ROWS and not vocabulary.IDENTIFIER.fullmatch(name))
 
 
-def conditions(sheet: Sheet, place: int, seen: Mapping[str, str]) -> list[str]:
-    """A choice for `where` from each value seen in a column."""
-    return [f"{sheet.label(place)}={value}" for value in seen.values()]
+def conditions(values_by_column: Mapping[str, Sequence[str]]) -> list[str]:
+    """The choices for `where`."""
+    return [f"{name}={value}" for name, values in values_by_column.items() for value in values]
 
 
-def plain(text: str) -> str:
-    """Apart from letter case, and from the .0 that a whole number picks up in pandas."""
-    return re.sub(r"^(\d+)\.0$", r"\1", text.strip().casefold())
+def _could_label(table: Table, place: int, part: Roles) -> bool:
+    name, values = table.keys[place], set(table.values[place])
+    if MAYBE_ARM.fullmatch(name):
+        return True
+    numbered_lot = vocabulary.LOT.fullmatch(name) and all(re.search(r"\d", x) for x in values)
+    # Rows that `where` leaves out may hold most of a column's values.
+    too_many = len(values) > MOST_LABELS * (MOST_LABELS if part.where else 1)
+    is_time = vocabulary.TIME_UNIT.fullmatch(name) or vocabulary.OUTCOME_TIME.fullmatch(name)
+    return not (too_many or numbered_lot or is_time)
+
+
+def _is_outcome(table: Table, place: int, part: Roles) -> bool:
+    """Whether it holds further outcomes: of another kind, or of another option."""
+    name, own = table.keys[place], table.keys[part.measures[0].total]
+    by_option = vocabulary.ONE_OPTION.fullmatch(name) and vocabulary.ONE_OPTION.fullmatch(own)
+    named = by_option or vocabulary.OUTCOME.fullmatch(name) or name in ("yes", "no")
+    return bool(named) and all(vocabulary.outcome(x) is not None for x in set(table.values[place]))

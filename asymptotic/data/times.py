@@ -5,60 +5,101 @@ taken off first: what remains repeats for an hour, and each distinct value is pa
 """
 
 import re
-from datetime import UTC, datetime, timedelta
+import zoneinfo
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from asymptotic.core.types import Ints
+from asymptotic.core.types import Floats, Ints
+from asymptotic.data.table import BadRow
 
-FieldOrder = Literal["year first", "day first", "month first"]
-FIELD_ORDERS: tuple[FieldOrder, ...] = get_args(FieldOrder)
+DateOrder = Literal["year first", "day first", "month first"]
+DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 SECOND = 10**9
-DAY = 86400 * SECOND
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+NO_YEAR = datetime(1904, 1, 1)  # a leap year, which stands in where a date has none
 
 CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[ap]m)?", re.IGNORECASE)
+NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})[-/.] ?(\d\d?)[-/.] ?(\d{1,4})(?![\d:])")
 _MINUTES = r"\d:(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?"
-_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})[-/.] ?(\d\d?)[-/.] ?(\d{1,4})(?![\d:])")
 _MONTH_PLACES = {"year first": 1, "day first": 1, "month first": 0}
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_NO_YEAR = datetime(1904, 1, 1)  # a leap year, which stands in where a date has none
-# Hours ahead of UTC. An abbreviation that is not listed will do if the whole column has it.
-_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_ZONES |= {"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
-_ZONES |= {"EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
-
-
-class NotATime(Exception):
-    def __init__(self, row: int) -> None:
-        self.row = row
+_EXCEL_1970 = 25569  # the day's number in a spreadsheet
+_QUARTER = HOUR // 4  # every zone changes its offset at such a step
 
 
 class Times(NamedTuple):
     instants: Ints
     zones: frozenset[str]  # "UTC" for all whose offset is known, and "" for none
-    complete: bool = True  # whether they have years, without which they may start over
 
 
-def read_iso(text: pa.Array) -> Times | None:
-    """None unless they are all in ISO 8601, either all with an offset or all without."""
-    for zone in (None, "UTC"):
-        try:
-            for part in (text[:1], text):  # Arrow is slow to fail on a long column
-                instants = part.cast(pa.timestamp("ns", zone)).cast(pa.int64()).to_numpy()
-            return Times(instants, frozenset([zone or ""]))
-        except pa.ArrowInvalid:
-            continue
+def instant(time: datetime) -> int:
+    """Of the time as it is written, whatever its zone."""
+    return int(np.datetime64(time.replace(tzinfo=None), "ns").astype(np.int64))
+
+
+def as_datetime(instant: int) -> datetime:
+    return datetime(1970, 1, 1) + timedelta(seconds=int(instant) // SECOND)
+
+
+def read_times(column: pa.Array, order: DateOrder, zone: tzinfo | None) -> Times:
+    """What the clocks of that `zone` show, or with None the times as they are written. Times that
+    name no zone stay as they are. Raises `BadRow` at the first that does not fit the `order`."""
+    if column.type == pa.string():
+        if (typed := _from_iso(column, keep_offset=zone is not None)) is None:
+            return _from_spelled(column, order, zone)
+        column = typed
+    try:
+        instants = column.cast(pa.timestamp("ns", column.type.tz)).cast(pa.int64()).to_numpy()
+    except pa.ArrowInvalid:  # beyond the years that nanoseconds reach
+        raise BadRow(int(abs(column.cast(pa.int64()).to_numpy()).argmax())) from None
+    if column.type.tz is None:
+        return Times(instants, frozenset([""]))
+    return Times(_in_zone(instants, zone or zone_named(column.type.tz)), frozenset(["UTC"]))
+
+
+def from_numbers(numbers: Floats, zone: tzinfo | None) -> Times | None:
+    """Days as a spreadsheet counts them, dates as 20261231, or seconds or less since 1970."""
+    low, high = numbers.min(), numbers.max()
+    if low > 36000 and high < 60000:
+        seconds = np.rint((numbers - _EXCEL_1970) * 86400)
+        return Times(seconds.astype(np.int64) * SECOND, frozenset([""]))
+    if low > 1900_00_00 and high < 2200_00_00:
+        return _from_spelled(
+            pa.array(numbers.astype(np.int64)).cast(pa.string()), "year first", None
+        )
+    for per_second in (1, 1e3, 1e6, 1e9):
+        if low > 9e8 * per_second and high < 4e9 * per_second:
+            instants = (numbers // per_second).astype(np.int64) * SECOND
+            return Times(_in_zone(instants, zone or UTC), frozenset(["UTC"]))
     return None
 
 
-def read_spelled(text: pa.Array, order: FieldOrder, as_written: bool = False) -> Times:
-    """Raise `NotATime` at the first value that is no time with its fields in that order.
+def _from_iso(text: pa.Array, keep_offset: bool) -> pa.Array | None:
+    """None unless they are all in ISO 8601, either all with an offset or all without."""
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            text[:1].cast(pa.timestamp("ns", zone))  # Arrow is slow to fail on a long column
+            if zone and not keep_offset:
+                text = compute.replace_substring_regex(text, r"[-+]\d\d:?(\d\d)?$", "Z")
+            return text.cast(pa.timestamp("ns", zone))
+    return None
 
-    `as_written` takes no notice of zones.
-    """
+
+def _in_zone(instants: Ints, zone: tzinfo) -> Ints:
+    if zone is UTC:
+        return instants
+    quarters, which = np.unique(instants // _QUARTER * _QUARTER, return_inverse=True)
+    local = [instant(as_datetime(x).replace(tzinfo=UTC).astimezone(zone)) for x in quarters]
+    return instants + (np.array(local, np.int64) - quarters)[which]
+
+
+def _from_spelled(text: pa.Array, order: DateOrder, zone: tzinfo | None) -> Times:
     text = compute.replace_substring_regex(text, r"(:\d\d),(\d)", r"\1.\2")
     parts = compute.extract_regex(text, _MINUTES)
     minutes, seconds = (
@@ -68,36 +109,37 @@ def read_spelled(text: pa.Array, order: FieldOrder, as_written: bool = False) ->
     hours = compute.replace_substring_regex(
         text, r"(\d):\d\d(:\d\d(\.\d+)?)?", r"\1:00", max_replacements=1
     ).dictionary_encode()
-    which, parsed = hours.indices.to_numpy(), []
+    which, starts, zones = hours.indices.to_numpy(), list[int](), set[str]()
     for value in hours.dictionary.to_pylist():
         try:
-            parsed.append(_parse(value, order))
+            time, zone_name = parse(value, order)
         except (ValueError, OverflowError):
-            raise NotATime(int(np.argmax(which == len(parsed)))) from None
-    if as_written:
-        parsed = [(time.replace(tzinfo=UTC), "") for time, _ in parsed]
-    whole = np.array([(time - _EPOCH) // timedelta(seconds=1) for time, _ in parsed], np.int64)
-    instants = whole[which] * SECOND + np.rint((60 * minutes + seconds) * SECOND).astype(np.int64)
-    complete = all(time.year != _NO_YEAR.year for time, _ in parsed)
-    return Times(instants, frozenset(zone for _, zone in parsed), complete)
+            raise BadRow(int(np.argmax(which == len(starts)))) from None
+        starts.append(instant(time.astimezone(zone) if zone and time.tzinfo else time))
+        zones.add(zone_name)
+    within_hour = np.rint((60 * minutes + seconds) * SECOND).astype(np.int64)
+    return Times(np.array(starts, np.int64)[which] + within_hour, frozenset(zones))
 
 
-def _parse(text: str, order: FieldOrder) -> tuple[datetime, str]:
+def parse(text: str, order: DateOrder) -> tuple[datetime, str]:
+    """One time, and its zone's name as in `Times`."""
     from dateutil import parser  # slow to load, and ISO 8601 does without it
 
-    zone = ""
+    if re.fullmatch(r"\d{4}-W\d\d", text):
+        return datetime.strptime(f"{text}-1", "%G-W%V-%u"), ""
+    abbreviation, offset = "", None
 
-    def offset(name: str | None, seconds: int | None) -> int:
-        nonlocal zone
-        zone = "UTC" if seconds is not None or name in _ZONES else name or ""
-        return 3600 * _ZONES.get(name or "", 0) if seconds is None else seconds
+    def keep_zone(name: str | None, seconds: int | None) -> None:
+        nonlocal abbreviation, offset
+        abbreviation, offset = name or "", seconds
 
     # Browsers write "GMT+0100 (the zone's name)", whose sign dateutil would turn round.
     text = re.sub(r"(GMT|UTC)(?=[-+])|\(.*\)$", "", text)
-    date = _NUMERIC_DATE.search(text)
+    text, region, *_ = *re.split(r"[ \[]([A-Z][a-z]+/[A-Z][\w/-]+)\]?$", text), ""
+    date = NUMERIC_DATE.search(text)
     day_first, year_first = order == "day first", bool(date) and order == "year first"
     time = parser.parse(
-        text, default=_NO_YEAR, dayfirst=day_first, yearfirst=year_first, tzinfos=offset
+        text, default=NO_YEAR, dayfirst=day_first, yearfirst=year_first, tzinfos=keep_zone
     )
     if date:  # dateutil takes the order as a hint only, but a column must keep to one
         fields = [int(field) for field in date.groups()]
@@ -106,17 +148,42 @@ def _parse(text: str, order: FieldOrder) -> tuple[datetime, str]:
             raise ValueError(text)
     if not 1800 < time.year < 2200:
         raise ValueError(text)
-    return time, zone
+    if region:
+        return time.replace(tzinfo=zone_named(region)), "UTC"
+    ahead = _offset_of(abbreviation, time.year) if offset is None else timedelta(seconds=offset)
+    return (time, abbreviation) if ahead is None else (time.replace(tzinfo=timezone(ahead)), "UTC")
+
+
+def zone_named(name: str) -> tzinfo:
+    """A zone such as Europe/Berlin, or an offset such as +01:00."""
+    if name == "UTC" or name[0] in "+-":
+        return UTC if name == "UTC" else datetime.strptime(name, "%z").tzinfo or UTC
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except zoneinfo.ZoneInfoNotFoundError:
+        raise ValueError(name) from None
+
+
+@cache
+def _offset_of(abbreviation: str, year: int) -> timedelta | None:
+    """None unless the zones that use it agree. Those named for it, such as PST8PDT, come first."""
+    if not abbreviation:
+        return None
+    names = zoneinfo.available_timezones()
+    for chosen in ([name for name in names if abbreviation in name], names):
+        times = [datetime(year, m, 15, tzinfo=zoneinfo.ZoneInfo(x)) for x in chosen for m in (1, 7)]
+        if offsets := {time.utcoffset() for time in times if time.tzname() == abbreviation}:
+            return offsets.pop() if len(offsets) == 1 else None
+    return None
 
 
 def is_date(value: str) -> bool:
     """dateutil makes a date of nearly anything, so ask for a number and a mark between parts."""
     if not (re.search(r"\d[-/.: ]\w|\w[-/.: ]\d", value) and len(value) < 80):
         return False
-    for order in FIELD_ORDERS:
-        try:
-            _parse(value, order)
-            return True
-        except (ValueError, OverflowError):
-            continue
+    if _from_iso(pa.array([value]), keep_offset=True):
+        return True
+    for order in DATE_ORDERS:
+        with suppress(ValueError, OverflowError):
+            return bool(parse(value, order))
     return False

@@ -13,7 +13,8 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Ints
 from asymptotic.data import outcomes as data
-from asymptotic.data.rows import Reading
+from asymptotic.data.counts import Reading
+from asymptotic.data.health import Finding
 from asymptotic.one_armed.problem import MAX_FEW_LOOKS, MAX_HORIZON_FEW_LOOKS, Problem
 from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.schedule import Schedule, closes, mean_spacing
@@ -75,6 +76,7 @@ class Monitor(Displayed):
         self._latest = _Counts(0, 0)
         self.by_totals = False
         self.read: Reading | None = None  # set by `monitor` when the data come from a file
+        self.warnings: tuple[Finding, ...] = ()
         self.status = self._status(0, 0, stops=not self.rule.starts, unused=0)
 
     def update(self, outcomes: ArrayLike) -> Status:

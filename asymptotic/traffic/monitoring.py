@@ -1,6 +1,7 @@
 """Following a plan: the share for the coming period, and whether the test runs as planned."""
 
 import math
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -11,9 +12,12 @@ import numpy as np
 from asymptotic.core import checks
 from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.notebook import Displayed
+from asymptotic.core.text import periods
 from asymptotic.core.types import Floats
-from asymptotic.traffic.effect import estimate, observed_deviation
+from asymptotic.data.health import Finding, settled, skipped_periods
+from asymptotic.traffic import effect
 from asymptotic.traffic.experiment import Experiment
+from asymptotic.traffic.health import Health
 from asymptotic.traffic.observations import Observations
 from asymptotic.traffic.plan import Plan
 
@@ -37,9 +41,16 @@ class PlanMonitor(Displayed):
     ended.
     """
 
-    def __init__(self, plan: Plan, seen: Observations, period: int | None = None) -> None:
-        self.plan, self.seen, self.read = plan, seen, seen.read
-        experiment, present = plan.experiment, len(seen.trials)
+    def __init__(
+        self,
+        plan: Plan,
+        seen: Observations,
+        period: int | None = None,
+        skip: Sequence[object] = (),
+        trust: Collection[str] = (),
+    ) -> None:
+        self.plan, self.seen, self.read = plan, seen, seen.counts.read
+        experiment, counts, present = plan.experiment, seen.counts, seen.periods
         if period is None:
             self.period = present + 1 - seen.ends_midway
         else:
@@ -48,26 +59,49 @@ class PlanMonitor(Displayed):
         self.ended = min(self.period - 1, experiment.periods)
         self.complete = min(max(self.period - 1 - experiment.delay, 0), experiment.periods)
         self.ignored = list(range(self.complete + 1, min(present, experiment.periods) + 1))
+        self.skipped, findings = skipped_periods(skip, present, counts.calendar)
         self._refuse_blanks()
 
-        self.rows = np.pad(seen.rows, ((0, max(self.ended - present, 0)), (0, 0)))[: self.ended]
+        as_given = np.stack([counts.trials, counts.totals], axis=2).reshape(-1, 4)
+        self.rows, squares = self._ended(as_given), counts.squares
         self._trials = self.rows[:, 0] + self.rows[:, 2]
         self._new_only = experiment.baseline is not None and not self.rows[:, 0].any()
-        self.missing = [
-            k + 1 for k in range(self.ended) if self._trials[k] == 0 and self._was_due(k)
-        ]
-        self._known = self.rows[: min(self.complete, present)]
-        self._squares = None if seen.squares is None else seen.squares[: len(self._known)]
+        self.missing = [k + 1 for k in range(self.ended) if self._is_missing(k)]
+        self._known = self.rows[: self.complete]
+        self._squares = None if squares is None else self._ended(squares)[: self.complete]
         self.lead = plan.lead(self._known)
         self.share = None if self.finished else plan.share(self.period, self.rows)
-        self.effect = estimate(plan, self._known, self._squares)
+        self.effect = effect.estimate(plan, self._known, self._squares)
         self._refuse_one_option()
+
+        unskipped = self._shares(self._ended(as_given, skipping=False)) if skip else self.asked
+        health = Health(
+            plan,
+            seen,
+            self.rows,
+            self._squares,
+            self.complete,
+            self.period,
+            self.asked,
+            unskipped,
+            self.skipped,
+        )
+        from_reading = self.read.warnings if self.read else ()
+        self.warnings = settled(
+            [*from_reading, *health.findings(), *findings, *self._notes()], trust
+        )
+
+    def _ended(self, by_period: Floats, skipping: bool = True) -> Floats:
+        """A row for each period that has ended, with zeros if it is absent or left out."""
+        rows = np.pad(by_period, ((0, max(self.ended - len(by_period), 0)), (0, 0)))
+        rows[[k - 1 for k in self.skipped if skipping]] = 0
+        return rows[: self.ended]
 
     def _refuse_one_option(self) -> None:
         """An export of one option would otherwise pass for a tie."""
         if self.read is None or self.effect or np.count_nonzero(self._trials) < 2:
             return
-        old, new = self.seen.trials.sum(axis=0)
+        old, new = self.seen.counts.trials.sum(axis=0)
         lacks_old = not (old or self._new_only) and (self.asked < 1).any()
         if lacks_old or (not new and self.asked.any()):
             raise InputError(
@@ -76,23 +110,43 @@ class PlanMonitor(Displayed):
             )
 
     def _refuse_blanks(self) -> None:
-        blanks = self.seen.blanks[: self.complete].sum(axis=1)
+        blanks = self._ended(self.seen.counts.blanks)[: self.complete].sum(axis=1)
         if blanks.any():
             first = int((blanks > 0).argmax())
             raise InputError(
                 f"period {first + 1} should be complete with a delay of "
                 f"{self.plan.experiment.delay}, but {blanks[first]:,.0f} of its rows have no "
-                "outcome. A blank cannot count as 0: fill it in, or ask for an earlier `period`"
+                "outcome. A blank there cannot count as 0: fill it in, ask for an earlier "
+                f"`period`, or leave the period out with `skip` {first + 1}"
             )
 
-    def _was_due(self, place: int) -> bool:
-        return not self._new_only or self.asked[place] > 0
+    def _notes(self) -> Iterator[Finding]:
+        """What is no fault of the data, but bears on the answer."""
+        if self.missing:
+            later = " Any that it had counts with the next running total." * self._is_running
+            yield Finding("missing", f"The data show no traffic in {periods(self.missing)}.{later}")
+        if far := self.departures:
+            period, asked, ran = far[-1]
+            yield Finding(
+                "departure",
+                f"The split was not the plan's in {periods([x.period for x in far])}: in period "
+                f"{period} the new option got {ran:.0%}, not {100 * asked:.4g}%. The answer uses "
+                "the real split, but the guarantee assumes the plan's.",
+            )
+
+    @property
+    def _is_running(self) -> bool:
+        return self.seen.request.form == "totals"
+
+    def _is_missing(self, place: int) -> bool:
+        was_due = not self._new_only or self.asked[place] > 0
+        return self._trials[place] == 0 and was_due and place + 1 not in self.skipped
 
     @property
     def date(self) -> datetime | None:
         """When the period begins. One date alone does not show how long a period is."""
-        calendar = self.seen.calendar
-        lone = len(self.seen.trials) < 2 and self.seen.squares is None
+        calendar = self.seen.counts.calendar
+        lone = self.seen.periods < 2 and not self.seen.request.is_log
         return (
             calendar.begins(self.period) if calendar and not (lone and calendar.assumed) else None
         )
@@ -100,19 +154,27 @@ class PlanMonitor(Displayed):
     @cached_property
     def leads(self) -> Floats:
         """The lead by which each period so far was planned, and the coming one."""
-        delay, last = self.plan.experiment.delay, min(self.period, self.plan.experiment.periods)
-        return np.array([self.plan.lead(self.rows[: max(k - delay, 0)]) for k in range(last)])
+        return self._leads(self.rows)
 
     @cached_property
     def asked(self) -> Floats:
         """The plan's share for each period that has ended."""
-        periods = self.plan.table.periods
-        return np.array([periods[k].share(self.leads[k]) for k in range(self.ended)])
+        return self._shares(self.rows)
+
+    def _leads(self, rows: Floats) -> Floats:
+        experiment = self.plan.experiment
+        each = [self.plan.lead([row]) for row in rows[: self.complete]]
+        leads = np.r_[np.zeros(experiment.delay + 1), np.cumsum(each)]
+        return leads[: min(self.period, experiment.periods)]
+
+    def _shares(self, rows: Floats) -> Floats:
+        pairs = zip(self.plan.table.periods[: self.ended], self._leads(rows), strict=False)
+        return np.array([bands.share(lead) for bands, lead in pairs])
 
     @cached_property
     def _after_a_gap(self) -> np.ndarray:
         """Whether each period's counts may hold a missing period's too, as running totals do."""
-        return np.isin(np.arange(self.ended), self.missing) & self.seen.running
+        return np.isin(np.arange(self.ended), self.missing) & self._is_running
 
     @property
     def departures(self) -> list[Departure]:
@@ -136,7 +198,7 @@ class PlanMonitor(Displayed):
         return "new" if self.plan.experiment.sign * self.effect.estimate > 0 else "old"
 
     @property
-    def lift(self) -> tuple[float, ...] | None:
+    def lift(self) -> tuple[float | None, ...] | None:
         """The effect and its interval, relative to the old option's rate in the same periods."""
         experiment = self.plan.experiment
         if experiment.p is None or self.effect is None:
@@ -146,7 +208,7 @@ class PlanMonitor(Displayed):
             old, total, new, _ = self._known.T
             shares = new / np.maximum(old + new, 1)
             rate = float(shares @ total / (shares @ old))
-        return tuple(x / rate for x in self.effect) if rate else None
+        return tuple(x and x / rate for x in self.effect) if rate else None
 
     @cached_property
     def _traffic_by_period(self) -> tuple[Floats, Floats]:
@@ -165,7 +227,7 @@ class PlanMonitor(Displayed):
     def last_is_thin(self) -> bool:
         """Whether the last period, which was taken as ended, might still be running."""
         ratios = np.divide(*self._traffic_by_period)
-        is_last = self.period == len(self.seen.trials) + 1 == self.ended + 1
+        is_last = self.period == self.seen.periods + 1 == self.ended + 1
         return is_last and len(ratios) > 1 and bool(ratios[-1] < _THIN * ratios[:-1].min())
 
     @cached_property
@@ -184,9 +246,13 @@ class PlanMonitor(Displayed):
                 if abs(total / trials - p) > max(_MATERIAL * min(p, 1 - p), chance):
                     found["p"] = float(total / trials)
         elif self._known[:, ::2].sum() >= _ENOUGH_FOR_A_SPREAD:
-            sd = observed_deviation(self.plan, self._known, self._squares)
-            if sd and abs(sd / experiment.deviation - 1) > _MATERIAL:
-                found["sd"] = sd
+            variance = effect.variance_within(self.plan, self._known, self._squares)
+            between = effect.scatter(self.plan, self._known)
+            # The scatter of totals is too rough to count unless it is surely more than planned.
+            if variance is None and between and between.exceeds(experiment.deviation**2, 3):
+                variance = between.variance
+            if variance and abs(math.sqrt(variance) / experiment.deviation - 1) > _MATERIAL:
+                found["sd"] = math.sqrt(variance)
         return found
 
     @cached_property
@@ -207,8 +273,5 @@ class PlanMonitor(Displayed):
     def _as_observed(self) -> Experiment:
         planned, changes = self.plan.experiment, self.changes
         size = tuple(max(round(n * changes.get("traffic", 1)), 1) for n in planned.size)
-        p, (low, high) = changes.get("p", planned.p), planned.effect
-        if p is not None:
-            low, high = np.clip([low, high], -p, 1 - p).tolist()
-        sd = changes.get("sd", planned.sd)
-        return replace(planned, size=size, p=p, sd=sd, effect=(low, high))
+        at_rate = planned.at_rate(changes["p"]) if "p" in changes else planned
+        return replace(at_rate, size=size, sd=changes.get("sd", planned.sd))

@@ -78,7 +78,7 @@ class Part:
         # A lead that is no whole sentence runs on into the first block.
         opening = 0 if "".join(map(str, answer.lead)).endswith(".") else 1
         return Shown(
-            lead=html.blocks([Paragraph((answer.lead,)), *answer.blocks[:opening]], names),
+            lead=html.blocks([Paragraph(answer.opening), *answer.blocks[:opening]], names),
             figures="".join(html.figures(answer)),
             blocks=html.blocks(answer.blocks[opening:], names),
             command=command,

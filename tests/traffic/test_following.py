@@ -12,6 +12,7 @@ import pytest
 
 import asymptotic
 from asymptotic import Experiment, InputError, Plan, ShareTable, monitor
+from asymptotic.core.confidence import radius
 from asymptotic.traffic.performance import Performance
 from asymptotic.traffic.table import Bands
 
@@ -101,9 +102,9 @@ def test_periods_as_people_write_them_in_any_order(when, begins):
 def test_every_form_gives_the_same_answer():
     running = np.cumsum(ROWS, axis=0)
     assert is_right(monitor(PLAN, per_period=ROWS))
-    assert is_right(monitor(PLAN, totals=running))
-    assert is_right(monitor(PLAN, totals=saved(LONG, *long(running)[::-1])))
-    assert is_right(monitor(PLAN, totals=saved(WIDE, *wide(running)), arms="a,b"))
+    assert is_right(monitor(PLAN, totals=running, trust="totals"))
+    assert is_right(monitor(PLAN, totals=saved(LONG, *long(running)[::-1]), trust="totals"))
+    assert is_right(monitor(PLAN, totals=saved(WIDE, *wide(running)), arms="a,b", trust="totals"))
     assert is_right(monitor(PLAN, per_period=saved(WIDE, *wide()), arms=("A", "B")))
     named = saved("date,w,x,y,z", *wide())
     assert is_right(monitor(PLAN, per_period=named, columns=list("wxyz")))
@@ -139,7 +140,7 @@ def test_days_are_grouped_into_longer_periods_only_when_told():
     with pytest.raises(InputError, match="period_length"):
         monitor(weekly, per_period=path)
     now = monitor(weekly, per_period=path, period_length="week", start=day(2))
-    assert (now.period, now.lead, now.seen.early_rows) == (3, pytest.approx(70), 4)
+    assert (now.period, now.lead, now.seen.counts.early_rows) == (3, pytest.approx(70), 4)
 
 
 def test_periods_of_hours():
@@ -167,7 +168,7 @@ def test_one_last_period_of_zeros_is_an_outage_and_several_are_still_to_come():
     outage = monitor(PLAN, per_period=saved(LONG, *long([*ROWS, (0, 0, 0, 0)])))
     ahead = monitor(PLAN, per_period=saved(LONG, *long([*ROWS, *[(0, 0, 0, 0)] * 6])))
     assert (outage.period, outage.missing) == (6, [5])
-    assert is_right(ahead) and ahead.seen.to_come == 6
+    assert is_right(ahead) and ahead.seen.periods == 4
 
 
 def test_blanks_are_pending_only_in_incomplete_periods():
@@ -259,7 +260,7 @@ def test_a_count_is_not_taken_for_the_amount_beside_it():
 
 def test_a_missing_running_total_is_no_surge_and_no_departure():
     lines = long(np.cumsum(ROWS, axis=0))
-    now = monitor(PLAN, totals=saved(LONG, *lines[:2], *lines[4:]))
+    now = monitor(PLAN, totals=saved(LONG, *lines[:2], *lines[4:]), trust="totals")
     assert (now.missing, now.traffic, now.departures) == ([2], 1, [])
     assert now.guarantee == PLAN.guarantee
 
@@ -288,7 +289,7 @@ def test_departures_from_the_split():
 def test_the_guarantee_follows_traffic_and_spread():
     assert monitor(PLAN, per_period=ROWS).guarantee == PLAN.guarantee
     now = monitor(PLAN, per_period=[(1000, 200, 1000, 210)] * 3)
-    real = replace(PLAN.experiment, size=(2000,), p=0.2)
+    real = replace(PLAN.experiment, size=(2000,), p=0.2, effect=(-0.1, 0.1))
     assert now.changes == {"traffic": 2, "p": 0.2}
     assert now.guarantee == Performance(real, PLAN.table).guarantee().bound
 
@@ -298,9 +299,8 @@ def test_a_log_shows_its_spread():
         f"{day(k)},{arm},{100 * k + y}" for k in range(3) for arm in "ab" for y in [-20, 20] * 250
     ]
     now = monitor(AMOUNTS, saved("date,group,revenue", *lines), arms="a,b")
-    as_planned = monitor(AMOUNTS, per_period=now.rows)
     assert now.changes == {"sd": pytest.approx(20, rel=2e-3)}
-    assert now.effect.high == pytest.approx(2 * as_planned.effect.high, rel=2e-3)
+    assert now.effect.high == pytest.approx(20 * radius(500, 0.25 * 10_000 / 4), rel=2e-3)
 
 
 @pytest.mark.parametrize("baseline", [{}, {"baseline": 0.1, "baseline_trials": 3000}])

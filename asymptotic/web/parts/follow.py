@@ -15,6 +15,7 @@ from asymptotic.web.fields import (
     NAME,
     NAMES,
     RATE,
+    REAL,
     TICK,
     Field,
     Form,
@@ -130,6 +131,10 @@ FIELDS = (
         rare=True,
     ),
     Field("period", "Period to plan", COUNT, hint="If not the next.", rare=True),
+    Field("skip", "Periods to leave out", NAME, hint="Such as 3, 4.", rare=True),
+    Field("cap", "Cap on each amount", REAL, hint="For a log of amounts.", rare=True),
+    Field("id", "Column of visitors", NAME, hint="Each visitor then counts once.", rare=True),
+    Field("trust", "Checks to overrule", NAME, hint="If a check fails on sound data.", rare=True),
     Field("p", "Known rate", RATE, hint="For a table of your own.", rare=True, when=_UPLOADED),
     Field(
         "horizon",

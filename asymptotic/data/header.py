@@ -1,67 +1,40 @@
-"""Where the data are in a sheet that a person saved: the separator, the header and the width."""
+"""Where the data are in a sheet that a person saved: below which row, and under which names."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from asymptotic.data import words
+from asymptotic.data import vocabulary
 
-_SEPARATORS = "\t;,| "  # a comma may be a decimal mark, and the last two may be part of a cell
 _ROWS_ABOVE_DATA, _ROWS_COMPARED = 200, 20
-_VALUE = re.compile(rf"[-+]?\.?\d[\d\s.,:/+\-TZe%]*|{words.MISSING.pattern}", re.IGNORECASE)
+_VALUE = re.compile(r"[-+]?\.?\d[\d\s.,:/+\-TZe%]*|na|nan|#?n/a|null|none|-|\?", re.IGNORECASE)
 
-Rows = list[list[str]]
+Cells = list[list[str]]
 IsName = Callable[[str], object]  # whether a cell is a name that the reader expects in the header
 
 
-class Layout(NamedTuple):
-    separator: str
+class Header(NamedTuple):
     names: list[str]  # "" for a column without one
-    has_header: bool
-    skip: int  # lines above the first row of data
-    sample: Rows  # the first rows of data that are not blank, at the full width
-    doubtful: bool  # the first row of data could just as well be a header
+    rows_above_data: int = 1
+    exists: bool = True
+    doubtful: bool = False  # the first row of data could just as well be a header
 
 
-def find_layout(text: str, expected: IsName, header: bool | None) -> Layout:
-    """Read the start of a sheet. `header` says whether it has one, where that is known."""
-    for separator in [*_SEPARATORS, ","]:  # if none splits the rows, there is one column
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        numbered = [([cell.strip() for cell in row], reader.line_num) for row in reader]
-        rows = [row for row, _ in numbered]
-        place = None if header is False else _find_header(rows, expected)
-        if header and place is None:
-            place = next(i for i, row in enumerate(rows) if row)
-        if _splits(rows[place or 0 :], separator, place is not None):
-            break
-
-    data = [row for row in rows[0 if place is None else place + 1 :] if any(row)]
-    names = [] if place is None else _names(rows[place], data, expected)
-    width = len(names) or max(map(len, data), default=1)
-    return Layout(
-        separator=separator,
-        names=[re.sub(r"^Unnamed: \d+$|^__index_level_\d+__$", "", x) for x in names]
-        or [""] * width,
-        has_header=bool(names),
-        skip=0 if place is None else numbered[place][1],
-        sample=[(row + [""] * width)[:width] for row in data],
-        doubtful=header is None and place is None and bool(data) and _could_be_names(data[0]),
-    )
+def find_header(rows: Cells, expected: IsName, exists: bool | None) -> Header:
+    """From the first rows of a sheet. `exists` says whether it has one, where that is known."""
+    place = None if exists is False else header_row(rows, expected)
+    if exists and place is None:
+        place = next(i for i, row in enumerate(rows) if row)
+    above = 0 if place is None else place + 1
+    data = [row for row in rows[above:] if any(row)]
+    if names := [] if place is None else _names(rows[place], data, expected):
+        return Header(names, above)
+    doubtful = exists is None and place is None and bool(data) and _could_be_names(data[0])
+    return Header([""] * max(map(len, data), default=1), above, False, doubtful)
 
 
-def _splits(rows: Rows, separator: str, has_header: bool) -> bool:
-    """A separator must split most rows, or the header and some, since columns may end early."""
-    filled = [row for row in rows if any(row)]
-    if separator == " " and has_header and len(filled[0]) > 1:  # a name may hold spaces
-        filled = filled[1:]
-    split = sum(len(row) > 1 for row in filled)
-    return 2 * split > len(filled) or (split > 1 and len(filled[0]) > 1)
-
-
-def _names(row: list[str], data: Rows, expected: IsName) -> list[str]:
+def _names(row: list[str], data: Cells, expected: IsName) -> list[str]:
     """The names of all the columns, or none if the row is too short to be more than a title."""
     widths = Counter(max(i for i, cell in enumerate(cells) if cell) + 1 for cells in data)
     missing = widths.most_common(1)[0][0] - len(row) if data else 0
@@ -80,7 +53,7 @@ def _could_be_names(row: list[str]) -> bool:
     return row in (["y"], ["Y"], [str(i) for i in range(len(row))])
 
 
-def _find_header(rows: Rows, expected: IsName) -> int | None:
+def header_row(rows: Cells, expected: IsName) -> int | None:
     """The best row of words above the first row that is surely data."""
     rows = rows[:_ROWS_ABOVE_DATA]
     ranks, paragraph, data_seen = {}, 0, False
@@ -105,23 +78,25 @@ def _find_header(rows: Rows, expected: IsName) -> int | None:
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _is_data(row: list[str], below: Rows) -> bool:
+def _is_data(row: list[str], below: Cells) -> bool:
     """Whether it has only numbers, or an outcome. A word such as Yes above 1s and 0s is a name."""
     cells = [cell for cell in row if cell]
     if len(cells) > 1 and all(map(_VALUE.fullmatch, cells)):
         return True
-    has_id = any(words.IDENTIFIER.fullmatch(words.key(cell)) for cell in cells if len(cell) > 1)
+    has_id = any(
+        vocabulary.IDENTIFIER.fullmatch(vocabulary.key(cell)) for cell in cells if len(cell) > 1
+    )
     for i, cell in enumerate(row):
-        if words.outcome(cell) is None:
+        if vocabulary.outcome(cell) is None:
             continue
         column = _column(below, i)
-        like_the_rest = any(words.spelled_alike(cell, x) for x in column)
+        like_the_rest = any(vocabulary.spelled_alike(cell, x) for x in column)
         if not cell.isalpha() or like_the_rest or not (column or (has_id and len(cells) > 1)):
             return True
     return False
 
 
-def _numbered_by_pandas(row: list[str], below: Rows) -> bool:
+def _numbered_by_pandas(row: list[str], below: Cells) -> bool:
     """Whether it reads 0, 1, … above an index, or above cells that are not written like it."""
     if row[0] == "":
         indexed = bool(below) and all(cells[0].isdigit() for cells in below)
@@ -132,5 +107,5 @@ def _numbered_by_pandas(row: list[str], below: Rows) -> bool:
     return any(column and not any(map(str.isdigit, column)) for column in columns)
 
 
-def _column(rows: Rows, i: int) -> list[str]:
+def _column(rows: Cells, i: int) -> list[str]:
     return [row[i] for row in rows if i < len(row) and row[i]]

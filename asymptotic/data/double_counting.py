@@ -1,0 +1,151 @@
+"""Rows that would count trials twice: totals rows, repeats, and one row for each metric."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from asymptotic.core.errors import InputError
+from asymptotic.data.cells import Numbers
+from asymptotic.data.health import Finding
+from asymptotic.data.roles import Roles
+from asymptotic.data.selection import conditions
+from asymptotic.data.table import Chunk, Table, as_text, by_value, is_blank
+from asymptotic.data.vocabulary import TOTAL, key, number, outcome, plain, quoted
+
+_FOOTER_ROWS = 5
+_INDEX = ("", "id", "index", "row")
+
+
+def refuse_totals_row(table: Table, end: Chunk) -> None:
+    """At the end of a log, it has a label that no other row has, or none where the others do."""
+    for place, column in end.columns.items():
+        cells = as_text(column[-1000:]).to_pylist()
+        for row, cell in enumerate(cells[-_FOOTER_ROWS:], max(len(column) - _FOOTER_ROWS, 0)):
+            if TOTAL.fullmatch(key(cell)) and cells.count(cell) == 1:
+                raise table.fault(end, row, place, "marks a totals row; remove it")
+    blank = is_blank(end.columns[0])
+    are_labels = by_value(end.columns[0][:99], lambda x: x and outcome(x) is None, bool).any()
+    if are_labels and len(blank) > 2 and blank[-1] and not blank[:-1].any():
+        reason = "in the last row suggests a totals row; remove the row or fill the cell"
+        raise table.fault(end, len(blank) - 1, 0, reason)
+
+
+def _labels(part: Roles, chunk: Chunk) -> dict[int, list[str]]:
+    """The text of the columns that say what a row of counts is about."""
+    table, own = part.table, [part.option, *(part.times[0].places if part.times else [])]
+    places = [i for i in table.places if i in own or i in part.others]
+    return {i: as_text(chunk.columns[i]).to_pylist() for i in places}
+
+
+def without_totals_rows(part: Roles, chunk: Chunk) -> tuple[Chunk, list[Finding]]:
+    """A row is left out if it is marked as a total and equals the sums of the rows it stands for.
+    Any other such row is refused."""
+    table, labels, marked = part.table, _labels(part, chunk), dict[int, int]()
+    labels = {i: x for i, x in labels.items() if i not in part.others or not _are_figures(x)}
+    for place, cells in labels.items():
+        totals = {x for x in set(cells) if TOTAL.fullmatch(key(x)) or key(x).startswith("all_")}
+        if set(cells) - totals - {""} or (place == 0 and len(set(cells)) > 1):
+            marked |= {row: place for row, cell in enumerate(cells) if cell in totals}
+            labels[place] = ["" if cell in totals else cell for cell in cells]
+    first = next(iter(labels.values()), [])
+    if len(first) > 2 and not first[-1] and all(first[:-1]):
+        marked.setdefault(len(first) - 1, next(iter(labels)))
+    if not marked:
+        return chunk, []
+
+    figures = np.column_stack([Numbers(table, i, counts=True).read(chunk) for i in part.places])
+    keep = ~np.isin(np.arange(len(figures)), list(marked))
+    groups: dict[tuple[int, ...], dict[tuple[str, ...], list[int]]] = {}
+    for row, place in marked.items():
+        named = tuple(i for i in labels if labels[i][row])
+        if named not in groups:
+            groups[named] = defaultdict(list)
+            for other in np.flatnonzero(keep).tolist():
+                groups[named][tuple(labels[i][other] for i in named)].append(other)
+        summed = groups[named][tuple(labels[i][row] for i in named)]
+        sums = np.nansum(figures[summed], axis=0)
+        agree = np.isclose(figures[row], sums, rtol=1e-9, atol=0.005 * len(summed))
+        if len(summed) < 2 or not (agree | np.isnan(figures[row])).all():
+            reason = "marks a totals row, so trials would count twice, but it is not the sum of "
+            raise table.fault(chunk, row, place, reason + "other rows; remove it, or use `where`")
+    more = f" and {len(marked) - 1:,} more such rows" if len(marked) > 1 else ""
+    message = (
+        f"The totals row at line {chunk.lines[min(marked)]}{more} of {table.name} was left out."
+    )
+    return chunk.where(keep), [Finding("totals-row", message)]
+
+
+def _are_figures(cells: list[str]) -> bool:
+    return all(number(cell.replace(",", "")) is not None for cell in set(cells) if cell)
+
+
+class _Row(NamedTuple):
+    source: str
+    line: int
+    trials: float
+    total: float
+    labels: dict[str, str]
+
+
+class Segments:
+    """Rows of counts for one time and option add up, as those for each country do. That is wrong
+    if they are one row exported twice, or the same trials under different metrics."""
+
+    def __init__(self, all_rows: bool) -> None:
+        self._all_rows = all_rows
+        self._groups: dict[tuple[object, ...], list[_Row]] = defaultdict(list)
+
+    def add(self, part: Roles, chunk: Chunk, *figures: np.ndarray) -> None:
+        """`figures` are the rows' times, options, trials and totals."""
+        table = part.table
+        places = [i for i in part.others if table.keys[i] not in _INDEX]
+        cells = {table.label(i): as_text(chunk.columns[i]).to_pylist() for i in places}
+        rows = zip(*(x.tolist() for x in (chunk.lines, *figures)), strict=True)
+        for row, (line, time, option, trials, total) in enumerate(rows):
+            if trials > 0:
+                labels = {name: column[row] for name, column in cells.items()}
+                self._groups[time, option].append(_Row(table.name, line, trials, total, labels))
+
+    def findings(self) -> Iterator[Finding]:
+        groups = [rows for rows in self._groups.values() if len(rows) > 1]
+        values: dict[str, dict[str, None]] = defaultdict(dict)  # of the columns that differ
+        for rows in groups:
+            self._refuse_repeats(rows)
+            for name in rows[0].labels:
+                if len(found := dict.fromkeys(x.labels.get(name, "") for x in rows)) > 1:
+                    values[name] |= found
+        named = {x: list(cells) for x, cells in values.items() if not _are_figures(list(cells))}
+        named = named or {x: list(cells) for x, cells in values.items()}
+        columns = "; ".join(f"{name!r} ({quoted(cells, 4)})" for name, cells in named.items())
+        same_trials = all(len({x.trials for x in rows}) < len(rows) for rows in groups)
+        other_totals = any(
+            len({x.total for x in rows if not math.isnan(x.total)}) > 1 for rows in groups
+        )
+        if named and same_trials and other_totals and not self._all_rows:
+            raise InputError(
+                f"{groups[0][0].source}: rows that differ in the column {columns} have the same "
+                "trials, so they seem to be different metrics of the same visitors; choose one "
+                "with `where`, or add them up with `all_rows`",
+                choices={"where": conditions(named)},
+            )
+        if groups:
+            over = f"the column {columns}" if named else "no column that tells them apart"
+            yield Finding("segments", f"Rows for one time and option were added up, over {over}.")
+
+    def _refuse_repeats(self, rows: list[_Row]) -> None:
+        first: dict[object, _Row] = {}
+        for row in rows:
+            labels = tuple(map(plain, row.labels.values()))
+            earlier = first.setdefault((labels, row.trials), row)
+            if earlier is row and not self._all_rows:  # exports that overlap may differ in counts
+                earlier = first.setdefault(labels, row)
+                earlier = row if earlier.source == row.source else earlier
+            if earlier is not row:
+                of = "" if earlier.source == row.source else f" of {earlier.source}"
+                raise InputError(
+                    f"{row.source}, line {row.line} repeats the period and option of line "
+                    f"{earlier.line}{of}; remove one, or add a column that tells such rows apart"
+                )

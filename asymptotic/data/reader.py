@@ -1,0 +1,158 @@
+"""The one reader. docs/files.md says what it accepts and what it refuses.
+
+Where a table can be read in several ways, because of its dates or because it has several times,
+it is read in each of them. The user is asked only if the counts differ.
+"""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.data.arms import Arms
+from asymptotic.data.by_period import counts_by_period
+from asymptotic.data.by_row import counts_by_row
+from asymptotic.data.counts import Counts, Reading
+from asymptotic.data.health import Finding
+from asymptotic.data.order import Trend
+from asymptotic.data.request import Request
+from asymptotic.data.roles import Roles, is_expected
+from asymptotic.data.rows import Pass, Rows
+from asymptotic.data.sources import Tabular, opened, tables_in
+from asymptotic.data.time_columns import SAME_YEAR
+from asymptotic.data.times import DATE_ORDERS, DateOrder
+from asymptotic.data.visitors import Register, Repeats
+
+
+def read_counts(data: Tabular | Sequence[Tabular], request: Request, options: int = 2) -> Counts:
+    """From one source or several. A plan may have up to so many `options`. The warnings of the
+    result are not yet settled: some may be failed checks."""
+    columns, header = request.columns, True if request.column in (0, "0") else request.header
+    most = 2 * options if request.by_period else 2
+    if columns is not None and (isinstance(columns, str) or len(columns) not in (2, most)):
+        wide = ", or those two for the old option and then for the new" * request.by_period
+        raise InputError(f"`columns` must name the trials and their total{wide}, not {columns}")
+    sheets = [] if request.sheet is None else list(map(str, checks.several("sheet", request.sheet)))
+    by_option = Arms.of(request.arms).among if request.by_period else lambda names: []
+    expected = partial(is_expected, request=request)
+    with ExitStack() as stack:
+        tables = []
+        for one in data if isinstance(data, list | tuple) else [data]:
+            source = stack.enter_context(opened(one))
+            tables += tables_in(source, expected, header, sheets, by_option)
+        parts = [Roles(table, request, len(tables) > 1) for table in tables]
+        if len({(part.tells_options_apart, bool(part.times)) for part in parts}) > 1:
+            names = " and ".join(table.name for table in tables)
+            raise InputError(f"{names} differ: only some have times, or tell the options apart")
+        return _by_the_trials_own_time(parts, request, options)
+
+
+def _by_the_trials_own_time(parts: list[Roles], request: Request, options: int) -> Counts:
+    counts, table = _by_likeliest_dates(parts, request, options, 0), parts[0].table
+    for choice in range(1, min(len(part.times) for part in parts)):
+        other = counts
+        with suppress(InputError):  # then that column is no time of the trials
+            other = _by_likeliest_dates(parts, request, options, choice)
+        if not other.agrees_with(counts):
+            places = [parts[0].times[i].place for i in (0, choice)]
+            raise InputError(
+                f"{table.name}: the times in the columns {table.labels(places)} give different "
+                "answers; say with `time` which is the time of the visit or trial",
+                choices={"time": table.listed(places)},
+            )
+    return counts
+
+
+class _Attempt(NamedTuple):
+    span: float
+    order: DateOrder
+    is_sorted: bool
+    counts: Counts
+
+
+def _by_likeliest_dates(parts: list[Roles], request: Request, options: int, choice: int) -> Counts:
+    """01/02/26 can be read in three ways. The one that spreads the dates least is the likeliest."""
+    plausible = [part.times[choice].sampled() for part in parts if part.times]
+    orders = [x for x in next(iter(plausible), DATE_ORDERS[:1]) if all(x in y for y in plausible)]
+    attempts, errors = [], []
+    for order in orders or list(plausible[0]):
+        trend = Trend()
+        try:
+            counts = _read(Pass(parts, request, choice, order), trend, options)
+            attempts.append(
+                _Attempt(trend.most - trend.least, order, trend.order != "unsorted", counts)
+            )
+        except InputError as error:
+            errors.append(error)
+    if not attempts:
+        raise errors[0]
+    best, *others = sorted(attempts, key=lambda attempt: attempt.span)
+    others = [
+        x for x in others if x.span <= best.span + SAME_YEAR and x.is_sorted >= best.is_sorted
+    ]
+    if differing := [x.order for x in others if not x.counts.agrees_with(best.counts)]:
+        column = parts[0].times[choice]
+        example = column.table.values[column.place][0]
+        raise InputError(
+            f"{column.table.name}, column {column.name!r}: dates such as {example!r} can be read "
+            f"in two ways, as they may be {best.order} or {differing[0]}, and the answer "
+            f"depends on which; {'give `start`, or ' * request.by_period}write them as 2026-12-31"
+        )
+    # A run of days is not the 3rd of every month, but it may be the 1st of every month.
+    calendars = [x.counts.calendar for x in others if x.counts.calendar != best.counts.calendar]
+    if any(x and (x.start.day == 1 or len(best.counts.trials) < 3) for x in calendars):
+        return replace(best.counts, calendar=None)
+    return best.counts
+
+
+def _read(reading: Pass, trend: Trend, options: int) -> Counts:
+    request, part = reading.request, reading.parts[0]
+    repeats = None
+
+    def stream() -> Iterable[Rows]:
+        return repeats.merged(reading, request.is_rate) if repeats and request.id else reading
+
+    def tallied(rows: Iterable[Rows]) -> tuple[Counts, int]:
+        if request.by_period:
+            return counts_by_period(reading, trend.watching(rows), options)
+        return counts_by_row(reading, trend.watching(rows), stream, trend)
+
+    with tempfile.SpooledTemporaryFile(2**20) as scratch:
+        register = Register(scratch)
+        if request.id:
+            for _ in register.watching(reading):
+                pass
+        else:
+            counts, pending = tallied(register.watching(reading))
+        findings, repeated = reading.findings, register.repeated()
+    repeats = Repeats(reading, *repeated) if repeated else None
+    if request.id:
+        counts, pending = tallied(stream())
+        findings = reading.findings
+    findings += repeats.findings(merged=bool(request.id)) if repeats else []
+    if part.outcome_is_a_time or counts.blank_is_zero:
+        name = part.table.label(part.places[0])
+        findings.append(Finding("blanks", f"Each blank in the column {name!r} was counted as 0."))
+
+    table, used = part.table, reading.selection.rows - counts.early_rows - pending
+    if not request.by_period and len(table.names) == 1:  # blank lines at its ends are no rows
+        reading.rows, used = reading.rows - used + len(counts.trials), len(counts.trials)
+    unused = [x.table.label(i) for x in reading.parts for i in x.others if x.table.values[i]]
+    read = Reading(
+        source=reading.source,
+        columns=tuple(table.label(i) for measure in part.measures for i in measure.places),
+        where={table.label(i): values for i, values in part.where.items()},
+        rows=reading.rows,
+        rows_used=used - (repeats.extra_rows if repeats and request.id else 0),
+        pending=pending,
+        order=trend.order if reading.time else "without times",
+        time=reading.time.name if reading.time else None,
+        first_row_may_be_header=table.header.doubtful and not (part.where or request.by_period),
+        unused_columns=tuple(dict.fromkeys(unused)),
+        warnings=tuple(findings),
+    )
+    return replace(counts, read=read)

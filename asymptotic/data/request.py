@@ -1,0 +1,51 @@
+"""What a rule expects of its data, and what the user said about them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from asymptotic.core.types import Floats
+
+Form = Literal["log", "per_period", "totals"]
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """With `sizes`, the planned trials in each period, rows are summed by period and option.
+    Without, they are all the new option's, and each row is a period of its own."""
+
+    form: Form
+    sizes: Floats | None = None
+    looks: Collection[int] = ()  # the planned counts of trials, if there are no `sizes`
+    is_rate: bool = True
+    lower_is_better: bool | None = None
+    needs_old_option: bool = False
+
+    # These are the arguments of `monitor`.
+    column: str | int | None = None
+    columns: Sequence[str] | None = None
+    where: Mapping[str, object] | None = None
+    time: str | None = None
+    all_rows: bool = False
+    running: bool = False
+    header: bool | None = None
+    sheet: str | Sequence[str] | None = None
+    arms: object = None
+    start: object = None
+    period_length: str | None = None
+    cap: float | None = None
+    id: str | None = None
+
+    @property
+    def is_log(self) -> bool:
+        return self.form == "log"
+
+    @property
+    def by_period(self) -> bool:
+        return self.sizes is not None
+
+    @property
+    def chooses(self) -> bool:
+        """Whether any argument was given that only a file or a data frame can have."""
+        names = self.columns, self.where, self.time, self.sheet, self.arms, self.period_length
+        return any((*names, self.start, self.cap, self.id, self.all_rows, self.column is not None))

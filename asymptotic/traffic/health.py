@@ -1,0 +1,253 @@
+"""Whether a running test's data can be trusted to set the share.
+
+The limits are set so that fewer than 1 healthy test in 200 is ever stopped. validation/health.py
+measures that, and how often each fault is caught.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from asymptotic.core.types import Floats
+from asymptotic.data.health import SURELY, Finding, collapsed_rate
+from asymptotic.traffic import effect
+from asymptotic.traffic.observations import Observations
+from asymptotic.traffic.plan import Plan
+
+_ROUNDED_SHARE = 0.001  # assignment by hashing gives a share only so exactly
+_STRAGGLERS = 0.01  # of the visitors may still reach an option that is switched off
+_GROSS, _GROSS_IF_NOISY = 1.5, 3.0  # factors by which one period's comparison is off
+_BASELINE_SURELY = 4.0  # standard errors; there is one sum to watch, and not one for each period
+_WHALE_DEVIATIONS, _WHALE_RATIO, _WHALE_ERRORS, _MOST_WHALES = 20, 10, 6, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Health:
+    """`rows` are those of the periods that have ended, with zeros for any that are `skipped`. The
+    first `complete` of them set the share for the coming `period`."""
+
+    plan: Plan
+    seen: Observations
+    rows: Floats
+    squares: Floats | None
+    complete: int
+    period: int
+    asked: Floats  # the plan's share in each period
+    asked_without_skipping: Floats
+    skipped: list[int]
+
+    def findings(self) -> Iterator[Finding]:
+        """The checks whose faults would trip the later ones come first."""
+        for check in (self._totals, self._start, self._split, self._whale):
+            yield from check()
+        yield from self._outage()
+        yield from self._baseline()
+
+    def _name(self, place: int) -> str:
+        calendar = self.seen.counts.calendar
+        return f"period {place + 1}" + (f" ({self._date(place)})" if calendar else "")
+
+    def _date(self, place: int) -> str:
+        calendar = self.seen.counts.calendar
+        day = calendar.begins(place + 1).isoformat("T", "minutes") if calendar else str(place + 1)
+        return day.removesuffix("T00:00")
+
+    def _skipping(self, place: int) -> str:
+        return f"leave it out with `skip` {','.join(map(str, sorted([*self.skipped, place + 1])))}"
+
+    def _totals(self) -> Iterator[Finding]:
+        if self.seen.request.form == "totals" and self.plan.experiment.delay and self.complete:
+            yield Finding(
+                "totals",
+                "Running totals from a dashboard count a late outcome in the period when it came, "
+                "which flatters the option whose share has just fallen, and this plan has a delay.",
+                "Export each period's own counts, by the date of the visit, and give them as "
+                "`per_period`",
+            )
+
+    def _start(self) -> Iterator[Finding]:
+        old, new = self.rows[:, 0], self.rows[:, 2]
+        running = np.flatnonzero(new > (old + new) * self.plan.first_share / 10)
+        before = int(running[0]) if len(running) else len(old)
+        if self.plan.first_share and (old[:before] * self.plan.first_share > 10).any():
+            periods = "period 1" if before == 1 else f"periods 1 to {before}"
+            yield Finding(
+                "start",
+                f"The new option has next to no visitors in {periods}, though the plan gave it "
+                "traffic. The data may begin before the test did.",
+                f"Give the test's first period with `start` {self._date(before)}",
+            )
+
+    def _split(self) -> Iterator[Finding]:
+        """Visitors lost on one option, which is known as a sample ratio mismatch."""
+        if not self.rows[:, 0].any():
+            return
+        table = [share for bands in self.plan.table.periods for share in bands.shares]
+        allowed = np.union1d([0, 1, *self.plan.experiment.shares], table)
+        slack = np.where(allowed % 1 == 0, _STRAGGLERS, _ROUNDED_SHARE)
+        cause = "Visitors on one option may be missing from the data."
+        before, excess, variance = [0.0] if self.seen.counts.early_rows else [], 0.0, 0.0
+        for k, (old, _, new, _) in enumerate(self.rows):
+            asked, trials = [self.asked[k], self.asked_without_skipping[k]], old + new
+            if not trials:
+                before = before + asked
+                continue
+            ran, low, high = new / trials, min(before + asked), max(before + asked)
+            # Half a visitor for the step from counts to a normal, and as much again for its skew.
+            distance = np.maximum(abs(ran - allowed) - slack - 1 / trials, 0)
+            errors = distance / np.sqrt(np.maximum(allowed * (1 - allowed), 1e-12) / trials)
+            fitting = float(allowed[errors.argmin()])
+            if errors.min() > SURELY and not low <= ran <= high:
+                yield Finding(
+                    "split",
+                    f"In {self._name(k)} the split was {new:,.0f} visitors on the new option and "
+                    f"{old:,.0f} on the old, a share of {ran:.1%}, which fits none of the plan's "
+                    f"shares. {cause}",
+                    f"Mend the logging, or {self._skipping(k)}",
+                )
+                return
+            if errors[abs(allowed - asked[0]).argmin()] < SURELY:
+                fitting = asked[0]
+                if low == high and 0 < fitting < 1:  # small losses show only in the sum
+                    excess += trials * (ran - fitting)
+                    variance += trials * fitting * (1 - fitting)
+            before = [*asked, fitting]
+        if abs(excess) > SURELY * math.sqrt(variance) + 4 * _ROUNDED_SHARE * variance + 1:
+            yield Finding(
+                "split",
+                f"Up to {self._name(len(self.rows) - 1)}, the split gave the new option "
+                f"{abs(excess):,.0f} {'more' if excess > 0 else 'fewer'} visitors than the plan's "
+                f"shares would, which is far beyond chance. {cause}",
+                "Mend the logging",
+            )
+
+    def _whale(self) -> Iterator[Finding]:
+        """An amount, or a few, so far beyond all the others that they decide the share."""
+        experiment, largest = self.plan.experiment, self.seen.counts.largest
+        if self.squares is None or self.seen.request.cap is not None:
+            return
+        known, squares = self.rows[: self.complete].copy(), self.squares.copy()
+        used = [
+            x for x in largest if 1 <= x.period <= len(squares) and x.period not in self.skipped
+        ]
+        for whale in used[:_MOST_WHALES]:
+            known[whale.period - 1, 2 * whale.option + 1] -= whale.value
+            squares[whale.period - 1, whale.option] -= whale.value**2
+            spread = effect.variance_within(self.plan, known[: len(squares)], squares) or 0
+            deviation, size = max(math.sqrt(spread), experiment.deviation), abs(whale.value)
+            others = [abs(x.value) for x in largest if abs(x.value) < size]
+            is_apart = size > _WHALE_RATIO * max(others, default=math.inf)
+            is_huge = size > _WHALE_ERRORS * deviation * math.sqrt(known[:, ::2].sum())
+            if size < _WHALE_DEVIATIONS * deviation or not (is_apart or is_huge):
+                continue
+            bands = self.plan.table.periods[min(self.period, experiment.periods) - 1]
+            share, without = (
+                bands.share(self.plan.lead(x)) for x in (self.rows[: len(known)], known)
+            )
+            if share != without:
+                yield Finding(
+                    "whale",
+                    f"The amount of {used[0].value:,.12g} at {used[0].place} is "
+                    f"{abs(used[0].value) / deviation:,.0f} standard deviations, and decides the "
+                    f"share: it is {share:.0%} with such amounts and {without:.0%} without. It may "
+                    "be a test order, a reseller or a slip.",
+                    f"Correct it, or limit each amount with `cap` {max(others, default=size):g}",
+                )
+                return
+
+    def _outage(self) -> Iterator[Finding]:
+        experiment, known = self.plan.experiment, self.rows[: self.complete]
+        weights, effects = effect.by_period(self.plan, known)
+        place, compared = self._out_of_line(known, weights, effects), weights > 0
+        if place is None and experiment.p is not None:
+            found = collapsed_rate(
+                known[:, ::2].sum(axis=1) * compared, known[:, 1::2].sum(axis=1) * compared
+            )
+            place = found[0] if found else None
+        if place is not None:
+            old, old_total, new, new_total = known[place]
+            shown = f"the new option has a total of {new_total:,.12g} from {new:,.0f} visitors"
+            shown += f" and the old {old_total:,.12g} from {old:,.0f}" if old else ""
+            others = "the other periods" if compared.sum() > 2 else "the plan's range of effects"
+            yield Finding(
+                "outage",
+                f"In {self._name(place)} {shown}, which is far out of line with {others}. An "
+                "outage or a fault in the tracking is the likely cause.",
+                self._skipping(place).capitalize(),
+            )
+
+    def _out_of_line(self, known: Floats, weights: Floats, effects: Floats) -> int | None:
+        """The period whose comparison is far from the others', or from any that is plausible."""
+        experiment, places = self.plan.experiment, np.flatnonzero(weights)
+        if not len(places):
+            return None
+        variances = self._variances(known)[places]
+        known, weights, effects = known[places], weights[places], effects[places]
+        new = known[:, 3] / known[:, 2]
+        is_noisy = experiment.p is None or experiment.baseline is not None
+
+        def is_gross(usual: Floats, factor: float) -> np.ndarray:
+            """Whether either option's mean is off by the factor, if the other's is right."""
+            old = new - effects
+            pairs = (new, old + usual), (old, new - usual)
+            return np.any([(x >= 0) & (factor * x < due) for x, due in pairs], axis=0)
+
+        plausible = effects.clip(*experiment.effect)
+        errors = abs(effects - plausible) * np.sqrt(weights / variances)
+        suspect = (errors > SURELY) & is_gross(plausible, 2 * _GROSS_IF_NOISY)
+        if len(places) > 1:
+            rest = weights.sum() - weights
+            usual = (weights @ effects - weights * effects) / rest
+            errors = abs(effects - usual) / np.sqrt(variances / weights + variances.mean() / rest)
+            residuals = np.sort(abs(effects - np.median(effects)) * np.sqrt(weights / variances))
+            scatter = 1.5 * np.median(residuals[1:-1]) if len(places) > 2 else 1.0
+            # Without a gross factor, the scatter must be known well enough to say so.
+            is_far = errors > (SURELY + 60 / len(places)) * max(scatter, 1)
+            is_far &= experiment.baseline is None
+            is_far |= is_gross(usual, _GROSS_IF_NOISY if is_noisy else _GROSS)
+            suspect |= is_far & (errors > SURELY * max(scatter, 1))
+        # Of two periods that disagree, the one with the larger effect is to blame.
+        blame = errors if len(places) > 2 else abs(effects)
+        return int(places[np.argmax(blame * suspect)]) if suspect.any() else None
+
+    def _variances(self, known: Floats) -> Floats:
+        """Of one outcome in each period. It errs on the high side, as counts are skewed."""
+        experiment, trials, totals = self.plan.experiment, known[:, ::2], known[:, 1::2]
+        planned = np.full(len(known), experiment.deviation**2)
+        if experiment.p is None and self.squares is None:
+            return planned
+        squares = totals if self.squares is None else np.resize(self.squares, totals.shape)
+        both = np.maximum(trials.sum(axis=1), 1)
+        own = squares / np.maximum(trials, 1) - (totals / np.maximum(trials, 1)) ** 2
+        if experiment.baseline is not None:
+            return np.maximum(own[:, 1], planned)
+        pooled = squares.sum(axis=1) / both - (totals.sum(axis=1) / both) ** 2
+        unpooled = (own * trials[:, ::-1]).sum(axis=1) / both
+        return np.max([pooled, unpooled, planned * (1 if experiment.p is None else 0.1)], axis=0)
+
+    def _baseline(self) -> Iterator[Finding]:
+        experiment, (trials, total) = (
+            self.plan.experiment,
+            self.rows[: self.complete, :2].sum(axis=0),
+        )
+        if experiment.baseline is None or not trials:
+            return
+        mean, variance = total / trials, experiment.deviation**2
+        if experiment.p is not None:
+            variance = max(variance, mean * (1 - mean))
+        elif self.squares is not None:
+            variance = max(variance, self.squares[:, 0].sum() / trials - mean**2)
+        error = math.sqrt(variance * (1 / trials + 1 / (experiment.baseline_trials or math.inf)))
+        if abs(mean - experiment.baseline) > _BASELINE_SURELY * error:
+            own, given = (
+                f"{x:.2%}" if experiment.p else f"{x:,.4g}" for x in (mean, experiment.baseline)
+            )
+            yield Finding(
+                "baseline",
+                f"Up to {self._name(self.complete - 1)} the old option's mean is {own} over "
+                f"{trials:,.0f} visitors, which contradicts the plan's baseline of {given}. The "
+                "new option would be judged against the wrong figure.",
+                "Make a plan without a baseline, which compares the options within each period",
+            )
