@@ -12,15 +12,16 @@ from asymptotic.cli.screen import progress_bar, show
 from asymptotic.core.output import check_distinct
 
 
-@click.command()
+@click.command(cls=options.Command)
 @click.argument("file")
 @click.argument("more_files", metavar="[FILE]...", nargs=-1)
 @click.option("--p", type=options.PROBABILITY, help="The old option's rate; a table needs it.")
 @click.option("--horizon", type=options.COUNT, help="N, the trials in all; a table needs it.")
 @click.option(
     "--at",
-    type=options.PROBABILITIES,
-    help="True rates, or for a plan true effects (new minus old).  [default: some telling ones]",
+    type=options.NUMBERS,
+    help="True rates; or for a plan effects (new minus old), or with % lifts.  "
+    "[default: some telling ones]",
 )
 @options.within
 @options.delay()

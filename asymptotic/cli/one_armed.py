@@ -13,7 +13,7 @@ from asymptotic.core import file_kinds
 from asymptotic.core.output import check_distinct
 
 
-@click.command()
+@click.command(cls=options.Command)
 @options.known_rate
 @options.horizon
 @click.option(
@@ -49,7 +49,7 @@ _DESIGN_EXAMPLES = {
 }
 
 
-@click.command(epilog=options.examples(_DESIGN_EXAMPLES))
+@click.command(epilog=options.examples(_DESIGN_EXAMPLES), cls=options.Command)
 @options.known_rate
 @options.horizon
 @options.within

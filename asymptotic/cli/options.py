@@ -6,9 +6,32 @@ from typing import Any
 import click
 
 import asymptotic
-from asymptotic.core import file_kinds, typed
+from asymptotic.core import faults, file_kinds, typed
 from asymptotic.core.errors import InputError
 from asymptotic.core.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_target
+
+
+class Command(click.Command):
+    """It reports all its bad options at once, where click would stop at the first."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except (click.BadParameter, InputError):
+            words, _, _ = self.make_parser(ctx).parse_args(args)
+        unread, values = [], {}
+        for param in self.params:
+            try:
+                values[str(param.name)], _ = param.handle_parse_result(ctx, words, [])
+            except click.BadParameter as error:
+                unread.append(error.format_message())
+            except InputError as error:
+                unread.append(str(error))
+        raise faults.together(unread, values)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with faults.all_reported(ctx.params):
+            return super().invoke(ctx)
 
 
 class Spelling(click.ParamType):
@@ -37,7 +60,10 @@ def prior(arms: int) -> Spelling:
     def parse(text: str) -> Any:
         kind, _, shapes = text.lower().partition(":")
         if kind not in ("uniform", "beta"):
-            return typed.listed(typed.fixed(arms + 1, ":"))(text)
+            points = [tuple(map(typed.probability, item.split(":"))) for item in text.split(",")]
+            if any(len(point) != arms + 1 for point in points):
+                raise ValueError(text)
+            return points
         numbers = [1.0, 1.0] if text.lower() == "uniform" else typed.listed(float)(shapes)
         if len(numbers) not in (2, 2 * arms):
             raise ValueError(text)
@@ -62,16 +88,21 @@ def _gap_prior(text: str) -> Any:
 GAP_PRIOR = Spelling("prior", _gap_prior, "normal:MEAN,SD or a list such as -2.5:0.6,1.7:0.4")
 PROBABILITY = Spelling("prob", typed.probability, "a probability such as 0.005 or 0.5%")
 COUNT = Spelling("count", typed.count, "a count such as 1000000 or 1e6")
-PROBABILITIES = Spelling("prob,...", typed.listed(typed.probability), "a list such as 0.5,0.3,5%")
+PROBABILITIES = Spelling("prob,...", typed.probabilities, "a list such as 0.5,0.3,5%")
+NUMBERS = Spelling("number,...", typed.numbers, "a list such as 0.5,0.3,5%")
 COUNTS = Spelling("count,...", typed.counts, "a list of counts such as 100,1e4")
 FOUR_COUNTS = Spelling(
     "s1,f1,s2,f2", typed.four_counts, "four counts such as 3,1,0,1000, with no commas for thousands"
 )
 BOX = Spelling("lo:hi,lo:hi", _box, "two ranges or rates such as 0.2:0.5,0.6")
-RANGE = Spelling("lo,hi", typed.fixed(2, ","), "two numbers such as -0.5,1 or -20%,20%")
+LIFTS = Spelling("lo%,hi%", typed.lifts, "two percentages such as -20%,20%")
+EFFECTS = Spelling("lo,hi", typed.effects, "two numbers such as -0.5,1")
+EFFECT = Spelling(
+    "number", typed.number_or_percent, "an effect such as 0.003, or a lift such as 10%"
+)
 NUMBER = Spelling("number", typed.probability, "a number such as 2.5 or 0.3%")
 SIZES = Spelling("count,...", typed.sizes, "a count such as 15000, or a list of counts")
-PAIR = Spelling("a,b", typed.fixed(2, ","), "two numbers such as 0.4,0.7")
+PAIR = Spelling("a,b", typed.pair, "two numbers such as 0.4,0.7")
 
 known_rate = click.option(
     "--p", type=PROBABILITY, required=True, help="The old option's known rate."
@@ -89,7 +120,9 @@ payoffs = click.option(
 within = click.option(
     "--within", type=PAIR, metavar="LO,HI", help="The plausible range of the new option's rate."
 )
-until = click.option("--until", type=COUNT, help="A last look; passing it adopts the new option.")
+until = click.option(
+    "--until", type=COUNT, help="A last look, in outcomes known; passing it adopts the new option."
+)
 type_1_error = click.option(
     "--type-1-error", type=PROBABILITY, help="Limit the chance of adopting an equal option."
 )
@@ -148,8 +181,8 @@ thompson_seed = click.option(
 )
 detect = click.option(
     "--detect",
-    type=NUMBER,
-    help="The effect that a plan's conventional rival is sized for.  "
+    type=EFFECT,
+    help="The effect, or with % the lift, that a plan's conventional rival is sized for.  "
     "[default: half the favourable end of the range]",
 )
 

@@ -20,7 +20,7 @@ _EXAMPLES = {
 }
 
 
-@click.command(epilog=options.examples(_EXAMPLES))
+@click.command(epilog=options.examples(_EXAMPLES), cls=options.Command)
 @click.option(
     "--periods",
     type=options.COUNT,
@@ -36,9 +36,9 @@ _EXAMPLES = {
 @click.option("--p", type=options.PROBABILITY, help="The metric is a rate near this.")
 @click.option("--sd", type=float, help="Or it has this standard deviation for one visitor.")
 @click.option(
-    "--effect", type=options.RANGE, metavar="LO,HI", help="The plausible range of new minus old."
+    "--effect", type=options.EFFECTS, help="The plausible range of new minus old, in its own units."
 )
-@click.option("--lift", type=options.RANGE, metavar="LO%,HI%", help="Or the same, relative to --p.")
+@click.option("--lift", type=options.LIFTS, help="Or the same, relative to --p.")
 @click.option("--delay", type=options.COUNT, default=0, help="Periods until outcomes are complete.")
 @click.option(
     "--shares",

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
+from asymptotic.core.typed import Percent
 from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.traffic import rivals
 from asymptotic.traffic.experiment import MAX_GAP, Experiment
@@ -101,8 +102,30 @@ def _default_effects(experiment: Experiment) -> Floats:
     return np.unique([low, *inside, high])
 
 
+def _as_effects(experiment: Experiment, name: str, values: object) -> Floats:
+    """What was typed as a percentage is a lift, unless it may as well be points of the rate."""
+    effects = checks.array(name, values).ravel()
+    is_lift = np.array([isinstance(x, Percent) for x in np.ravel(np.array(values, object))], bool)
+    if not effects[is_lift].any():
+        return effects
+    largest = max(effects[is_lift], key=abs)
+    typed, level = f"{100 * largest:g}%", experiment.p or abs(experiment.baseline or 0)
+    if not level:
+        raise InputError(
+            f"`{name}` cannot be {typed}, as this plan has no mean to take a percentage of. Write "
+            f"new minus old in the metric's units, such as {experiment.effect[1] / 2:g}"
+        )
+    if experiment.p and abs(largest) <= max(map(abs, experiment.effect)) * (1 + 1e-9):
+        raise InputError(
+            f"in `{name}`, {typed} may be a lift or points of the rate. Write new minus old: "
+            f"{largest * level:g} for a lift of {typed}, or {largest:g} for {typed[:-1]} points"
+        )
+    effects[is_lift] = [float(f"{lift * level:.12g}") for lift in effects[is_lift]]
+    return effects
+
+
 def _checked_effects(experiment: Experiment, at: ArrayLike) -> Floats:
-    effects = checks.array("at", at).ravel()
+    effects = _as_effects(experiment, "at", at)
     checks.count("the number of effects in `at`", len(effects), 1, _MAX_EFFECTS)
     most = MAX_GAP * experiment.gap_unit
     low, high = (-most, most) if experiment.p is None else (-experiment.p, 1 - experiment.p)
@@ -113,14 +136,16 @@ def _checked_effects(experiment: Experiment, at: ArrayLike) -> Floats:
 
 def _checked_detect(experiment: Experiment, detect: float | None) -> float | None:
     low, high = experiment.effect
-    detect = None if detect is None else checks.positive("detect", detect)
+    if detect is not None:
+        checks.positive("detect", detect)
+        detect = _as_effects(experiment, "detect", detect).item()
     if not low < 0 < high:
         return None
     best = -low if experiment.lower_is_better else high
     if detect is not None and detect > best * (1 + 1e-9):
         raise InputError(
-            f"`detect` is an effect in the metric's units, not a lift, and can be at most the "
-            f"range's favourable end, {best:g}; it is {detect:g}"
+            f"`detect` can be at most the range's favourable end, an effect of {best:g} in the "
+            f"metric's units; it is an effect of {detect:g}"
         )
     return detect or best / 2
 

@@ -1,15 +1,11 @@
 """The questions on a form, and how what is typed in them becomes arguments and options."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from asymptotic.core import typed
+from asymptotic.core import faults, typed
 from asymptotic.core.errors import InputError
-
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")  # 15,500
-_SURELY_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,0\d\d)+")  # 15,000, which can be no list
 
 
 @dataclass(frozen=True)
@@ -17,7 +13,6 @@ class Kind:
     widget: Literal["line", "range", "lines", "tick", "choice", "file"]
     parse: Callable[[str], Any] = str
     allowed: str = ""
-    thousands: re.Pattern[str] | None = None  # text whose commas can only mark thousands
 
 
 def _conditions(text: str) -> dict[str, list[str]]:
@@ -25,14 +20,17 @@ def _conditions(text: str) -> dict[str, list[str]]:
     return {name: [value for other, value in pairs if other == name] for name, _ in pairs}
 
 
-COUNT = Kind("line", typed.count, "a count such as 15,000 or 1e6", _THOUSANDS)
-COUNTS = Kind("line", typed.counts, "a list of counts such as 100, 250", _SURELY_THOUSANDS)
-SIZES = Kind("line", typed.sizes, "a count such as 15000, or a list of them", _SURELY_THOUSANDS)
+COUNT = Kind("line", typed.count, "a count such as 15,000 or 1e6")
+COUNTS = Kind("line", typed.counts, "a list of counts such as 100, 250")
+SIZES = Kind("line", typed.sizes, "a count such as 15000, or a list of them")
 RATE = Kind("line", typed.probability, "a rate such as 3.1% or 0.031")
-RATES = Kind("line", typed.listed(typed.probability), "a list such as 10%, 50%")
+RATES = Kind("line", typed.probabilities, "a list such as 10%, 50%")
 NUMBER = Kind("line", typed.probability, "a number such as 2.5 or 0.3%")
 REAL = Kind("line", float, "a number such as 2.5")
-RANGE = Kind("range", typed.fixed(2, ","), "two numbers such as 0.1 and 40%")
+RANGE = Kind("range", typed.pair, "two numbers such as 0.1 and 40%")
+LIFTS = Kind("range", typed.lifts, "two numbers such as -20% and 20%")
+EFFECTS = Kind("range", typed.effects, "two numbers such as -0.5 and 1")
+EFFECT = Kind("line", typed.number_or_percent, "an effect such as 0.003, or a lift such as 10%")
 NAME = Kind("line")
 NAMES = Kind("line", typed.listed(str))
 CONDITIONS = Kind("lines", _conditions, "a column and its value, such as variant=B")
@@ -61,9 +59,7 @@ class Field:
         if self.kind is LINES:  # a leading tab is an empty cell
             return text if text.strip() else ""
         text = text.strip()
-        if self.kind.thousands and self.kind.thousands.fullmatch(text):
-            return text.replace(",", "")
-        if self.kind in (COUNTS, SIZES, RATES, RANGE):
+        if self.kind in (COUNTS, SIZES, RATES) or self.kind.widget == "range":
             return text.replace("−", "-") if text.strip(", ") else ""
         return text
 
@@ -92,14 +88,20 @@ class Form:
     def __init__(self, fields: tuple[Field, ...], entries: Mapping[str, str]) -> None:
         self.values: dict[str, Any] = {}
         self._words: dict[str, list[str]] = {}
+        unread = []
         for asked in fields:
             if asked.when and entries.get(asked.when[0]) != asked.when[1]:
                 continue
             if text := asked.tidied(entries.get(asked.name, "")):
-                self.values[asked.name] = asked.value(text)
+                try:
+                    self.values[asked.name] = asked.value(text)
+                except InputError as error:
+                    unread.append(str(error))
                 self._words[asked.name] = asked.words(text)
             elif asked.required or asked.options:
-                raise InputError(f"`{asked.name}` is needed")
+                unread.append(f"`{asked.name}` is needed")
+        if unread:
+            raise faults.together(unread, self.values)
 
     def take(self, name: str) -> Any:
         """The value of a field that is no argument of the call, and has no option."""

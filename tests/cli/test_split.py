@@ -29,11 +29,11 @@ def test_what_is_printed_and_saved_is_one_plan(run, ask, refused):
     assert plan == asymptotic.split(5, 20000, p=0.031, lift=(-0.2, 0.2), delay=1)
     assert Path("t.md").read_text().count("any") == 5 and Path("p.png").stat().st_size > 10_000
 
-    found = ask("evaluate printed.json --at -0.1%,0 --detect 0.6%")
+    found = ask("evaluate printed.json --at -0.001,0 --detect 0.006")
     assert found["guarantee"] == plan.guarantee and found["detect"] == 0.006
     assert [row["regret"] for row in found["rows"]] == pytest.approx([plan.regret(-0.001), 0])
     assert found["rows"][1]["ends_on_better"] is None
-    assert "new minus old" in refused("evaluate p.json --at -5%")
+    assert "new minus old" in refused("evaluate p.json --at -0.05")
     assert "--horizon goes with a design" in refused("evaluate p.json --horizon 9")
     assert "holds a saved plan" in refused("design --p 0.5 --horizon 9 --out p.json")
     for name in ("t.csv", "t.md"):
@@ -63,6 +63,15 @@ def test_the_words_fit_the_case(said, line, phrases):
     assert [phrase for phrase in phrases if phrase not in out] == []
 
 
+@pytest.mark.parametrize(
+    ("line", "level"), [(RATE, 0.031), (f"{METRIC} --baseline 5 --lift -20%,20%", 5)]
+)
+def test_a_percentage_is_a_lift(ask, line, level):
+    assert ask(f"{line} --detect 4% --out p.json")["detect"] == pytest.approx(0.04 * level)
+    rows = ask("evaluate p.json --at -0.5%,4%,0.001")["rows"]
+    assert [row["effect"] for row in rows] == pytest.approx([-0.005 * level, 0.04 * level, 0.001])
+
+
 def test_dropped_shares_are_named():
     plan = asymptotic.split(3, 10**5, sd=1, effect=(-0.01, 0.01), shares=(0, 0.5, 1))
     result = replace(asymptotic.evaluate(plan, at=0), detect=None)
@@ -79,7 +88,14 @@ def test_dropped_shares_are_named():
         (f"{RATE} --delay 5", "--delay must be shorter"),
         (f"{RATE} --shares 0,50%,120%", "--shares must be from 0 to 1"),
         (f"{RATE} --size 15,500", "thousands"),
-        (f"{RATE} --detect 10%", "not a lift"),
+        (f"{RATE} --detect 0.1", "at most the range's favourable end"),
+        (f"{RATE} --detect 0.4%", "0.000124 for a lift of 0.4%, or 0.004 for 0.4 points"),
+        (f"{RATE} --lift -1,1", "-1 may mean -1% or -100%"),
+        (f"{RATE} --lift -20,20%", "-20 may mean -20% or -2000%"),
+        (f"{RATE} --shares 0,05,1", "0.05 with a point"),
+        (f"{METRIC} --effect -5%,5%", "give --lift instead"),
+        (f"{METRIC} --effect -1,1 --detect 5%", "no mean to take a percentage of"),
+        ("split --periods 5 --size 900 --p 30% --effect -5%,5%", "give --lift instead"),
         ("validate --baseline drifting --horizon 10", "--horizon does not apply"),
         ("validate --baseline steady --periods 10", "--periods goes with"),
     ],

@@ -22,7 +22,7 @@ AMOUNTS = {"metric": "amount", "periods": "4", "size": "900, 1100", "lower_is_be
 OWN_LOG = {"rule": "upload", "rule_file": "my rule.json", "rows": "outcomes", "header": "header"}
 # The part, what is changed in its example, and a JSON key beside its value in the Python's result.
 CASES = [
-    ("plan", {"periods": "5", "detect": "0.4%"}, "first_share", "result.plan.first_share"),
+    ("plan", {"periods": "5", "detect": "4%"}, "detect", "result.detect"),
     ("plan", AMOUNTS, "first_share", "result.plan.first_share"),
     ("design", {"horizon": "40", "randomised": "on"}, "rule", "result.rule.tolist()"),
     (
@@ -85,7 +85,13 @@ def test_the_command_and_the_python_agree_with_the_page(key, changes, name, expr
 
 @pytest.mark.parametrize(
     ("typed", "size"),
-    [("15,000", [15000]), ("1e6", [10**6]), (" 900, 1100 ", [900, 1100]), ("1,000,000", [10**6])],
+    [
+        ("15,000", [15000]),
+        ("1e6", [10**6]),
+        (" 900, 1100 ", [900, 1100]),
+        ("1,000,000", [10**6]),
+        ("8,500, 9,500", [8500, 9500]),
+    ],
 )
 def test_sizes_as_typed(typed, size):
     assert filled("plan", size=typed).values["size"] == size
@@ -97,6 +103,9 @@ def test_sizes_as_typed(typed, size):
         ({"size": "15,500"}, "`size`: in '15,500' a comma may mark thousands"),
         ({"p": "3,1%"}, "`p` must be a rate such as"),
         ({"lift": "-20%,"}, "`lift` must be two numbers"),
+        ({"lift": "−1,1"}, "`lift`: in '-1,1', -1 may mean -1% or -100%"),
+        ({"metric": "amount", "effect": "-5%,5%"}, "`effect`: '-5%,5%' does not say what"),
+        ({"p": "x", "size": "", "delay": "-1"}, "`p` must be a rate.*`size` is.*`delay` must"),
         ({"periods": " "}, "`periods` is needed"),
         ({"metric": "other"}, "`metric` must be one of those offered"),
     ],
@@ -104,6 +113,12 @@ def test_sizes_as_typed(typed, size):
 def test_bad_entries(changes, message):
     with pytest.raises(asymptotic.InputError, match=message):
         filled("plan", **changes)
+
+
+@pytest.mark.parametrize("key", ["plan", "design"])
+def test_values_out_of_range_are_refused_together(key):
+    with pytest.raises(asymptotic.InputError, match=r"2 things.*`p` must.*`delay` must"):
+        PARTS[key].solve(filled(key, p="3", delay="-1"), silent)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Design a rule against a known rate: `asymptotic design`."""
 
 import asymptotic
+from asymptotic.core import faults
 from asymptotic.core.types import Progress
 from asymptotic.web.fields import COUNT, COUNTS, RANGE, RATE, TICK, Field, Form
 from asymptotic.web.part import DESIGN, SAVED, TABLE, Part, Solution, call
@@ -35,7 +36,11 @@ FIELDS = (
     ),
     Field("delay", "Delay", COUNT, hint="Outcomes arrive so many trials late.", rare=True),
     Field(
-        "until", "Last look", COUNT, hint="In trials. Passing it adopts the new option.", rare=True
+        "until",
+        "Last look",
+        COUNT,
+        hint="In outcomes known. Passing it adopts the new option.",
+        rare=True,
     ),
     Field(
         "type_1_error",
@@ -73,7 +78,8 @@ def solve(form: Form, progress: Progress) -> Solution:
     from asymptotic.answers.design import answer
 
     problem, words = dict(form.values), form.words()
-    design = asymptotic.design(**problem, progress=progress)
+    with faults.all_reported(problem):
+        design = asymptotic.design(**problem, progress=progress)
     if design.draw and "seed" not in problem:  # only the same seed gives the same table again
         problem["seed"] = design.draw.seed
         words += ["--seed", str(design.draw.seed)]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import asymptotic
 from asymptotic.answers.answer import Answer, Table
+from asymptotic.core import faults
 from asymptotic.core.types import Progress
 from asymptotic.web.fields import CHOICE, COUNT, COUNTS, RATES, REAL, Field, Form
 from asymptotic.web.part import TABLE, Part, Solution, call
@@ -98,7 +99,8 @@ def _validate(form: Form, progress: Progress) -> tuple[Answer, str]:
 def solve(form: Form, progress: Progress) -> Solution:
     view = form.take("view")
     solver = {"constant": _constant, "boundary": _boundary, "validate": _validate}[view]
-    answer, python = solver(form, progress)
+    with faults.all_reported(dict(form.values)):
+        answer, python = solver(form, progress)
     files = {"Numbers": f"{view}.json"}
     Path(files["Numbers"]).write_text(json.dumps(dict(answer.values), allow_nan=False), "utf-8")
     if tables := [block for block in answer.blocks if isinstance(block, Table)]:

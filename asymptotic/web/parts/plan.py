@@ -1,12 +1,15 @@
 """Plan an A/B test: `asymptotic split`."""
 
 import asymptotic
+from asymptotic.core import faults
 from asymptotic.core.types import Progress, stretch
 from asymptotic.web.fields import (
     CHOICE,
     COUNT,
+    EFFECT,
+    EFFECTS,
+    LIFTS,
     NUMBER,
-    RANGE,
     RATE,
     RATES,
     REAL,
@@ -32,7 +35,7 @@ FIELDS = (
     Field(
         "lift",
         "Plausible lift",
-        RANGE,
+        LIFTS,
         "-20%,20%",
         hint="Of the new option, in % of the usual rate.",
         required=True,
@@ -50,7 +53,7 @@ FIELDS = (
     Field(
         "effect",
         "Plausible difference",
-        RANGE,
+        EFFECTS,
         "-0.4,0.4",
         hint="New minus old, for each visitor, in the same units.",
         required=True,
@@ -92,8 +95,8 @@ FIELDS = (
     Field(
         "detect",
         "Effect to detect",
-        NUMBER,
-        hint="New minus old. It sizes the conventional test that the plan is compared with.",
+        EFFECT,
+        hint="New minus old, or with % a lift. It sizes the conventional test to compare with.",
         rare=True,
     ),
 )
@@ -105,9 +108,11 @@ def solve(form: Form, progress: Progress) -> Solution:
 
     form.take("metric")
     experiment = dict(form.values)
-    rival = {"detect": experiment.pop("detect")} if "detect" in experiment else {}
-    plan = asymptotic.split(**experiment, progress=stretch(progress, 0, 0.7, "planning"))
-    result = evaluate_plan(plan, **rival, progress=stretch(progress, 0.7, 1, "comparing"))
+    detect = experiment.pop("detect", None)
+    with faults.all_reported(form.values):
+        plan = asymptotic.split(**experiment, progress=stretch(progress, 0, 0.7, "planning"))
+    result = evaluate_plan(plan, detect=detect, progress=stretch(progress, 0.7, 1, "comparing"))
+    rival = {"detect": result.detect} if detect else {}
     asymptotic.save_plan(plan, "plan.json")
     asymptotic.save_table(plan.table, "plan.csv")
     return Solution(

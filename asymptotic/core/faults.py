@@ -1,0 +1,65 @@
+"""Telling the user of all the bad values at once.
+
+A function refuses the first bad argument that it meets, and is not even called if one cannot be
+read. Once something has failed, the front ends therefore look over the other values, for what no
+function would accept.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from asymptotic.core.errors import InputError, arguments_in
+
+_PROBABILITIES = ("p", "within", "shares", "type_1_error", "discount", "t", "lam")
+_POSITIVE = ("sd", "tol", "detect", "alpha", "beta")
+_RANGES = ("within", "effect", "lift", "payoffs")
+_COUNTS_FROM_1 = ("horizon", "periods", "size", "batch", "until", "baseline_trials", "period")
+_COUNTS_FROM_0 = ("delay", "looks", "seed", "counts", "minimax_up_to")
+_WITHIN_THE_TEST = ("batch", "looks", "until", "delay")
+
+
+def together(found: Sequence[str], values: Mapping[str, Any]) -> InputError:
+    """One error for the faults `found` already, and for those of the other `values`."""
+    named = {name for message in found for name in arguments_in(message)[:1]}
+    faults = list(found)
+    for name, value in values.items():
+        if not {name, f"{name}s"} & named and (fault := _fault(name, value, values)):
+            faults.append(f"`{name}` must {fault}")
+    if len(faults) == 1:
+        return InputError(faults[0])
+    numbered = (f"({i}) {fault.removesuffix('.')}." for i, fault in enumerate(faults, 1))
+    return InputError(f"{len(faults)} things need changing. {' '.join(numbered)}")
+
+
+@contextmanager
+def all_reported(values: Mapping[str, Any]) -> Iterator[None]:
+    """Add the faults of the other `values` to a refusal."""
+    try:
+        yield
+    except InputError as error:
+        error.args = together([str(error)], values).args
+        raise
+
+
+def _fault(name: str, value: Any, values: Mapping[str, Any]) -> str | None:
+    items = value if isinstance(value, list | tuple) else [value]
+    numbers = [item for item in items if isinstance(item, int | float)]
+    least = 1 if name in _COUNTS_FROM_1 else 0
+    length = "horizon" if "horizon" in values else "periods"
+    most = values.get(length)
+    if not (isinstance(most, int) and most > 0):
+        most = math.inf
+    for x in numbers:
+        if name in _PROBABILITIES and not 0 <= x <= 1:
+            return f"be from 0 to 1, such as 0.05 or 5%, not {x}"
+        if name in _POSITIVE and not 0 < x < math.inf:
+            return f"be a number above 0, not {x}"
+        if name in _COUNTS_FROM_1 + _COUNTS_FROM_0 and not (x >= least and x % 1 == 0):
+            return f"be a whole number of at least {least}, not {x}"
+        if name in _WITHIN_THE_TEST and x > most:
+            return f"fit within `{length}`, which is {most:,}, and {x:,} does not"
+    if name in _RANGES and numbers != sorted(numbers):
+        return f"have the lower end first, not {numbers}"
+    return None
