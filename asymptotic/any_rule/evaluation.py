@@ -57,7 +57,7 @@ def evaluate(
     if isinstance(rule, Plan):
         for name, value in given.items():
             if value is not None:
-                raise InputError(f"`{name}` goes with a design or a table; a plan has its own")
+                raise InputError(f"`{name}` goes with a design or a table, not with a plan")
         return evaluate_plan(rule, at, detect, seed, progress)
     if detect is not None:
         raise InputError("`detect` goes with a plan, not with a design or a table")

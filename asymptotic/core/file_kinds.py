@@ -14,7 +14,8 @@ _JSON_FORMATS = {
     "asymptotic-plan": PLAN,
     "asymptotic-rule": MEMORY_RULE,
 }
-_FORMAT_FIRST = re.compile(rb'{\s*"format": "([a-z-]+)"')
+_FORMAT = re.compile(rb'"format": ?"([a-z-]+)"')
+_FORMAT_FIRST = re.compile(rb"{\s*" + _FORMAT.pattern)
 _TABLE_STARTS = (b"trials,min_successes", b"trials,max_events", b"After exactly that many trials")
 
 
@@ -42,8 +43,9 @@ def saved_kind(path: Path) -> str | None:
 def kind_of_json(data: bytes) -> str | None:
     try:
         record = json.loads(data)
-    except (ValueError, RecursionError):
-        return None
+    except (ValueError, RecursionError):  # a damaged file may still say what it was
+        named = _FORMAT.search(data)
+        return _JSON_FORMATS.get(named[1].decode()) if named else None
     if not isinstance(record, dict):
         return None
     if "format" not in record:  # a hand-written rule need not name its format

@@ -35,6 +35,9 @@ def test_what_is_printed_and_saved_is_one_plan(run, ask, refused):
     assert found["rows"][1]["ends_on_better"] is None
     assert "new minus old" in refused("evaluate p.json --at -0.05")
     assert "--horizon goes with a design" in refused("evaluate p.json --horizon 9")
+    assert "not with a plan" in refused("evaluate p.json --type-1-error 5%")
+    Path("cut.json").write_text(Path("p.json").read_text()[:300])
+    assert "damaged or is not a plan" in refused("evaluate cut.json")
     assert "holds a saved plan" in refused("design --p 0.5 --horizon 9 --out p.json")
     for name in ("t.csv", "t.md"):
         assert "table of shares" in refused(f"design --p 0.5 --horizon 9 --table {name}")
