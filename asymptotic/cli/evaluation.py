@@ -12,7 +12,7 @@ from asymptotic.cli.screen import progress_bar, show
 from asymptotic.core.output import check_distinct
 
 
-@click.command(cls=options.Command)
+@options.command()
 @click.argument("file")
 @click.argument("more_files", metavar="[FILE]...", nargs=-1)
 @click.option("--p", type=options.PROBABILITY, help="The old option's rate; a table needs it.")

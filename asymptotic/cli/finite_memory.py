@@ -23,7 +23,7 @@ def _name_or_file(rule: str) -> asymptotic.MemoryRule | str:
     return asymptotic.load_memory_rule(rule) if is_file else rule
 
 
-@click.command("memory-rule", cls=options.Command)
+@options.command("memory-rule")
 @click.argument("rule")
 @click.option("--discount", type=options.PROBABILITY, required=True, help="δ, from 0 to below 1.")
 @click.option("--at", type=options.PROBABILITIES, help="True rates, one for each arm.")

@@ -34,7 +34,7 @@ _history = click.option(
 )
 
 
-@click.command(cls=options.Command)
+@options.command()
 @_baseline
 @_history
 @click.option(
@@ -79,7 +79,7 @@ def constant(
     show(unknown.answer(worst, known, asymptotic.limit_regret(worst), share), as_json, plot)
 
 
-@click.command(cls=options.Command)
+@options.command()
 @click.option("--t", type=options.PROBABILITY, help="Share of trials remaining.")
 @click.option("--lam", type=options.PROBABILITY, help="Weight of the good rate.")
 @click.option("--alpha", type=float, help=_ALPHA)
@@ -140,7 +140,7 @@ def risk(
     show(prior_risk.answer(found, baseline, history), as_json)
 
 
-@click.command(cls=options.Command)
+@options.command()
 @click.option("--alpha", type=float, help=_ALPHA + "  [default: least favourable]")
 @click.option("--beta", type=float, help=_BETA + "  [default: least favourable]")
 @click.option(

@@ -11,7 +11,7 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_target
 
 
-class Command(click.Command):
+class _Command(click.Command):
     """It reports all its bad options at once, where click would stop at the first."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -32,6 +32,10 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         with faults.all_reported(ctx.params):
             return super().invoke(ctx)
+
+
+def command(name: str | None = None, epilog: str | None = None) -> Callable[[Any], click.Command]:
+    return click.command(name, cls=_Command, epilog=epilog)
 
 
 class Spelling(click.ParamType):

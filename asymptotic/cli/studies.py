@@ -11,7 +11,7 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.output import check_distinct
 
 
-@click.command(cls=options.Command)
+@options.command()
 @click.option("--out", metavar="DIR", default="figures", help="The folder to write into.")
 @click.option("--format", type=click.Choice(["png", "svg", "pdf"]), default="png")
 @options.as_json
@@ -24,7 +24,7 @@ def report(out: str, format: str, as_json: bool) -> None:
     show(answer(result), as_json)
 
 
-@click.command(cls=options.Command)
+@options.command()
 @click.option(
     "--baseline",
     type=click.Choice(["known", "steady", "drifting"]),
@@ -94,7 +94,7 @@ def validate(
     show(convergence.answer(result), as_json, plot)
 
 
-@click.command("limit-table", cls=options.Command)
+@options.command("limit-table")
 @options.known_rate
 @options.horizon
 @click.option("--corrected", is_flag=True, help="Raise the boundary by p/3 of a success.")
@@ -113,7 +113,7 @@ def limit_table(
     show(answer(result, p, horizon), as_json)
 
 
-@click.command("memory-price", cls=options.Command)
+@options.command("memory-price")
 @click.option("--discount", type=options.PROBABILITIES, help="Values of δ.  [default: 0.3 to 0.9]")
 @options.plot
 @options.as_json

@@ -20,7 +20,7 @@ _EXAMPLES = {
 }
 
 
-@click.command(epilog=options.examples(_EXAMPLES), cls=options.Command)
+@options.command(epilog=options.examples(_EXAMPLES))
 @click.option(
     "--periods",
     type=options.COUNT,

@@ -21,7 +21,7 @@ def _counts(required: bool) -> Any:
     )
 
 
-@click.command("two-arm", cls=options.Command)
+@options.command("two-arm")
 @click.option("--horizon", type=options.COUNT, help="N, the number of trials in all.")
 @click.option("--discount", type=options.PROBABILITY, help="δ, instead of a horizon.")
 @click.option("--within", type=options.PAIR, metavar="LO,HI", help="The range of both rates.")
@@ -63,7 +63,7 @@ def two_arm(box: tuple[Any, ...], point: tuple[Any, ...], as_json: bool, **given
     show(answer, as_json)
 
 
-@click.command(cls=options.Command)
+@options.command()
 @click.argument("strategy")
 @_counts(required=True)
 @options.as_json

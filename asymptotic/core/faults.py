@@ -18,6 +18,7 @@ _RANGES = ("within", "effect", "lift", "payoffs")
 _COUNTS_FROM_1 = ("horizon", "periods", "size", "batch", "until", "baseline_trials", "period")
 _COUNTS_FROM_0 = ("delay", "looks", "seed", "counts", "minimax_up_to")
 _WITHIN_THE_TEST = ("batch", "looks", "until", "delay")
+_MOST = {"periods": 730}  # other upper limits depend on the command
 
 
 def together(found: Sequence[str], values: Mapping[str, Any]) -> InputError:
@@ -58,6 +59,8 @@ def _fault(name: str, value: Any, values: Mapping[str, Any]) -> str | None:
             return f"be a number above 0, not {x}"
         if name in _COUNTS_FROM_1 + _COUNTS_FROM_0 and not (x >= least and x % 1 == 0):
             return f"be a whole number of at least {least}, not {x}"
+        if x > _MOST.get(name, math.inf):
+            return f"be at most {_MOST[name]}, not {x}"
         if name in _WITHIN_THE_TEST and x > most:
             return f"fit within `{length}`, which is {most:,}, and {x:,} does not"
     if name in _RANGES and numbers != sorted(numbers):

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from asymptotic.cli import options
+from asymptotic.traffic.experiment import MAX_PERIODS
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_lifts_are_fractions_or_percentages(text, lifts):
         ("design --p 20 --horizon 50 --batch 60 --delay -1", ["--p", "--batch", "--delay"]),
         ("design --p x --within 5%,1% --out d.txt", ["--p", "--horizon", "d.txt", "--within"]),
         (
-            "split --p 3 --periods 0 --size 0 --lift 5%,1%",
+            "split --p 3 --periods 1000 --size 0 --lift 5%,1%",
             ["--periods", "--p", "--size", "--lift"],
         ),
         ("split --sd -1 --periods 4 --size 8,500 --effect -1,1", ["--size", "--sd"]),
@@ -90,3 +91,9 @@ def test_lifts_are_fractions_or_percentages(text, lifts):
 def test_every_bad_option_is_reported_once(refused, line, named):
     faults = re.split(r" \(\d\) ", refused(line))[1:]
     assert sorted(re.search(r"--\w+|d.txt", fault)[0] for fault in faults) == sorted(named)
+
+
+def test_the_limit_on_periods_is_that_of_split(refused):
+    line = "split --p x --size 900 --lift -5%,5% --periods"
+    assert "--periods" not in refused(f"{line} {MAX_PERIODS}")
+    assert "--periods must be at most" in refused(f"{line} {MAX_PERIODS + 1}")
