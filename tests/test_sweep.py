@@ -6,6 +6,8 @@ import pytest
 from pytest import approx
 
 import asymptotic
+from asymptotic.core.types import silent
+from asymptotic.one_armed.design import solve_design
 
 BLOCK = 100  # problems to a test
 
@@ -54,7 +56,7 @@ def one_armed_trial(rng):
     ranges = [(0, 1), (p * rng.random(), p + (1 - p) * rng.random()), np.sort(rng.random(2))]
     if 0 < p < 1:
         ranges += [(p, 1), (0, p)]
-    found = asymptotic.design(
+    problem = asymptotic.Problem(
         p,
         horizon,
         within=tuple(ranges[rng.integers(len(ranges))]),
@@ -65,7 +67,7 @@ def one_armed_trial(rng):
         lower_is_better=rng.random() < 0.3,
         **options,
     )
-    plain.check_trial(found)
+    plain.check_trial(solve_design(problem, 1e-6, None, silent))  # even those that `design` refuses
 
 
 def two_armed_bayes(rng):

@@ -33,5 +33,18 @@ def table(trial: Trial, over_draw: bool = False) -> Table:
         ("true rate", *HEADERS),
         tuple((f"{row.rate:.12g}", *cells(row)) for row in trial.rows),
         caption,
-        note=f"Early is before the last look, at {trial.last_look:,}; enrolment counts up to it.",
+        note=_note(trial),
+    )
+
+
+def _note(trial: Trial) -> str:
+    last, delay = trial.last_look, trial.most_enrolled - trial.last_look
+    early = f"Early is before the last look, at {last:,}"
+    if not delay:
+        return f"{early}; enrolment counts up to it."
+    example = f": `until` {last - delay:,} enrols at most {last:,}" if last > delay else ""
+    return (
+        f"{early} outcomes. With the {delay:,} under way by then, enrolment can reach "
+        f"{trial.most_enrolled:,}. To keep to a cap, design the last look {delay:,} below "
+        f"it{example}."
     )

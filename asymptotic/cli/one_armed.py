@@ -13,7 +13,7 @@ from asymptotic.core import file_kinds
 from asymptotic.core.output import check_distinct
 
 
-@click.command(cls=options.Command)
+@options.command()
 @options.known_rate
 @options.horizon
 @click.option(
@@ -49,7 +49,7 @@ _DESIGN_EXAMPLES = {
 }
 
 
-@click.command(epilog=options.examples(_DESIGN_EXAMPLES), cls=options.Command)
+@options.command(epilog=options.examples(_DESIGN_EXAMPLES))
 @options.known_rate
 @options.horizon
 @options.within
@@ -85,7 +85,6 @@ def design(
     plot: str | None,
     html: str | None,
     as_json: bool,
-    within: tuple[float, float] | None,
     **problem: Any,
 ) -> None:
     """The exact minimax rule, for patients, defects or conversions.
@@ -97,7 +96,7 @@ def design(
 
     check_distinct([out, *table_file, plot, html])
     with progress_bar() as progress:
-        result = asymptotic.design(within=within or (0, 1), progress=progress, **problem)
+        result = asymptotic.design(progress=progress, **problem)
     if out:
         asymptotic.save_design(result, out)
     for path in table_file:

@@ -1,18 +1,21 @@
 """Exact minimax designs for one unknown option."""
 
+import bisect
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.priors import Prior
+from asymptotic.core.text import rounded_up
 from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.minimax import loop
 from asymptotic.one_armed.game import OneArmGame
 from asymptotic.one_armed.limited_game import LimitedGame
 from asymptotic.one_armed.model import Model
-from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.problem import MAX_HORIZON, Problem
 from asymptotic.one_armed.recursions import bridge
 from asymptotic.one_armed.regret_curve import Curve
 from asymptotic.one_armed.result import Design, Draw
@@ -20,6 +23,7 @@ from asymptotic.one_armed.table import StoppingTable
 from asymptotic.one_armed.table_search import best_table
 
 _GAME_SHARE = 0.5  # of the progress shown; the search for a plain table takes the rest
+_WORTH_ASKING = 1.0  # with no more than one success to gain in all, the range hardly matters
 
 
 def default_tolerance(horizon: int) -> float:
@@ -42,7 +46,7 @@ def design(
     p: float,
     horizon: int,
     *,
-    within: tuple[float, float] = (0.0, 1.0),
+    within: tuple[float, float] | None = None,
     batch: int | None = None,
     looks: Sequence[int] | None = None,
     delay: int = 0,
@@ -65,12 +69,15 @@ def design(
     Outcomes arrive `delay` trials late, and looks count the outcomes known. `until` is a last look,
     after which the new option is adopted; `type_1_error` limits the chance of that if it is no
     better than p. If p was estimated from `baseline_trials`, the guarantee includes its error.
+
+    With no `within` any rate is possible. If that alone rules out trying the new option, the range
+    must be given.
     """
     listed = None if looks is None else tuple(checks.several("looks", looks))
     problem = Problem(
         p,
         horizon,
-        within,
+        (0.0, 1.0) if within is None else within,
         batch,
         listed,
         lower_is_better,
@@ -82,7 +89,47 @@ def design(
     tol = default_tolerance(problem.horizon) if tol is None else checks.tolerance(tol)
     if seed is not None and not randomised:
         raise InputError("`seed` is only for the randomised rule; give `randomised` too")
-    return solve_design(problem, tol, checks.seed_or_fresh(seed) if randomised else None, progress)
+    problem.refuse_late_last_look()
+    _refuse_limit_out_of_reach(problem)
+    found = solve_design(problem, tol, checks.seed_or_fresh(seed) if randomised else None, progress)
+    if within is None and not found.table.starts and found.table_regret > _WORTH_ASKING:
+        reach, hopeless = min(problem.p, 1 - problem.p), "100%" if lower_is_better else "0%"
+        raise InputError(
+            f"`within` is needed here. Without it even a rate of {hopeless} counts as plausible, "
+            "and that alone rules out trying the new option. Give its plausible rates, such as "
+            f"{problem.p - reach:.9g},{problem.p + reach:.9g}; or 0,1 if any rate is plausible"
+        )
+    table = found.table
+    if problem.model.type_1_error and table.starts and (table.needed > table.trials).any():
+        raise InputError(
+            "with this `type_1_error` the best table would never adopt the new option, whatever "
+            "its outcomes. Raise the limit, or `horizon`, which includes the trials after the test"
+        )
+    return found
+
+
+def _refuse_limit_out_of_reach(problem: Problem) -> None:
+    """Even a run of nothing but good outcomes adopts an equal option now and then."""
+    model, last = problem.model, int(problem.look_times[-1])
+    limit = model.type_1_error
+    if limit is None or model.sides[-1][1] <= model.p:  # then nothing is worth adopting anyway
+        return
+
+    def strictest(trials: int) -> float:
+        one_look = replace(model, looks=np.array([0, trials]), horizon=trials + 1, delay=0)
+        chance = Curve(StoppingTable([[trials, trials]]), one_look).type_1_error
+        return chance + bridge.chance_rounding(trials)
+
+    if strictest(last) <= limit:
+        return
+    later = range(last + 1, min(problem.horizon - problem.delay, MAX_HORIZON))
+    place = bisect.bisect_left(later, True, key=lambda trials: strictest(trials) <= limit)
+    longer = f"a last look of at least {later[place]:,}" if later[place:] else "a far longer test"
+    raise InputError(
+        f"`type_1_error` of {100 * limit:g}% cannot be met with a last look at {last:,}: even "
+        "a perfect record would not be enough to adopt the new option. Give a limit of "
+        f"at least {rounded_up(100 * min(strictest(last), 1), 3)}%, or {longer}"
+    )
 
 
 def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progress) -> Design:

@@ -69,9 +69,7 @@ def evaluate(
 ) -> Evaluation:
     """`given` holds the arguments of `problem_of`, and `at` the true rates."""
     problem = problem_of(rule, **given)
-    is_trial = problem.last_look is not None and (
-        isinstance(rule, Design) or _is_trial(rule, problem)
-    )
+    is_trial = _is_trial(rule, problem)
     seed = checks.seed(seed)
     if at is None:
         rates = trial_rates(problem) if is_trial else default_rates(problem)
@@ -135,7 +133,10 @@ def problem_of(rule: Design | StoppingTable, **given: Any) -> Problem:
     looks = rule.trials[rule.trials < given["horizon"]].tolist() or [0]
     if "until" in given:
         checks.count("until", given["until"], max(looks[-1], 1), given["horizon"])
-    return Problem(looks=tuple(looks), lower_is_better=rule.lower_is_better, **given)
+    problem = Problem(looks=tuple(looks), lower_is_better=rule.lower_is_better, **given)
+    if problem.until:
+        problem.refuse_late_last_look()
+    return problem
 
 
 def _design_problem(old: Problem, given: dict[str, Any]) -> Problem:
@@ -154,12 +155,17 @@ def _design_problem(old: Problem, given: dict[str, Any]) -> Problem:
     return new
 
 
-def _is_trial(table: StoppingTable, problem: Problem) -> bool:
-    """Whether the table's last row is a last look, and not just where the horizon draws near."""
-    if problem.until or problem.type_1_error:
-        return True
-    last = int(table.trials[-1])
-    return last == problem.last_look and (len(table) <= _FEW_STAGES or 2 * last <= problem.horizon)
+def _is_trial(rule: Design | StoppingTable, problem: Problem) -> bool:
+    """Whether the rule ends in a last look that comes in time, and not just where the horizon
+    draws near."""
+    if problem.last_look is None:
+        return False
+    if isinstance(rule, Design):
+        return problem.last_look == rule.problem.last_look
+    last = problem.until or int(rule.trials[-1])
+    is_declared = bool(problem.until or problem.type_1_error)
+    is_short = len(rule) <= _FEW_STAGES or 2 * last <= problem.horizon
+    return last == problem.last_look and (is_declared or is_short)
 
 
 def _alternatives(problem: Problem) -> list[tuple[float, int]]:

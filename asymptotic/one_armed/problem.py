@@ -107,6 +107,19 @@ class Problem:
                 f"{trials:,}; p is hardly known, so measure both options with `split`"
             )
 
+    def refuse_late_last_look(self) -> None:
+        """For a new problem. A saved one may ask for such a look, and ends at the one before."""
+        name, last = ("until", self.until) if self.until else ("looks", max(self.looks or [0]))
+        if last + self.delay < self.horizon:
+            return
+        under_way = f" and {self.delay:,} more under way" if self.delay else ""
+        latest = self.horizon - self.delay - 1
+        raise InputError(
+            f"`{name}` puts the last look at {last:,} trials{under_way}, which leaves none of the "
+            f"{self.horizon:,} to decide about. Raise `horizon`, which also counts all the trials "
+            "after the test" + (f", or end the looks by {latest:,}" if latest else "")
+        )
+
     @property
     def look_times(self) -> Ints:
         """The numbers of outcomes after which a rule may stop. The first is always 0."""

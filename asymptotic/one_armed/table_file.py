@@ -19,11 +19,11 @@ _FAR_FEWER = 10
 def save_table(rule: StoppingTable | Design, path: PathLike) -> None:
     """Write the whole table: as Markdown if the name ends in .md, and otherwise as CSV."""
     table = rule.rule if isinstance(rule, Design) else rule
-    if Path(path).suffix.lower() != ".md":
-        return write_csv(path, table.columns, table, file_kinds.TABLE)
     design = rule if isinstance(rule, Design) else None
     if design:
         table = with_last_look(table, design.problem.last_look)
+    if Path(path).suffix.lower() != ".md":
+        return write_csv(path, table.columns, table, file_kinds.TABLE)
     lines = [
         how_to_read(table) + "\n",
         *(_about(design) if design else []),

@@ -80,9 +80,9 @@ def test_a_failed_run_leaves_a_file_untouched(run, refused, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "hopeless", "sets_it"),
     [
-        ("--p 0.9 --horizon 100 --batch 25", 0, False),
-        ("--p 0.1 --horizon 100 --batch 25 --lower-is-better", 1, False),
-        ("--p 0.9 --horizon 100 --batch 25 --randomised", 0, True),
+        ("--p 0.9 --horizon 100 --batch 25 --within 0,1", 0, False),
+        ("--p 0.1 --horizon 100 --batch 25 --within 0,1 --lower-is-better", 1, False),
+        ("--p 0.9 --horizon 100 --batch 25 --within 0,1 --randomised", 0, True),
         ("--p 0.3 --horizon 60 --batch 10", 0, True),
     ],
 )

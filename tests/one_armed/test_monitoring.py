@@ -156,7 +156,7 @@ def test_the_guarantee_is_that_of_the_decisions_really_made(options, seen, ahead
 @pytest.mark.parametrize(
     ("p", "options"),
     [
-        (0.01, {"batch": 500}),
+        (0.01, {"batch": 500, "within": (0, 1)}),
         (0.04, {"batch": 300, "within": (0.02, 0.07)}),
         (0.3, {"looks": [700]}),
         (0.6, {"looks": [150, 400, 1500], "within": (0.5, 0.65), "randomised": True, "seed": 1}),

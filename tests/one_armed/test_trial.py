@@ -7,7 +7,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import asymptotic
-from asymptotic import InputError, StoppingTable
+from asymptotic import InputError, Problem, StoppingTable
+from asymptotic.core.types import silent
+from asymptotic.one_armed.design import solve_design
 
 SIMON = [[13, 4], [43, 13]]
 COHORTS = "--p 20% --horizon 500 --batch 5 --until 60"
@@ -29,11 +31,94 @@ def test_simons_design(lower):
 
 
 @pytest.mark.parametrize("delay", [7, 35])
-def test_enrolment_counts_trials_under_way_up_to_the_last_look(delay):
+def test_enrolment_counts_all_trials_under_way(delay):
     (row,) = asymptotic.evaluate(SIMON, 0.2, 500, at=0.2, delay=delay).trial.rows
     early = row.early_stop_probability
     assert round(early, 2) == 0.75
-    assert row.expected_enrolment == pytest.approx(early * min(13 + delay, 43) + (1 - early) * 43)
+    assert row.expected_enrolment == pytest.approx(early * 13 + (1 - early) * 43 + delay)
+
+
+def test_a_cap_is_kept_by_the_last_look_that_is_advised(run, ask):
+    text = " ".join(run(f"design {COHORTS} --delay 10")[1].split())
+    assert "enrolment can reach 70" in text and "--until 50 enrols at most 60" in text
+    for until, most in ((60, 70), (50, 60)):
+        trial = ask(f"design {COHORTS} --delay 10 --until {until}")["trial"]
+        assert trial["most_enrolled"] == most
+        assert trial["rows"][-1]["expected_enrolment"] == pytest.approx(most, abs=0.05)
+
+
+@pytest.mark.parametrize("rate", ["--p 60%", "--p 40% --lower-is-better"])
+def test_a_limit_out_of_reach_is_refused_with_the_least_that_can_be_met(ask, refused, rate):
+    """0.6 ** 5 is 7.776%, and 0.6 ** 10 is the first power below 1%."""
+    line = f"design {rate} --horizon 500 --batch 5"
+    message = refused(f"{line} --until 5 --type-1-error 1%")
+    assert "at least 7.78%, or a last look of at least 10" in message
+    assert "cannot be met" in refused(f"{line} --until 9 --type-1-error 1%")
+    for until, limit in ((5, "7.78%"), (10, "1%")):
+        found = ask(f"{line} --until {until} --type-1-error {limit}")
+        assert found["type_1_error"] == pytest.approx(0.6**until)
+
+
+def test_a_table_that_would_never_adopt_is_refused():
+    with pytest.raises(InputError, match="would never adopt"):
+        asymptotic.design(0.2, 6, within=(0.1, 0.6), looks=[5], type_1_error=0.015)
+
+
+def test_the_least_limit_allows_for_an_estimated_baseline():
+    def design(limit):
+        return asymptotic.design(0.6, 500, until=5, type_1_error=limit, baseline_trials=20)
+
+    with pytest.raises(InputError, match="cannot be met") as raised:
+        design(0.08)
+    least = float(str(raised.value).split("at least ")[1].split("%")[0]) / 100
+    assert design(least).type_1_error == pytest.approx(least, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("looks", "latest"),
+    [
+        ("--batch 5 --until 60", 59),
+        ("--batch 5 --until 50 --delay 10", 49),
+        ("--looks 20,60", 59),
+        ("--looks 20,57 --delay 5", 54),
+    ],
+)
+def test_a_last_look_that_comes_too_late_is_refused(refused, looks, latest):
+    assert f"end the looks by {latest}" in refused(f"design --p 20% --horizon 60 {looks}")
+
+
+def test_evaluating_does_not_move_a_last_look_either():
+    with pytest.raises(InputError, match="end the looks by 59"):
+        asymptotic.evaluate(SIMON, 0.2, 60, until=60)
+    assert asymptotic.evaluate(SIMON, 0.2, 43, type_1_error=0.5).trial is None
+    design = asymptotic.design(0.2, 500, batch=5, until=60)
+    assert asymptotic.evaluate(design, horizon=60).trial is None
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        Problem(0.2, 60, batch=5, until=60),
+        Problem(0.6, 500, batch=5, until=5, type_1_error=0.01),
+        Problem(0.005, 200_000, batch=2000, lower_is_better=True),
+    ],
+)
+def test_a_saved_design_opens_though_its_inputs_are_now_refused(problem, tmp_path):
+    design = solve_design(problem, 1e-3, None, silent)
+    asymptotic.save_design(design, tmp_path / "d.json")
+    opened = asymptotic.load_design(tmp_path / "d.json")
+    assert opened == design
+    assert asymptotic.evaluate(opened).worst_regret == pytest.approx(design.guarantee)
+
+
+@pytest.mark.parametrize("rate", ["--p 0.5% --lower-is-better", "--p 99.5%"])
+def test_the_default_range_alone_never_rules_out_trying(run, refused, rate):
+    line = f"design {rate} --horizon 200000 --batch 2000"
+    message = refused(line)
+    assert "--within is needed" in message
+    advised = message.split("such as ")[1].split(";")[0]
+    assert run(f"{line} --within {advised}")[1].startswith("Try the new option")
+    assert run(f"{line} --within 0,1")[1].startswith("Do not try")
 
 
 def test_a_table_that_runs_to_the_horizon_is_no_trial():
@@ -59,10 +144,11 @@ def test_a_randomised_trial_is_rated_over_the_draw(ask):
 
 
 def test_the_last_look_is_shown_though_it_asks_nothing_new(run):
-    status, out, _ = run("design --p 2% --horizon 400 --until 61 --table t.md")
+    status, out, _ = run("design --p 2% --horizon 400 --until 61 --table t.md --table t.csv")
     rows = [line.split() for line in out.split("Passing the last look, at 61")[0].splitlines()]
     assert status == 0 and rows[-1][0] == "61"
     assert Path("t.md").read_text().splitlines()[-1].startswith("| 61 |")
+    assert asymptotic.evaluate(asymptotic.read_table("t.csv"), 0.02, 400).trial.last_look == 61
 
 
 def test_a_list_of_rules_is_told_from_a_table():

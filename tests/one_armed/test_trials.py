@@ -7,7 +7,9 @@ import plain
 import pytest
 from pytest import approx
 
-from asymptotic import InputError, StoppingTable, design
+from asymptotic import InputError, Problem, StoppingTable, design
+from asymptotic.core.types import silent
+from asymptotic.one_armed.design import solve_design
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,8 @@ def test_reference_trials(p, horizon, options, regret):
     ],
 )
 def test_corners(options, looks):
-    found = design(**{"p": 0.3, "horizon": 30} | options)
+    """`design` refuses some of these, but `evaluate` solves them for a rule that was saved."""
+    found = solve_design(Problem(**{"p": 0.3, "horizon": 30} | options), 1e-6, None, silent)
     assert found.problem.look_times.tolist() == looks
     plain.check_trial(found)
 
