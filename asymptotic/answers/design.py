@@ -17,6 +17,7 @@ from asymptotic.core.text import rounded_down, rounded_up
 from asymptotic.one_armed.design_file import rows, to_record
 from asymptotic.one_armed.result import METHOD
 from asymptotic.one_armed.rivals import trial_rates
+from asymptotic.one_armed.schedule import curtailed_guarantee
 from asymptotic.one_armed.trial import as_trial
 
 _WORTH_RANDOMISING = 1.01  # a smaller gain is not worth the trouble of explaining a draw
@@ -80,7 +81,12 @@ def _hardest(prior: list[tuple[float, float]], p: float) -> str:
 def _guarantee(design: asymptotic.Design) -> list[str]:
     problem = design.problem
     lines = [wording.guarantee(problem, design.guarantee), *wording.conditions(problem)]
-    lines += [*wording.draw(design), wording.minimax(design)]
+    lines += wording.draw(design)
+    if (sooner := rounded_up(curtailed_guarantee(design))) != rounded_up(design.guarantee):
+        lines.append(
+            f"`monitor` also stops once adoption is out of reach, which can cost {sooner}."
+        )
+    lines.append(wording.minimax(design))
     if design.upper == 0:
         return lines
     prior = [(rate, weight) for rate, weight in design.prior if weight >= _LEAST_WEIGHT]

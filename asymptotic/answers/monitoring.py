@@ -18,6 +18,7 @@ from asymptotic.answers.answer import (
 )
 from asymptotic.answers.wording import counted, listed
 from asymptotic.core.text import rounded_up
+from asymptotic.one_armed.schedule import closes
 
 _SAME_GUARANTEE = 1e-6  # relative: a smaller difference is rounding, and not worth a sentence
 _FAR_MORE_PENDING = 1.5  # times the delay; less is the ordinary ebb and flow of late outcomes
@@ -27,7 +28,7 @@ def answer(monitor: asymptotic.Monitor) -> Answer:
     guarantee, type_1_error = monitor.guarantee(), monitor.type_1_error()
     promises = [wording.guarantee(monitor.problem, guarantee)]
     if abs(guarantee - monitor.planned_guarantee) > _SAME_GUARANTEE * guarantee:
-        promises.append(_other_looks(monitor))
+        promises.append(_why_it_differs(monitor))
     if type_1_error is not None:
         promises.append(_type_1_error(type_1_error, monitor.problem.type_1_error))
     promises += _caveats(monitor)
@@ -82,6 +83,11 @@ def _outcome_words(monitor: asymptotic.Monitor) -> tuple[str, str]:
 
 def _next_step(monitor: asymptotic.Monitor) -> str:
     status = monitor.status
+    if status.out_of_reach:
+        return (
+            "Adoption is out of reach: whatever the outcomes to come, it cannot pass the last "
+            f"look, at {monitor.last_look:,}. Use the old option for all the trials that remain."
+        )
     if status.decision == "stop":
         return "Use the old option for all the trials that remain."
     if status.adopt:
@@ -100,7 +106,7 @@ def _next_step(monitor: asymptotic.Monitor) -> str:
     else:
         verb, can_pass = "needs", 0 <= count <= look - status.trials
     if not can_pass:
-        return f"It can no longer pass the look at {look:,}."
+        return f"It can no longer pass the look at {look:,}, so the rule will say stop there."
     more = counted(count, *(f"more {word}" for word in _outcome_words(monitor)))
     return f"It {verb} {more} by the look at {look:,}."
 
@@ -187,14 +193,16 @@ def what_was_read(read: asymptotic.Reading) -> Text:
     return tuple(parts)
 
 
-def _other_looks(monitor: asymptotic.Monitor) -> str:
+def _why_it_differs(monitor: asymptotic.Monitor) -> str:
+    planned = rounded_up(monitor.planned_guarantee)
+    sooner = "stopping as soon as adoption is out of reach. By the design's table alone"
+    if monitor.schedule is None or monitor.schedule.is_as_planned:
+        return f"That allows for {sooner} it is {planned}."
     every_trial = monitor.problem.looks is None and (monitor.problem.batch or 1) == 1
     ahead = f"every {monitor.spacing:,} trials" if every_trial else "as planned"
     then = f", and then {ahead}" if len(monitor.looks_ahead) else ""
-    return (
-        f"That is for looks at the counts in the file{then}. With the design's own "
-        f"looks it is {rounded_up(monitor.planned_guarantee)}."
-    )
+    other = f", {sooner}" if closes(monitor.problem) else ". With the design's own looks"
+    return f"That is for looks at the counts in the file{then}{other} it is {planned}."
 
 
 def _values(
@@ -206,6 +214,7 @@ def _values(
         "trials": status.trials,
         "successes": status.successes,
         "adopt": status.adopt,
+        "out_of_reach": status.out_of_reach,
         "rate": monitor.rate,
         "interval": list(monitor.interval),
         "failures_to_stop": status.failures_to_stop,

@@ -1,6 +1,5 @@
 """A design's boundary at counts of trials that it did not plan for."""
 
-import bisect
 import math
 
 import numpy as np
@@ -43,11 +42,6 @@ class Boundary:
         """It never falls as the trials rise."""
         needed = self._rounded(trials) if len(self._can_stop) else np.zeros_like(trials)
         return np.where(trials >= self._deadline, trials + 1, np.clip(needed, 0, trials + 1))
-
-    def first_asking_more(self, good: int, counts: range) -> int | None:
-        """The first of these counts at which so many good outcomes are too few."""
-        place = bisect.bisect_right(counts, good, key=lambda n: self.at(np.array([n]))[0])
-        return counts[place] if place < len(counts) else None
 
     def _rounded(self, trials: Ints) -> Ints:
         last = int(self._planned[-1])

@@ -1,5 +1,6 @@
 """Following a design or a table as outcomes arrive, one by one or as running totals."""
 
+import bisect
 import os
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,13 @@ from asymptotic.data import outcomes as data
 from asymptotic.data.rows import Reading
 from asymptotic.one_armed.problem import MAX_FEW_LOOKS, MAX_HORIZON_FEW_LOOKS, Problem
 from asymptotic.one_armed.result import Design
-from asymptotic.one_armed.schedule import Schedule, closes, mean_spacing
+from asymptotic.one_armed.schedule import (
+    Schedule,
+    closes,
+    curtailed_guarantee,
+    curtails,
+    mean_spacing,
+)
 from asymptotic.one_armed.table import StoppingTable
 
 
@@ -43,6 +50,7 @@ class Status:
     unused: int  # outcomes, or rows of totals, that came after the decision
     headroom: Headroom | None = None  # None once decided, or if no planned look could stop it
     adopt: bool = False  # the last look was passed
+    out_of_reach: bool = False  # it stopped because no outcomes could lead to adoption any more
 
 
 class _Counts(NamedTuple):
@@ -68,6 +76,7 @@ class Monitor(Displayed):
         self.rule, self.problem = _rule_and_problem(design, p, horizon, delay)
         self._end = self.problem.horizon - self.problem.delay  # later outcomes change no trial
         self._closes = closes(self.problem)
+        self._curtails = curtails(self.problem)
         self._finish = self.last_look if self._closes and self.last_look else self._end
         self._path = [np.zeros((1, 2), np.int64)]
         self._seen = np.zeros(1, np.int64)  # the counts of all totals, used or not
@@ -75,7 +84,7 @@ class Monitor(Displayed):
         self._latest = _Counts(0, 0)
         self.by_totals = False
         self.read: Reading | None = None  # set by `monitor` when the data come from a file
-        self.status = self._status(0, 0, stops=not self.rule.starts, unused=0)
+        self.status = self._status(0, 0, stops=bool(self.needed(self._seen)[0] > 0), unused=0)
 
     def update(self, outcomes: ArrayLike) -> Status:
         """Add one outcome, or several in the order in which they came: 1 or 0, true or false."""
@@ -112,8 +121,13 @@ class Monitor(Displayed):
         return self._advance(looks, counts, len(n))
 
     def needed(self, trials: Ints) -> Ints:
-        """The good outcomes asked for: by the rule, or with totals by a design's boundary."""
-        return self.schedule.needed(trials) if self.schedule else self.rule.needed_by(trials)
+        """The good outcomes asked for: by the rule, or with totals by a design's boundary.
+
+        A design that ends at its last look also asks for enough to keep adoption within reach.
+        """
+        if self.schedule:
+            return self.schedule.needed(trials)
+        return self.rule.curtailed(trials) if self._curtails else self.rule.needed_by(trials)
 
     @property
     def path(self) -> Ints:
@@ -154,10 +168,11 @@ class Monitor(Displayed):
 
     def guarantee(self) -> float:
         """The worst expected loss. For a design with totals it is that of looking at the counts
-        seen so far and then at `looks_ahead`; the counts must not depend on the outcomes."""
-        if self.schedule is None or self.schedule.is_as_planned:
-            return self.planned_guarantee
-        return self.schedule.performance.worst().bound
+        seen so far and then at `looks_ahead`; the counts must not depend on the outcomes.
+        It allows for stopping as soon as adoption is out of reach."""
+        if self.schedule and (self._closes or not self.schedule.is_as_planned):
+            return self.schedule.performance.worst().bound
+        return curtailed_guarantee(self.design) if self.design else self.planned_guarantee
 
     def type_1_error(self) -> float | None:
         """The chance of adopting an equal option, for the same looks and draw as `guarantee`. Only
@@ -221,20 +236,23 @@ class Monitor(Displayed):
         return self.status
 
     def _status(self, trials: int, successes: int, stops: bool, unused: int) -> Status:
+        good = int(self.problem.good_outcomes(np.array(trials), np.array(successes)))
         if stops:
-            return Status("stop", trials, successes, None, unused)
+            line = self.schedule.boundary.at if self.schedule else self.rule.needed_by
+            early = trials < self._finish and good >= int(line(np.array([trials]))[0])
+            return Status("stop", trials, successes, None, unused, out_of_reach=early)
         missed = self.schedule is not None and self.schedule.misses_last_look
         adopt = self.last_look is not None and trials >= self.last_look and not missed
         if trials >= self._finish:
             return Status("finished", trials, successes, None, unused, adopt=adopt)
         if adopt:
             return Status("continue", trials, successes, None, unused, adopt=True)
-        good = int(self.problem.good_outcomes(np.array(trials), np.array(successes)))
         headroom = self._headroom(good, successes)
         end = headroom.look if headroom else None
-        if self.schedule:
+        if self.schedule or self._curtails:
             later = range(trials + 1, self.last_look + 1 if self.last_look else self._end)
-            end = self.schedule.boundary.first_asking_more(good, later) or end
+            place = bisect.bisect_right(later, good, key=lambda n: self.needed(np.array([n]))[0])
+            end = later[place] if place < len(later) else end
         failures = None if end is None else end - trials
         return Status("continue", trials, successes, failures, unused, headroom)
 

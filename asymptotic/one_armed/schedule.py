@@ -11,7 +11,7 @@ import numpy as np
 
 from asymptotic.core.types import Ints
 from asymptotic.one_armed.boundary import Boundary, still_ahead
-from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.problem import MAX_HORIZON, Problem
 from asymptotic.one_armed.result import Design
 from asymptotic.one_armed.table import StoppingTable
 
@@ -22,6 +22,28 @@ if TYPE_CHECKING:
 def closes(problem: Problem) -> bool:
     """Whether passing the last look ends the test. A mere list of `looks` leaves it running."""
     return problem.last_look is not None and bool(problem.until or problem.type_1_error)
+
+
+def curtails(problem: Problem) -> bool:
+    """Whether a log is stopped at the very trial that puts adoption out of reach. That makes every
+    trial a look, so it has the same limit."""
+    return closes(problem) and int(problem.look_times[-1]) <= MAX_HORIZON
+
+
+def curtailed_guarantee(design: Design) -> float:
+    """The worst expected loss of stopping anywhere from when adoption is out of reach to when the
+    table says so. The first is worst for a better option, and the second for a worse one."""
+    problem = design.problem
+    if not curtails(problem):
+        return design.guarantee
+    from asymptotic.one_armed.performance import Performance  # other designs need no compiler
+
+    trials = np.arange(problem.look_times[-1] + 1)
+    mixture = [
+        (StoppingTable.from_needed(trials, table.curtailed(trials)), weight)
+        for table, weight in design.followed
+    ]
+    return max(Performance.of(problem, mixture).worst().bound, design.guarantee)
 
 
 def mean_spacing(seen: Ints) -> int:
@@ -61,8 +83,18 @@ class Schedule:
 
     def needed(self, trials: Ints) -> Ints:
         """The good outcomes that the rule asks for at these counts."""
-        raised = self.surcharge * (trials == self.looks[-1])
-        return np.minimum(self.boundary.at(trials) + raised, trials + 1)
+        return self._needed(self._design.rule, self.surcharge, trials)
+
+    def _needed(self, table: StoppingTable, surcharge: int, trials: Ints) -> Ints:
+        boundary = self.boundary if table is self._design.rule else self._boundary_of(table)
+        needed, last = boundary.at(trials), self.looks[-1:]
+        if self._last and closes(self._problem):
+            # Stop once the last look is out of reach, either as planned or as it is taken.
+            needed = np.maximum(needed, table.curtailed(trials) * (trials < self._last))
+            if not self.misses_last_look:
+                in_reach = boundary.at(last) + surcharge - (last - trials)
+                needed = np.maximum(needed, in_reach * (trials <= last))
+        return np.minimum(needed, trials + 1)
 
     @cached_property
     def surcharge(self) -> int:
@@ -90,11 +122,11 @@ class Schedule:
     def _performance(self, surcharge: int) -> Performance:
         from asymptotic.one_armed.performance import Performance  # planned looks need no compiler
 
-        looks, mixture = self.looks, []
-        for table, weight in self._design.followed:
-            needed = self._boundary_of(table).at(looks)
-            needed[-1] += surcharge
-            mixture.append((StoppingTable.from_needed(looks, needed), weight))
+        looks = self.looks
+        mixture = [
+            (StoppingTable.from_needed(looks, self._needed(table, surcharge, looks)), weight)
+            for table, weight in self._design.followed
+        ]
         return Performance.of(self._problem, mixture, replace(self._problem.model, looks=looks))
 
     def _boundary_of(self, table: StoppingTable) -> Boundary:

@@ -103,6 +103,14 @@ class StoppingTable(Displayed):
         row = np.searchsorted(self.trials, trials, side="right") - 1
         return np.where(row >= 0, self.needed[row], 0)
 
+    def curtailed(self, trials: Ints) -> Ints:
+        """The good outcomes without which, at each count of trials, a row then or later is sure to
+        stop the rule. The table must never fall, as a design's does not."""
+        failures_allowed = np.r_[self.trials - self.needed, MAX_COUNT]
+        fewest_ahead = np.minimum.accumulate(failures_allowed[::-1])[::-1]
+        certain = trials - fewest_ahead[np.searchsorted(self.trials, trials)]
+        return np.maximum(certain, self.needed_by(trials))
+
     def first_row_asking_more(self, good: int, horizon: int) -> tuple[int, int] | None:
         """The first row before the horizon that asks for more than so many good outcomes."""
         row = np.searchsorted(self._most_needed, good, side="right")

@@ -81,7 +81,7 @@ KEYS = {
     "validate --periods 3": {"": "constant error rows", "rows": "periods lower guarantee"},
     "monitor d.json log.csv --where variant=B": {
         "": "decision trials successes failures_to_stop unused headroom worst_regret "
-        "spacing read pending adopt rate interval type_1_error",
+        "spacing read pending adopt out_of_reach rate interval type_1_error",
         "inputs": "where design log totals per_period p horizon delay column columns all_rows "
         "time running header sheet arms start period_length period plot html",
         "headroom": "look count",

@@ -59,7 +59,8 @@ def test_type_1_error_and_guarantee_are_those_of_the_decisions_made(looks, lower
     assert monitor.type_1_error() == approx(1 - forward(looks, needed, p).sum())
     assert monitor.type_1_error() <= 0.1
     if monitor.schedule.surcharge:
-        assert 1 - forward(looks, [*needed[:-1], needed[-1] - 1], p).sum() > 0.1
+        set_by_the_last = np.subtract(looks, needed) == looks[-1] - needed[-1]
+        assert 1 - forward(looks, np.subtract(needed, set_by_the_last), p).sum() > 0.1
 
     saved = np.array([forward(looks, needed, x) @ (300 - 8 - np.array(looks)) for x in rates])
     worst = (np.abs(rates - p) * np.where(rates > p, saved, 300 - saved)).max()
@@ -86,6 +87,53 @@ def test_falling_short_never_adopts_and_says_what_the_last_look_needs(lower):
     assert not monitor.status.adopt and monitor.looks_ahead.tolist() == [60]
     assert monitor.status.headroom == (60, 1)  # one more success, or one more event of the two
     assert follow(design, [58], [least // 2]).status.decision == "stop"
+
+
+def can_be_adopted(table, trials, good):
+    """If every trial from here on is good."""
+    rows = zip(table.trials, table.needed, strict=True)
+    return all(good + n - trials >= needed for n, needed in rows if n >= trials)
+
+
+@pytest.mark.parametrize("lower", [False, True])
+def test_a_log_stops_at_the_trial_that_puts_adoption_out_of_reach(lower):
+    design = trial(type_1_error=0.1, lower_is_better=lower)
+    rng, reasons = np.random.default_rng(0), set()
+    for _ in range(100):
+        good = rng.random(60) < (0.7 if lower else 0.3)
+        lost = [n for n in range(61) if not can_be_adopted(design.table, n, good[:n].sum())]
+        status = asymptotic.monitor(design, good ^ lower).status
+        assert (status.decision, status.trials) == (("stop", lost[0]) if lost else ("finished", 60))
+        reasons.add(status.out_of_reach)
+        monitor = asymptotic.monitor(design, good[:10] ^ lower)
+        if run := monitor.status.failures_to_stop:
+            assert monitor.update([lower] * 60).trials == 10 + run
+    assert reasons == {False, True}
+
+
+@pytest.mark.parametrize("step", [1, 5])
+def test_the_figures_hold_for_stopping_once_adoption_is_out_of_reach(step):
+    """On a log, and on totals at the planned looks."""
+    design = asymptotic.design(0.3, 300, batch=5, until=60, delay=8, type_1_error=0.05)
+    looks = np.arange(step, 61, step)
+    needed = [min(k for k in range(n + 1) if can_be_adopted(design.table, n, k)) for n in looks]
+    monitor = asymptotic.monitor(design, [1]) if step == 1 else follow(design, [5], [5])
+    rates = np.linspace(0.3, 0.5, 201)
+    worst = max((x - 0.3) * forward(looks, needed, x) @ (300 - 8 - looks) for x in rates)
+    assert design.guarantee < worst <= monitor.guarantee() <= worst * 1.001
+    assert monitor.type_1_error() == approx(1 - forward(looks, needed, 0.3).sum())
+
+
+def test_the_command_says_why_it_stops_and_what_that_costs(run, ask):
+    line = "design --p 20% --horizon 500 --batch 5 --until 60 --type-1-error 5% --out d.json"
+    assert "out of reach, which can cost 20.88" in " ".join(run(line)[1].split())
+    for successes, decision in ((12, "stop"), (13, "continue")):  # 18 are needed at 60
+        Path("log.csv").write_text("outcome\n" + "1\n" * successes + "0\n" * (55 - successes))
+        Path("totals.csv").write_text(f"trials,successes\n55,{successes}\n")
+        for data in ("log.csv", "--totals totals.csv"):
+            found, stops = ask(f"monitor d.json {data}"), decision == "stop"
+            assert (found["decision"], found["out_of_reach"]) == (decision, stops)
+            assert ("Adoption is out of reach" in run(f"monitor d.json {data}")[1]) == stops
 
 
 def test_totals_that_skip_to_the_horizon_do_not_adopt():
