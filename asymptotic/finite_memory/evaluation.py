@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
+from asymptotic.core.bounds import checked_lower
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.player import Player
@@ -116,4 +117,6 @@ def worst_case(rule: MemoryRule, discount: float, progress: Progress = silent) -
     found = WorstCase(0.0, (0.0, 0.0), 0.0)
     for patch in regret_quotients(rule, discount, progress):
         found = bernstein.maximise(patch, SQUARE, _SLACK, found)
-    return found._replace(bound=found.bound + 2 * bernstein.rounding(len(rule.names)))
+    bound = found.bound + 2 * bernstein.rounding(len(rule.names))
+    checked_lower((1 - discount) / 2, bound)  # every rule's first round is blind
+    return found._replace(bound=bound)

@@ -7,12 +7,13 @@ the rules and points met so far. No bound depends on its accuracy.
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from asymptotic.core.bounds import checked_lower
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.priors import Prior
 from asymptotic.core.text import rounded_down, rounded_up
@@ -121,12 +122,12 @@ def _reached(lower: float, upper: float) -> str:
 
 
 @contextmanager
-def reporting_bounds(state: Bounded) -> Iterator[None]:
-    """Let Ctrl-C carry the bounds reached."""
+def reporting_bounds(state: Bounded, unit: float = 1.0) -> Iterator[None]:
+    """Let Ctrl-C carry the bounds reached, times the `unit` that makes them the user's."""
     try:
         yield
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(_reached(state.lower, state.upper)) from None
+        raise KeyboardInterrupt(_reached(unit * state.lower, unit * state.upper)) from None
 
 
 def solve(
@@ -135,24 +136,35 @@ def solve(
     tol: float,
     progress: Progress = silent,
     cutoff: float = math.inf,
+    *,
+    unit: float | None = None,
 ) -> Solution[Rule]:
-    """Close the bounds to upper − lower ≤ tol·upper, or until the lower one passes `cutoff`."""
+    """Close the bounds to upper − lower ≤ tol·upper, or until the lower one passes `cutoff`.
+
+    Ctrl-C reports them if they have a `unit`, which turns them into the user's. A game that is only
+    a step on the way has none.
+    """
     loop = _Loop(game, start)
-    best_gap, best_round = math.inf, 0
-    with reporting_bounds(loop):
-        while loop.gap > _LOOP_SHARE * tol and loop.lower < cutoff:
-            loop.advance(_LOOP_SHARE * tol)
-            if loop.gap < _SHRINKAGE * best_gap:
-                best_gap, best_round = loop.gap, loop.rounds
-            elif loop.rounds > best_round + _PATIENCE or loop.stuck:
-                if loop.gap <= tol:
-                    break
+    with reporting_bounds(loop, unit) if unit else nullcontext():
+        loop.run(tol, progress, cutoff)
+        if checked_lower(loop.lower, loop.upper) < cutoff:
+            if loop.gap > tol:
                 raise GapError(loop.lower, loop.upper, tol)
-            # The gap falls about geometrically, so its logarithm measures the progress.
-            done = math.log(max(min(loop.gap, 1), tol)) / math.log(tol)
-            progress(done, f"gap {loop.gap:.1e} after {loop.rounds} steps")
-        if loop.lower < cutoff:
             loop.tidy(_TIDY_SHARE * tol)
+    lower = checked_lower(loop.lower, loop.upper)
+    return Solution(lower, loop.upper, loop.prior, loop.rules, loop.weights)
+
+
+def explore(
+    game: Game[Rule], start: Prior, tol: float, progress: Progress = silent
+) -> Solution[Rule]:
+    """The same loop for a game whose responses are only good, and not surely the best. Its two
+    figures are then estimates, which may cross or stay apart, and the caller proves the bounds."""
+    loop = _Loop(game, start)
+    loop.run(tol, progress, math.inf)
+    if not loop.rules:
+        raise GapError(loop.lower, loop.upper, tol)
+    loop.tidy(_TIDY_SHARE * tol)
     return Solution(loop.lower, loop.upper, loop.prior, loop.rules, loop.weights)
 
 
@@ -177,6 +189,19 @@ class _Loop(Generic[Rule]):
     @property
     def stuck(self) -> bool:
         return self._misses > _MOST_MISSES
+
+    def run(self, tol: float, progress: Progress, cutoff: float) -> None:
+        """Play until the gap closes or stalls, or the lower bound passes the cutoff."""
+        best_gap, best_round = math.inf, 0
+        while self.gap > _LOOP_SHARE * tol and self.lower < cutoff:
+            self.advance(_LOOP_SHARE * tol)
+            if self.gap < _SHRINKAGE * best_gap:
+                best_gap, best_round = self.gap, self.rounds
+            elif self.rounds > best_round + _PATIENCE or self.stuck:
+                break
+            # The gap falls about geometrically, so its logarithm measures the progress.
+            done = math.log(max(min(self.gap, 1), tol)) / math.log(tol)
+            progress(done, f"gap {self.gap:.1e} after {self.rounds} steps")
 
     def advance(self, tol: float) -> None:
         """Play one round, in which each side answers the other."""

@@ -51,7 +51,8 @@ class OneArmGame:
         return game
 
     def solve(self, tol: float, progress: Progress) -> loop.Solution[Curve]:
-        return loop.solve(self, self._start_at_ends(tol) or self.start(), tol, progress)
+        start = self._start_at_ends(tol) or self.start()
+        return loop.solve(self, start, tol, progress, unit=1.0)
 
     def solve_branch(self, start: Prior, tol: float, cutoff: float) -> loop.Solution[Curve]:
         """For a lower bound and for tables to try. A bound beyond the cutoff is high enough."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asymptotic.core.bounds import checked_lower
 from asymptotic.core.types import Floats, Ints, Progress
 from asymptotic.minimax import loop
 from asymptotic.minimax.loop import Solution, WorstCase
@@ -63,6 +64,11 @@ class BestTable(NamedTuple):
 
 
 def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> BestTable:
+    with loop.reporting_bounds(root):
+        return _branch_and_bound(game, root, progress)
+
+
+def _branch_and_bound(game: OneArmGame, root: Solution[Curve], progress: Progress) -> BestTable:
     model, goals = game.model, list(_GOALS)
     floor = max(root.lower, model.plain_floor * (1 - bridge.rounding(model.horizon)))
     contest = _Contest(game, root, floor)
@@ -98,9 +104,9 @@ def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> B
             contest.enter(found)
             bound = max(parent.bound, branch.lower_bound(found))
             heapq.heappush(families, _Branch(bound, next(order), branch, found))
-    lower = min([settled, contest.worst.regret] + [family.bound for family in families])
+    lower = min([settled] + [family.bound for family in families])
     curve, worst = _tidied(game, *least_mean_regret(game, contest.curve, contest.worst, root.prior))
-    return BestTable(curve, worst, min(lower, worst.regret))
+    return BestTable(curve, worst, checked_lower(lower, worst.bound))
 
 
 def _tidied(game: OneArmGame, curve: Curve, worst: WorstCase) -> tuple[Curve, WorstCase]:

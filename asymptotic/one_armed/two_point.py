@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asymptotic.core import checks
+from asymptotic.core.bounds import checked_lower
 from asymptotic.core.errors import InputError
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Interval
@@ -38,7 +39,7 @@ def best_two_point(p: float, horizon: int, *, tol: float = 1e-6) -> TwoPoint:
     for _ in range(_MAX_CUTS):
         box = max(boxes, key=attrgetter("upper"))
         if best.risk >= box.upper * (1 - tol):
-            return TwoPoint(best.risk, box.upper, best.prior.pairs())
+            return TwoPoint(checked_lower(best.risk, box.upper), box.upper, best.prior.pairs())
         halves = [_explore(problem.model.confined_to(sides), tol) for sides in box.halves]
         boxes = [other for other in boxes if other is not box] + halves
         best = max(best, *halves, key=attrgetter("risk"))

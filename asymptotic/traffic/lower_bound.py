@@ -5,11 +5,14 @@ work grows with the square of the periods. So the player is helped, which can on
 
 - each period's information is rounded up to a lattice, which changes nothing for equal periods
   and shares in tenths;
+- a step too narrow for the grid is given the information of the narrowest that it resolves;
 - after as many periods as the work allows, the gap is revealed unless it is one of the two nearest
   0, for which the information drops out;
 - if the pending shares have too many states, outcomes arrive sooner.
 
-Risks are weighted by likelihood ratios, so that the score has no drift.
+Risks are weighted by likelihood ratios, so that the score has no drift. That needs steps under
+which each ratio keeps its mean of 1. The samples of a resolved normal density do so at every gap,
+to 1e-20 on the finer grid, whereas a step on three cells would inflate the risk at large gaps.
 """
 
 import math
@@ -23,12 +26,15 @@ from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Ints
 from asymptotic.minimax.merging import merge
 from asymptotic.traffic.model import Model
-from asymptotic.traffic.steps import Steps, normal_steps
+from asymptotic.traffic.steps import NARROW, Steps, normal_steps
 
 _MOST_WORK, _AMPLE_WORK = 2e9, 1e8  # multiplications in each of the two parts, on the finer grid
 _NODES_TO_A_STEP = 3.5  # on the finer grid, at least, in one period's deviation
 _FINEST_SPACING = 0.015  # of the score's deviation
 _WIDTH, _DEVIATIONS = 3.6, 5.0  # of the grid in deviations of the score, and of a step in its own
+_RESOLVED = 2 * NARROW  # nodes in the deviation of a step that both grids resolve
+_RESOLVING_WORK = 2e8  # in the second part, to which the grid is refined for narrow steps
+_DECISIVE = 40.0  # a log likelihood ratio between two gaps beyond which no risk is left
 _LEVELS = 100  # of the lattice of information, to a period of average size at a rate of 1
 _MERGE_RADIUS = 0.5  # in log |gap|; a point close beside the pair would be revealed and wasted
 _LIGHTER = 0.25
@@ -48,6 +54,9 @@ def lower_bound(model: Model, prior: Prior) -> float:
         if model.baseline_error and easier.delay:
             # No pair of gaps stands in for a blurred prior, so time saved buys more exact periods.
             bounds.append(_bayes_risk(replace(model, delay=0), prior))
+        if len(prior.weights) > 2 and model.first_deviation < model.step_deviation / 2:
+            # After a small first period, large gaps are the hardest, and a pair needs no lattice.
+            bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), _heaviest_pair(prior)))
     bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), hardest_pair(model)))
     return max(bounds)
 
@@ -67,6 +76,13 @@ def _with_lighter_ends(prior: Prior) -> Prior:
     inner = _inner_pair(prior.points[:, 0])
     weights[inner] = prior.weights[inner]
     return Prior(prior.points, weights / weights.sum())
+
+
+def _heaviest_pair(prior: Prior) -> Prior:
+    """The gap with the most at stake on each side."""
+    stakes = prior.weights * prior.points[:, 0]
+    pair = [stakes.argmin(), stakes.argmax()]
+    return Prior(prior.points[pair], prior.weights[pair] / prior.weights[pair].sum())
 
 
 def _inner_pair(gaps: Floats) -> Ints:
@@ -103,61 +119,74 @@ def blind_bound(model: Model) -> float:
     return float(max(floors[0] + below * blind * share, floors[1] + above * blind * (1 - share)))
 
 
-def _work(model: Model, spacing: float) -> float:
-    """In one period, at one level of information."""
-    nodes = 2 * _WIDTH * model.score_deviation / spacing
+def _work(model: Model, spacing: float, reach: float) -> float:
+    """In one period, at one level of information, on a grid that ends at ±`reach`."""
+    nodes = 2 * reach / spacing
     weights = 2 * _DEVIATIONS * model.step_deviation / spacing
     return len(np.union1d(0, model.rates)) ** model.blind * nodes * (weights + len(model.shares))
 
 
 def _with_affordable_delay(model: Model) -> Model:
-    spacing = model.step_deviation / _NODES_TO_A_STEP
-    while model.delay and model.periods * _work(model, spacing) > 3 * _MOST_WORK:
+    spacing, reach = model.step_deviation / _NODES_TO_A_STEP, _WIDTH * model.score_deviation
+    while model.delay and model.periods * _work(model, spacing, reach) > 3 * _MOST_WORK:
         model = replace(model, delay=model.delay - 1)
     return model
 
 
 def _bayes_risk(model: Model, prior: Prior) -> float:
     """Less the change from a coarser grid, which overestimates the grid's error."""
-    # Information in units of the lattice, by period and kind. Kind 0 informs of nothing.
-    exact = np.outer(model.fractions, np.union1d(0, model.rates)) * _LEVELS * model.periods
-    on_lattice = np.allclose(exact, np.rint(exact))
-    unit = (
-        np.gcd.reduce(np.rint(exact).astype(np.int64).ravel()) if on_lattice else exact.max() / 100
-    )
-    gains = np.ceil(exact / unit - 1e-9).astype(np.int64)
-    levels = 1 + np.r_[np.zeros(model.blind, np.int64), np.cumsum(gains[:, -1])]
+    information = np.outer(model.fractions, np.union1d(0, model.rates))  # kind 0 informs of nothing
+    is_pair = len(prior.weights) == 2 and not model.baseline_error
+    reach = _WIDTH * model.score_deviation
+    if is_pair:
+        reach = min(reach, _DECISIVE / np.ptp(prior.points))
 
     spacing = model.step_deviation / _NODES_TO_A_STEP
-    work = np.cumsum(levels[: model.periods]) * _work(model, spacing)
-    exact_periods = int(np.searchsorted(work, _MOST_WORK))
-    if len(prior.weights) == 2 and not model.baseline_error:
-        exact_periods = 0
-    used = work[exact_periods - 1] if exact_periods else model.periods * _work(model, spacing)
+    affordable = spacing * math.sqrt(model.periods * _work(model, spacing, reach) / _RESOLVING_WORK)
+    spacing = min(spacing, max(affordable, math.sqrt(information[:, 1].min()) / _RESOLVED))
+    information[:, 1:] = np.maximum(information[:, 1:], (_RESOLVED * spacing) ** 2)
+
+    gains, unit = _on_lattice(information)
+    levels = 1 + np.r_[np.zeros(model.blind, np.int64), np.cumsum(gains[:, -1])]
+    work = np.cumsum(levels[: model.periods]) * _work(model, spacing, reach)
+    exact_periods = 0 if is_pair else int(np.searchsorted(work, _MOST_WORK))
+    used = work[exact_periods - 1] if exact_periods else model.periods * work[0]
     ample = spacing * math.sqrt(used / _AMPLE_WORK)
     spacing = min(spacing, max(ample, _FINEST_SPACING * model.score_deviation))
 
-    lattice = gains, levels, unit / (_LEVELS * model.periods)
     fine, coarse = (
-        _Recursion(model, prior, h).risk(exact_periods, *lattice) for h in (spacing, 2 * spacing)
+        _Recursion(model, prior, h, reach).risk(information, exact_periods, gains, levels, unit)
+        for h in (spacing, 2 * spacing)
     )
     return fine - abs(fine - coarse) / 2 + _unavoidable(model, prior, exact_periods)
+
+
+def _on_lattice(information: Floats) -> tuple[Ints, float]:
+    """Each period's information by kind, rounded up to whole units, and that unit."""
+    scale = _LEVELS * len(information)
+    exact = information * scale
+    whole = np.rint(exact).astype(np.int64)
+    unit = np.gcd.reduce(whole.ravel()) if np.allclose(exact, whole) else exact.max() / 100
+    return np.ceil(exact / unit * (1 - 1e-9)).astype(np.int64), unit / scale
 
 
 class _Recursion:
     """Backward induction on nodes of the score less `centre` times the information."""
 
-    def __init__(self, model: Model, prior: Prior, spacing: float) -> None:
+    def __init__(self, model: Model, prior: Prior, spacing: float, reach: float) -> None:
         self.model, self.spacing = model, spacing
         self.gaps, self.weights = prior.points[:, 0], prior.weights
         self.rates = np.union1d(0, model.rates)
         self.kinds = np.searchsorted(self.rates, model.rates[model.kinds])
-        half = math.ceil(_WIDTH * model.score_deviation / spacing)
+        half = math.ceil(reach / spacing)
         self.scores = spacing * np.arange(-half, half + 1)
         self.pair = _inner_pair(self.gaps)
         self.centre = 0.0 if model.baseline_error else float(self.gaps[self.pair].mean())
 
-    def risk(self, exact_periods: int, gains: Ints, levels: Ints, unit: float) -> float:
+    def risk(
+        self, by_period: Floats, exact_periods: int, gains: Ints, levels: Ints, unit: float
+    ) -> float:
+        """`by_period` is the information that each kind brings, and `gains` that in whole units."""
         model, every = self.model, np.arange(len(self.gaps))
         half_distance = float(np.ptp(self.gaps[self.pair])) / 2
         risk = np.zeros((1, len(self.rates) ** model.delay, len(self.scores)))
@@ -165,7 +194,7 @@ class _Recursion:
         if not model.baseline_error:
             costs = self._costs(self.pair, np.zeros((1, 1)))
             for period in reversed(range(exact_periods, model.periods)):
-                information = self._arriving(period, np.outer(model.fractions, self.rates))
+                information = self._arriving(period, by_period)
                 fading = np.exp(-(half_distance**2) * information / 2)
                 risk = self._step(period, risk, costs, information, still, fading)
         if exact_periods:

@@ -59,6 +59,11 @@ class Model:
         """That of one such period of average size."""
         return self.score_deviation / math.sqrt(self.periods)
 
+    @property
+    def first_deviation(self) -> float:
+        """That of the first period, which is the spread of the score at the first decision."""
+        return self.score_deviation * math.sqrt(self.fractions[0])
+
     def with_shares(self, shares: Floats) -> "Model":
         return replace(self, shares=shares)
 

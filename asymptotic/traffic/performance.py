@@ -16,12 +16,15 @@ from asymptotic.traffic.table import ShareTable
 from asymptotic.traffic.worst_case import Side, worst_case
 
 _CELLS_TO_A_STEP = 4  # at least, in one period's deviation
+# The score's density is never narrower than the first period's step. A grid that missed that step
+# could agree with one twice as fine, and both be wrong.
+_CELLS_TO_THE_FIRST_STEP = 1.7
 _DEVIATIONS = 6.5  # of a step, beyond which it is cut off
 _MARGIN = 4.5  # deviations of the score from the outermost cut to the grid's end
 _MOST_CELLS = 20_000
 _DRIFT_SPACING = 0.1  # in asinh, for averaging over the error of a baseline
 _CONTENDER = 0.97  # of the worst regret; the grid's error is measured at peaks above this
-_MOST_GRID_ERROR = 0.01
+_MOST_GRID_ERROR, _MOST_SPLIT = 0.01, 4
 
 
 class Guarantee(NamedTuple):
@@ -42,13 +45,14 @@ class Performance:
         self._outermost = float(np.abs(np.concatenate([[0], *self._cuts])).max())
         self._adapts = any(bands.cuts for bands in table.periods)
         self._handicap = table.handicap / experiment.gap_unit
+        self._split = 1  # of each cell; it doubles until the grid's error is small
         self._grids: dict[int, tuple[Cells, Choices]] = {}
         self._at_drifts: dict[int, Floats] = {}
 
     def chances(self, effects: Floats) -> Floats:
         """[effect, period, share]: the chance of each of `model.shares`, extrapolated."""
         gaps = self.experiment.gaps(effects)
-        coarse, fine = self._chances(gaps, 1), self._chances(gaps, 2)
+        coarse, fine = (self._chances(gaps, n * self._split) for n in (1, 2))
         return np.clip(fine + (fine - coarse) / 3, 0, 1)
 
     def regret(self, effects: Floats, chances: Floats | None = None) -> Floats:
@@ -70,7 +74,10 @@ class Performance:
             informing /= 1 + informing * model.baseline_error**2
             certain = self._certain + 7 * model.baseline_error
             worst = worst_case(sides, informing, certain)
-            bound, gap = worst.bound + self._grid_error(worst.tried), worst.gap
+            while (error := self._grid_error(worst.tried)) is None:
+                self._split *= 2
+                worst = worst_case(sides, informing, certain)
+            bound, gap = worst.bound + error, worst.gap
         effect = self.experiment.effects(np.array(gap))
         return Guarantee(float(self.experiment.loss_unit * bound), float(effect))
 
@@ -83,26 +90,29 @@ class Performance:
         extra = model.fractions[:, None] * (on_worse - floors[:, None])
 
         def excess(gap: float) -> float:
-            return float((self._chances(np.array([gap]), 1)[0] * extra).sum())
+            return float((self._chances(np.array([gap]), self._split)[0] * extra).sum())
 
         return Side(end, float(model.fractions @ floors), excess)
 
-    def _grid_error(self, tried: dict[float, float]) -> float:
+    def _grid_error(self, tried: dict[float, float]) -> float | None:
         """How far the true regret may lie above the grid's, near any peak that could be the worst.
 
         The error is of second order, so it is 4/3 of the change to a grid twice as fine. A quarter
-        of that again is added for the higher orders.
+        of that again is added for the higher orders. It is None if a finer grid is needed.
         """
         gaps, regrets = np.transpose(sorted(tried.items()))
         padded = np.pad(regrets, 1)
         is_peak = (regrets >= padded[:-2]) & (regrets >= padded[2:])
         gaps = gaps[is_peak & (regrets >= _CONTENDER * regrets.max())]
-        coarse, fine = (self._regret(gaps, self._chances(gaps, split)) for split in (1, 2))
+        coarse, fine = (self._regret(gaps, self._chances(gaps, n * self._split)) for n in (1, 2))
         error = np.abs(fine - coarse) / 3 + 4 / 3 * (fine - coarse)
         if self.model.baseline_error:
-            rough = np.tensordot(self._drifts.smooth_weights(gaps, 2), self._at_drifts[1], 1)
+            at_drifts = self._at_drifts[self._split]
+            rough = np.tensordot(self._drifts.smooth_weights(gaps, 2), at_drifts, 1)
             error += np.abs(self._regret(gaps, rough) - coarse) / 4
         if np.abs(error).max() > _MOST_GRID_ERROR * regrets.max():
+            if self._split < _MOST_SPLIT:
+                return None
             raise ConvergenceError(
                 f"the plan's regret changed by {np.abs(error).max() / regrets.max():.1%} between "
                 "two grids; use periods of more even size, or fewer small shares"
@@ -136,9 +146,18 @@ class Performance:
 
     def _grid(self, split: int) -> tuple[Cells, Choices]:
         model, step = self.model, self.table.step / self.experiment.loss_unit
-        spacing = step / math.ceil(step * _CELLS_TO_A_STEP / model.step_deviation) / split
+        widest = min(
+            model.step_deviation / _CELLS_TO_A_STEP,
+            math.sqrt(self._first_information) / _CELLS_TO_THE_FIRST_STEP,
+        )
+        spacing = step / math.ceil(step / widest) / split
         half = math.ceil((self._outermost + _MARGIN * model.score_deviation) / spacing)
         if half > _MOST_CELLS * split:
+            if widest < model.step_deviation / _CELLS_TO_A_STEP:
+                raise InputError(
+                    "the first period is too small a part of the test for a guarantee to be "
+                    "found; in `size`, join it to the next"
+                )
             raise InputError("this traffic and spread are too far from the plan's; make a new plan")
         cells = Cells(spacing, half, _DEVIATIONS)
         places = [
@@ -149,11 +168,18 @@ class Performance:
         return cells, Choices(table[: model.blind, 0], table[model.blind :])
 
     @cached_property
+    def _first_information(self) -> float:
+        first = np.searchsorted(self.model.shares, self.table.periods[0].shares[0])
+        information = float(self.model.fractions[0] * self.model.rates[self.model.kinds[first]])
+        if not information:
+            raise InputError("a `table` that goes by the lead must learn from its first period")
+        return information
+
+    @cached_property
     def _certain(self) -> float:
         """A drift at which the score is beyond every cut from the first period on, but for a
         chance below 1e-10: a Brownian motion is that unlikely ever to come back so far."""
-        first = np.searchsorted(self.model.shares, self.table.periods[0].shares[0])
-        information = self.model.fractions[0] * self.model.rates[self.model.kinds[first]]
+        information = self._first_information
         return (self._outermost + 7 * math.sqrt(information)) / information + abs(self._handicap)
 
     @cached_property

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from asymptotic.core import checks
+from asymptotic.core.bounds import checked_lower
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Interval, Progress, silent, stretch
 from asymptotic.traffic.experiment import TENTHS, Experiment, checked_range
@@ -76,7 +77,7 @@ def best_plan(experiment: Experiment, progress: Progress = silent) -> Plan:
     (guarantee, effect), table = min(rated, key=lambda pair: pair[0].bound)
     progress(0.8, "the lower bound")
     lower = experiment.loss_unit * lower_bound(model, found[0].prior)
-    return Plan(experiment, table, guarantee, lower, effect)
+    return Plan(experiment, table, guarantee, checked_lower(lower, guarantee), effect)
 
 
 def _effect(
@@ -114,7 +115,8 @@ def _best_fixed_plan(experiment: Experiment) -> Plan:
     table = ShareTable((first,) * before + (then,) * (model.periods - before), step=1.0)
     effect = experiment.effect[:: experiment.sign][regrets[place, before].argmax()]
     guarantee = unit * abs(float(regrets[place, before].max()))
-    return Plan(experiment, table, guarantee, min(unit * simple_bound(model), guarantee), effect)
+    lower = checked_lower(unit * simple_bound(model), guarantee)
+    return Plan(experiment, table, guarantee, lower, effect)
 
 
 def _table(experiment: Experiment, found: Found) -> ShareTable:

@@ -31,6 +31,8 @@ _WIDTH, _DEVIATIONS = 3.2, 4.5  # of the grid in deviations of the score, and of
 # Multiplications in one pass back. Beyond the first figure fewer shares are used, which costs some
 # tenths of a percent; below the second the grid is refined.
 _MOST_WORK, _AMPLE_WORK = 1e8, 3e6
+# The grid is also refined, up to so much work, to read the lead after a small first period.
+_CELLS_TO_A_FIRST_STEP, _RESOLVING_WORK = 2, 2e7
 _COSTLY_OPENING = 0.3  # blind periods that cost more may well set the worst case
 _CLOSE = 1.03  # times the least regret
 _HOPELESS = 1.2  # times the mixture's regret
@@ -57,12 +59,12 @@ def search(model: Model, progress: Progress) -> list[Found]:
     handicap = float(hardest_pair(model).points.mean()) if model.known_baseline else 0.0
     starts_even = _is_symmetric(model) and 0.5 in model.shares
     game = TableGame(model, cells, handicap, _first_guess(model, cells), effort.sweeps, starts_even)
-    free = loop.solve(game, hardest_pair(model), effort.tol, stretch(progress, 0, 0.5, ""))
+    free = loop.explore(game, hardest_pair(model), effort.tol, stretch(progress, 0, 0.5, ""))
     start = free.rules[int(free.weights.argmax())].choices.later
 
     def with_opening(opening: Ints, handicap: float) -> Found:
         fixed = TableGame(model, cells, handicap, Choices(opening, start), effort.sweeps, True)
-        solution = loop.solve(fixed, free.prior, effort.tol)
+        solution = loop.explore(fixed, free.prior, effort.tol)
         return _mean_table(model, cells, handicap, solution, free.prior)
 
     progress(0.5, "the first shares")
@@ -114,7 +116,12 @@ def _affordable(model: Model) -> Model:
 def _cells(model: Model) -> Cells:
     spacing = model.step_deviation / _CELLS_TO_A_STEP
     ample = spacing * math.sqrt(_work(model, spacing) / _AMPLE_WORK)
-    spacing = min(spacing, max(ample, _FINEST_SPACING * model.score_deviation))
+    affordable = ample * math.sqrt(_AMPLE_WORK / _RESOLVING_WORK)
+    spacing = min(
+        spacing,
+        max(ample, _FINEST_SPACING * model.score_deviation),
+        max(affordable, model.first_deviation / _CELLS_TO_A_FIRST_STEP),
+    )
     return Cells(spacing, math.ceil(_WIDTH * model.score_deviation / spacing), _DEVIATIONS)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from asymptotic.core.types import Floats, Ints
 
-_NARROW = 0.8  # in cells; a normal density that is narrower is not resolved by its samples
+NARROW = 0.8  # in cells; a normal density that is narrower is not resolved by its samples
 
 
 class Steps(NamedTuple):
@@ -25,13 +25,13 @@ def normal_steps(means: Floats, variances: Floats, deviations: float) -> Steps:
     """
     centres = np.rint(means)
     shifts, sd = (means - centres)[..., None], np.sqrt(variances)
-    reach = np.where(sd < _NARROW, np.sign(sd + np.abs(shifts[..., 0])), np.ceil(deviations * sd))
+    reach = np.where(sd < NARROW, np.sign(sd + np.abs(shifts[..., 0])), np.ceil(deviations * sd))
     reach = reach.astype(np.int64)
     moves = np.arange(2 * reach.max() + 1) - reach[..., None]
 
-    sampled = np.exp(-((moves - shifts) ** 2) / (2 * np.maximum(sd, _NARROW)[..., None] ** 2))
+    sampled = np.exp(-((moves - shifts) ** 2) / (2 * np.maximum(sd, NARROW)[..., None] ** 2))
     spread = np.maximum(variances[..., None] + shifts**2, np.abs(shifts))
     three_cells = np.where(moves == 0, 1 - spread, (spread + moves * shifts) / 2)
-    weights = np.where(sd[..., None] < _NARROW, three_cells, sampled) * (moves <= reach[..., None])
+    weights = np.where(sd[..., None] < NARROW, three_cells, sampled) * (moves <= reach[..., None])
     weights /= weights.sum(axis=-1, keepdims=True)
     return Steps(centres.astype(np.int64) - reach, 2 * reach + 1, weights)

@@ -109,7 +109,8 @@ def two_arm(
 
     afterwards: Literal["thompson", "as at first"]
     if allowed.needs_learning:
-        solved, afterwards = _solve(TwoArmGame(allowed, weights, tail), tol, progress), "thompson"
+        game, unit = TwoArmGame(allowed, weights, tail), payoffs[1] - payoffs[0]
+        solved, afterwards = _solve(game, tol, unit, progress), "thompson"
     else:
         solved, afterwards = _stay(TwoArmGame(allowed, weights, tail=0.0)), "as at first"
     rows = np.column_stack([solved.prior.points, solved.prior.weights]).tolist()
@@ -190,9 +191,9 @@ def _stay(game: TwoArmGame) -> _Solved:
 
 # The passes use every core, and BLAS's own threads would spin beside them after each small product.
 @threadpool_limits.wrap(limits=1, user_api="blas")
-def _solve(game: TwoArmGame, tol: float, progress: Progress) -> _Solved:
-    solution = loop.solve(game, game.start(), tol, stretch(progress, 0, _LOOP_SHARE, ""))
-    with loop.reporting_bounds(solution):
+def _solve(game: TwoArmGame, tol: float, unit: float, progress: Progress) -> _Solved:
+    solution = loop.solve(game, game.start(), tol, stretch(progress, 0, _LOOP_SHARE, ""), unit=unit)
+    with loop.reporting_bounds(solution, unit):
         policy = game.combine(
             solution.rules, solution.weights, stretch(progress, _LOOP_SHARE, 1, "")
         )

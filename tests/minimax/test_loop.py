@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.priors import Prior
-from asymptotic.minimax.loop import GapError, WorstCase, solve
+from asymptotic.minimax.loop import GapError, WorstCase, explore, solve
 
 
 class Table:
@@ -43,6 +44,14 @@ class LooseBounds(Table):
     def worst(self, rules, weights, slack):
         found = super().worst(rules, weights, slack)
         return found._replace(bound=1.1 * found.bound)
+
+
+class FalseBounds(Table):
+    """Its proofs are a tenth too low."""
+
+    def worst(self, rules, weights, slack):
+        found = super().worst(rules, weights, slack)
+        return found._replace(bound=0.9 * found.bound)
 
 
 class BlindSearch(Table):
@@ -106,3 +115,13 @@ def test_a_stalled_game_raises_with_the_bounds_that_it_reached():
 def test_a_stall_just_within_the_tolerance_is_a_success():
     found = solve(LooseBounds(DIAGONAL), FIRST_ROW, 0.1)  # the gap stays at 1/11
     assert 0.9 * found.upper <= found.lower <= VALUE + 1e-15
+
+
+def test_crossed_bounds_raise():
+    with pytest.raises(ConvergenceError, match="lies above the upper bound"):
+        solve(FalseBounds(DIAGONAL), FIRST_ROW, 1e-6)
+
+
+@pytest.mark.parametrize("kind", [LooseBounds, FalseBounds])
+def test_a_mere_search_hands_back_its_rules_whatever_its_figures(kind):
+    assert set(explore(kind(DIAGONAL), FIRST_ROW, 1e-6).rules) == {0, 1, 2}

@@ -199,3 +199,42 @@ def test_a_plan_that_can_learn_nothing_balances_the_ends(periods, delay, unit, t
 def test_a_range_that_barely_passes_zero_keeps_its_bounds_in_order():
     lower, guarantee = scaled(plan_for(10, -1e-12, 10)) / 1e-12
     assert 0 < lower <= guarantee == approx(1)
+
+
+@pytest.mark.parametrize("periods", [14, 28])
+def test_a_small_first_period_keeps_both_bounds_true(periods):
+    plan = plan_for(
+        periods, -14.5 * periods**0.5, 14.5 * periods**0.5, (2000, *[10**5] * (periods - 1))
+    )
+    loss, error = simulated(plan, plan.worst_effect, 200_000)
+    assert 0.9 * plan.guarantee < plan.lower < loss
+    assert loss == approx(plan.guarantee, abs=4 * error + 0.01 * plan.guarantee)
+
+
+def test_a_first_period_too_small_for_any_grid_is_refused_with_the_remedy():
+    with pytest.raises(asymptotic.InputError, match="join it to the next"):
+        plan_for(3, -6, 6, (10, 10**10, 10**10))
+
+
+@pytest.mark.parametrize("seed", [*range(6), *map(slow, range(6, 60))])
+def test_the_bounds_hold_for_sizes_that_span_four_orders_of_magnitude(seed):
+    rng = np.random.default_rng(seed)
+    periods = int(rng.integers(3, 7 if seed < 6 else 29))
+    sizes = rng.permutation(np.r_[100, 10**6, 10 ** rng.uniform(2, 6, periods - 2)]).astype(int)
+    if seed % 2:
+        sizes.sort()  # a test that is ramped up
+    high = 10 ** rng.uniform(0.5, 2.3)
+    plan = plan_for(
+        periods,
+        -high * rng.choice([0.5, 1, 2]),
+        high,
+        tuple(sizes.tolist()),
+        delay=int(rng.random() < 0.3),
+        baseline=0 if rng.random() < 0.2 else None,
+        shares=HOLDOUT if rng.random() < 0.2 else None,
+    )
+    effects = [plan.worst_effect, *np.linspace(*plan.experiment.effect, 6)]
+    losses, errors = np.transpose([simulated(plan, effect) for effect in effects])
+    assert (losses - 4 * errors).max() <= plan.guarantee * (1 + 1e-12)
+    assert 0 < plan.lower <= losses[0] + 4 * errors[0] + 1e-3 * plan.guarantee
+    assert losses[0] + 4 * errors[0] > 0.98 * plan.guarantee

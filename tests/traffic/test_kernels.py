@@ -135,6 +135,17 @@ def test_the_lower_bound_is_just_below_the_bayes_risk(model, rows):
     assert lower_bound._unavoidable(model, prior, 0) < exact
 
 
+@pytest.mark.parametrize("first", [1, 30, 1000])
+@pytest.mark.parametrize("gap", [5, 50, 500])
+def test_the_lower_bound_after_a_small_first_period(first, gap):
+    """Of two periods the first is split evenly or not at all, and the second goes to the leader."""
+    model = model_of([first, 10_000], shares=(0, 0.5, 1))
+    blind, rest = model.fractions
+    exact = gap * (blind / 2 + rest * norm.cdf(-gap * math.sqrt(blind / 4)))
+    found = lower_bound._bayes_risk(model, Prior(np.array([[-gap], [gap]]), np.full(2, 0.5)))
+    assert 0.9 * exact < found <= exact * (1 + 1e-12)
+
+
 @pytest.mark.parametrize("end", [-1e6, -0.3, 4.0, 50.0])
 @pytest.mark.parametrize("floor", [0, 0.01])
 def test_the_worst_case_of_one_look(end, floor):
