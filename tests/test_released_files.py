@@ -88,17 +88,26 @@ def test_a_discounted_strategy_opens_whole():
     assert design.guarantee == approx(5 * 0.35, rel=1e-5)
 
 
-def test_a_plan_opens_whole():
-    path = DATA / "plan-format-1.json"
+@pytest.mark.parametrize(("version", "relative"), [(1, None), (2, True)])
+def test_a_plan_opens_whole(version, relative):
+    path = DATA / f"plan-format-{version}.json"
     plan, record = asymptotic.load_plan(path), json.loads(path.read_text())
     inputs = json.loads(json.dumps(dataclasses.asdict(plan.experiment)))
     assert record["experiment"].items() <= inputs.items()
+    assert (record["format_version"], plan.experiment.relative) == (version, relative)
     for figure in ("guarantee", "lower", "worst_effect"):
         assert getattr(plan, figure) == record[figure]
     assert plan.table.tolist() == record["table"]
     assert (plan.table.step, plan.table.handicap) == (record["step"], record["handicap"])
     assert plan.regret(plan.worst_effect) == approx(plan.guarantee, rel=5e-3)
     assert [plan.share(3, [(2000, 60, 2000, events)]) for events in (20, 120)] == [0.95, 0.05]
+
+
+def test_a_plan_saved_with_a_false_lower_bound_opens_without_it():
+    path = DATA / "plan-crossed-format-1.json"
+    plan, record = asymptotic.load_plan(path), json.loads(path.read_text())
+    assert record["lower"] > record["guarantee"] == plan.guarantee and plan.lower == 0
+    assert plan.regret(plan.worst_effect) == approx(plan.guarantee, rel=0.02)
 
 
 def test_a_memory_rule_opens_whole():

@@ -2,12 +2,13 @@
 discounted sum times 1 − δ."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
-from asymptotic.core.bounds import checked_lower
+from asymptotic.core.bounds import Guaranteed, checked_lower
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.player import Player
@@ -26,7 +27,7 @@ TIE = 1e-11  # worst cases closer than this count as equal; it must exceed the s
 
 
 @dataclass(frozen=True)
-class MemoryEvaluation(Displayed):
+class MemoryEvaluation(Guaranteed, Displayed):
     """With two arms, `worst_regret` bounds the regret over the whole square, and is at most `error`
     above that at `worst_rates`; with more, both are None. `payoff` and `regret` are at the rates
     asked for, and also within `error`.
@@ -42,6 +43,14 @@ class MemoryEvaluation(Displayed):
     payoff: float | Floats | None
     regret: float | Floats | None
     error: float
+
+    _FOUND = ("worst_regret", "worst_rates", "error")
+
+    def _found_anew(self, changed: set[str]) -> dict[str, Any]:
+        """The rates that were asked for are not kept, so the figures at them are dropped."""
+        if changed.isdisjoint({"rule", "discount"}):
+            return {}
+        return vars(memory_rule(self.rule, self.discount, payoffs=self.payoffs))
 
     @property
     def guarantee(self) -> float | None:

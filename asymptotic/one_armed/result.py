@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
+from asymptotic.core.bounds import Guaranteed
+from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats
 from asymptotic.one_armed.problem import Problem
@@ -27,7 +29,7 @@ class Draw(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design(Displayed):
+class Design(Guaranteed, Displayed):
     """A rule to follow and what it can lose, in expected successes (or extra events).
 
     The minimax regret lies between `lower`, the Bayes risk of `prior`, and `upper`, the worst case
@@ -46,6 +48,18 @@ class Design(Displayed):
     mixture: Mixture = field(repr=False)
     draw: Draw | None
     tol: float
+
+    _FOUND = ("lower", "upper", "prior", "table_regret", "table_lower", "worst_rate")
+    _BOUNDS = (("lower", "upper"), ("table_lower", "table_regret"))
+
+    def _found_anew(self, changed: set[str]) -> dict[str, Any]:
+        if self.draw and not 0 <= self.draw.choice < len(self.mixture):
+            raise InputError(f"`draw` must choose one of the {len(self.mixture)} in `mixture`")
+        if changed.isdisjoint({"problem", "table", "mixture"}):
+            return {}
+        from asymptotic.one_armed.rating import own_figures  # following needs no compiler
+
+        return own_figures(self, changed)
 
     @property
     def rule(self) -> StoppingTable:

@@ -1,7 +1,7 @@
 """An experiment in the user's units."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +22,10 @@ _FEW_EVENTS = 100  # over the events expected, it widens that gap: safer and loo
 
 @dataclass(frozen=True)
 class Experiment:
-    """The inputs of `split`, checked. `size` repeats, and `effect` is in the outcome's units."""
+    """The inputs of `split`, checked. `size` repeats, and `effect` is in the outcome's units.
+
+    The range is `relative` if it was given as a lift. That is None where it is not known.
+    """
 
     periods: int
     size: tuple[int, ...]
@@ -34,6 +37,7 @@ class Experiment:
     baseline: float | None = None
     baseline_trials: int | None = None
     lower_is_better: bool = False
+    relative: bool | None = None
 
     def __post_init__(self) -> None:
         self._set("periods", checks.count("periods", self.periods, 1, MAX_PERIODS))
@@ -42,6 +46,7 @@ class Experiment:
         if len(self.size) > self.periods:
             raise InputError(f"`size` lists {len(self.size)} periods, but there are {self.periods}")
         self._set("lower_is_better", bool(self.lower_is_better))
+        self._set("relative", None if self.relative is None else bool(self.relative))
         self._check_spread()
         self._check_effect()
         self._check_delay()
@@ -111,6 +116,18 @@ class Experiment:
                 "`shares` must hold one between 0 and 1, since the options are compared only "
                 "within a period; or declare the old option's mean with `baseline`"
             )
+
+    def at_rate(self, p: float) -> "Experiment":
+        """The same experiment if the old option's rate were p.
+
+        A relative range grows with the rate, and one of unknown kind covers both readings.
+        """
+        if self.p is None:
+            raise InputError("only an experiment on a rate, with `p`, can be moved to another")
+        p = checks.probability("p", p)
+        scales = {True: [p / self.p], False: [1.0], None: [1.0, p / self.p]}[self.relative]
+        ends = np.clip(np.outer(scales, self.effect), -p, 1 - p)
+        return replace(self, p=p, effect=(ends.min(), ends.max()))
 
     @cached_property
     def sizes(self) -> Floats:

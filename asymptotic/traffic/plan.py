@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
+from asymptotic.core.bounds import Guaranteed
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats
@@ -24,7 +25,7 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan(Displayed):
+class Plan(Guaranteed, Displayed):
     """A table to follow and what it can lose, in the outcome's units summed over all trials.
 
     In the normal model its expected loss is at most `guarantee` at every effect in the range, and
@@ -36,6 +37,17 @@ class Plan(Displayed):
     guarantee: float
     lower: float
     worst_effect: float
+
+    _FOUND = ("guarantee", "lower", "worst_effect")
+    _BOUNDS = (("lower", "guarantee"),)
+
+    def _found_anew(self, changed: set[str]) -> dict[str, Any]:
+        if changed.isdisjoint({"experiment", "table"}):
+            return {}
+        from asymptotic.traffic.planning import rated  # following a plan needs no compiler
+
+        plan = rated(self.experiment, self.table, None if "experiment" in changed else self.lower)
+        return {name: getattr(plan, name) for name in self._FOUND}
 
     @property
     def first_share(self) -> float:

@@ -16,7 +16,7 @@ from asymptotic.traffic.experiment import Experiment
 from asymptotic.traffic.plan import METHOD, Plan
 from asymptotic.traffic.table import Bands, ShareTable
 
-FORMAT, FORMAT_VERSION = "asymptotic-plan", 1
+FORMAT, FORMAT_VERSION = "asymptotic-plan", 2
 _FIGURES = ("guarantee", "lower", "worst_effect")
 _CHECKED = ("experiment", *_FIGURES, "step", "handicap", "table")
 
@@ -66,4 +66,6 @@ def parse_plan(data: bytes, name: str) -> Plan:
             periods.append(Bands(tuple(map(float, shares)), tuple(map(float, least_leads[1:]))))
         table = ShareTable(tuple(periods), float(record["step"]), float(record["handicap"]))
         figures = {key: checks.number(key, record[key]) for key in _FIGURES}
+        if record["format_version"] == 1 and figures["lower"] > figures["guarantee"]:
+            figures["lower"] = 0.0  # the release that wrote it had a false bound for uneven periods
         return Plan(Experiment(**record["experiment"]), table, **figures)

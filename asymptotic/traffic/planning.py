@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from asymptotic.core import checks
-from asymptotic.core.bounds import checked_lower
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Interval, Progress, silent, stretch
 from asymptotic.traffic.experiment import TENTHS, Experiment, checked_range
-from asymptotic.traffic.lower_bound import lower_bound, simple_bound
+from asymptotic.traffic.lower_bound import hardest_pair, lower_bound, simple_bound
 from asymptotic.traffic.normality import with_enough_counts
 from asymptotic.traffic.performance import Guarantee, Performance
 from asymptotic.traffic.plan import Plan
@@ -57,6 +56,7 @@ def split(
         baseline=baseline,
         baseline_trials=baseline_trials,
         lower_is_better=lower_is_better,
+        relative=lift is not None,
     )
     return best_plan(experiment, progress)
 
@@ -72,12 +72,46 @@ def best_plan(experiment: Experiment, progress: Progress = silent) -> Plan:
     found = search(model, stretch(progress, 0, 0.6, "the table"))
     progress(0.6, "the guarantee")
     tables = [_table(experiment, one) for one in found]
-    rated = [(Performance(experiment, table).guarantee(), table) for table in tables]
-    rated.append((Guarantee(fixed.guarantee, fixed.worst_effect), fixed.table))
-    (guarantee, effect), table = min(rated, key=lambda pair: pair[0].bound)
+    scored = [(Performance(experiment, table).guarantee(), table) for table in tables]
+    scored.append((Guarantee(fixed.guarantee, fixed.worst_effect), fixed.table))
+    (guarantee, effect), table = min(scored, key=lambda pair: pair[0].bound)
     progress(0.8, "the lower bound")
     lower = experiment.loss_unit * lower_bound(model, found[0].prior)
-    return Plan(experiment, table, guarantee, checked_lower(lower, guarantee), effect)
+    return Plan(experiment, table, guarantee, lower, effect)
+
+
+def rated(experiment: Experiment, table: ShareTable, lower: float | None) -> Plan:
+    """The plan that follows any table. Give the experiment's `lower` bound if it is known."""
+    _check_fit(experiment, table)
+    model = experiment.model
+    if lower is None:
+        learns = model.low < 0 < model.high
+        bound = lower_bound(model, hardest_pair(model)) if learns else simple_bound(model)
+        lower = experiment.loss_unit * bound
+    guarantee, effect = Performance(experiment, table).guarantee()
+    return Plan(experiment, table, guarantee, lower, effect)
+
+
+def _check_fit(experiment: Experiment, table: ShareTable) -> None:
+    """Refuse a table about which the two bounds would say nothing."""
+    if len(table.periods) != experiment.periods:
+        raise InputError(
+            f"`table` has {len(table.periods)} periods, and `experiment` has {experiment.periods}"
+        )
+    step = checks.positive("the table's step", table.step)
+    for period, (shares, cuts) in enumerate(table.periods, 1):
+        off_step = np.abs(np.divide(cuts, step) - np.rint(np.divide(cuts, step)))
+        faults = {
+            "needs one more share than cuts": len(shares) != len(cuts) + 1,
+            "has a share that `experiment` does not allow": set(shares) - set(experiment.shares),
+            "goes by the lead before any outcome is in": cuts and period <= experiment.model.blind,
+            "needs cuts that rise": (np.diff(cuts) <= 0).any(),
+            "needs shares that rise": (np.diff(shares) < 0).any(),
+            "needs cuts that are multiples of its step": not (off_step < 1e-6).all(),
+        }
+        for fault, is_there in faults.items():
+            if is_there:
+                raise InputError(f"in period {period}, `table` {fault}")
 
 
 def _effect(
@@ -115,8 +149,7 @@ def _best_fixed_plan(experiment: Experiment) -> Plan:
     table = ShareTable((first,) * before + (then,) * (model.periods - before), step=1.0)
     effect = experiment.effect[:: experiment.sign][regrets[place, before].argmax()]
     guarantee = unit * abs(float(regrets[place, before].max()))
-    lower = checked_lower(unit * simple_bound(model), guarantee)
-    return Plan(experiment, table, guarantee, lower, effect)
+    return Plan(experiment, table, guarantee, unit * simple_bound(model), effect)
 
 
 def _table(experiment: Experiment, found: Found) -> ShareTable:

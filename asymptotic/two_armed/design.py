@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from asymptotic.core import checks
+from asymptotic.core.bounds import Guaranteed
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.player import Player
@@ -28,6 +29,7 @@ MAX_ROUNDS, MAX_DISCOUNT = 400, 0.97
 _SPARE_BYTES = 2.5  # for each state, beside the two floats that combining the rules holds
 _LOOP_SHARE = 0.8  # of the progress shown; combining the rules takes the rest
 _ROUNDING_ALLOWANCE = 10  # less would refuse honest files, and more would miss small edits
+_SLACK = 1e-9  # of the rounds' weight; a replaced strategy's bound is so close to its worst case
 _DEFAULT_TOLERANCE = 1e-5
 # Above this discount the default is looser, as time and memory grow with the rounds' fourth power.
 _HIGH_DISCOUNT, _HIGH_DISCOUNT_TOLERANCE = 0.9, 1e-3
@@ -44,7 +46,7 @@ class _Solved(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TwoArmDesign(Displayed):
+class TwoArmDesign(Guaranteed, Displayed):
     """The minimax regret lies between `lower`, the Bayes risk of `prior`, and `upper`, which bounds
     the regret of `strategy` over the whole `region`. `regret(p1, p2)` is that regret.
 
@@ -63,6 +65,25 @@ class TwoArmDesign(Displayed):
     prior: WeightedPoints
     strategy: Strategy = field(repr=False)
     regret: Surface = field(repr=False)
+
+    _FOUND = ("lower", "upper", "prior", "regret")
+    _BOUNDS = (("lower", "upper"),)
+
+    def _found_anew(self, changed: set[str]) -> dict[str, Any]:
+        checks.payoffs(self.payoffs)
+        if other_game := changed & {"horizon", "discount", "region"}:
+            raise InputError(f"another `{min(other_game)}` is another game; solve it with two_arm")
+        if "strategy" not in changed:
+            return {}
+        rounds, goes_on = len(self.regret.second), self.strategy.afterwards is not None
+        if self.strategy.rounds != rounds or goes_on != (self.horizon is None):
+            ending = "end there" if self.horizon else "go on afterwards"
+            raise InputError(f"`strategy` must have {rounds} rounds, and {ending}")
+        if not np.abs(self.strategy.policy).max() <= 1:
+            raise InputError("the policy of `strategy` must lie between -1 and 1")
+        regret = _played_out(self)
+        upper = regret.worst(self.region, _SLACK * regret.total).bound
+        return {"upper": upper, "regret": regret}
 
     @property
     def guarantee(self) -> float:
@@ -131,19 +152,30 @@ def two_arm(
 def keeps_its_guarantee(design: TwoArmDesign) -> bool:
     """Whether the strategy, played out afresh, has the regret that the design states, and a search
     finds no rates at which that is above `upper`."""
-    strategy, stated, states = design.strategy, design.regret, States(design.strategy.rounds)
-    if design.horizon != (states.rounds if design.discount is None else None):
+    stated, rounds = design.regret, design.strategy.rounds
+    if design.horizon != (rounds if design.discount is None else None):
         return False
-    weights, tail = _round_weights(design.discount, states.rounds)
-    second = forward(weights, lambda n1: states.layer(strategy.policy, n1))
-    found = Surface(second, math.fsum(weights), tail if design.region.needs_learning else 0.0)
+    found = _played_out(design)
     differences = np.r_[
         (found.second - stated.second).ravel(), found.total - stated.total, found.tail - stated.tail
     ]
     # Both surfaces carry the rounding of several passes, perhaps made on different machines.
-    error = _ROUNDING_ALLOWANCE * found.total * rounding(states.rounds)
+    error = _ROUNDING_ALLOWANCE * found.total * rounding(rounds)
     _, heights = found.peaks(design.region, level=0)
     return bool(np.abs(differences).max() <= error and heights.max() <= design.upper + error)
+
+
+def _played_out(design: TwoArmDesign) -> Surface:
+    strategy, states = design.strategy, States(design.strategy.rounds)
+    weights, tail = _round_weights(design.discount, states.rounds)
+    second = forward(weights, lambda n1: states.layer(strategy.policy, n1))
+    # Later rounds are free only for one who keeps to an arm that is never worse.
+    first_lead, second_lead = design.region.leads
+    keeps_to_it = strategy.policy[states.index(0, 0, 0, 0)] == np.sign(first_lead - second_lead)
+    is_free = (
+        not design.region.needs_learning and strategy.afterwards == "as at first" and keeps_to_it
+    )
+    return Surface(second, math.fsum(weights), 0.0 if is_free else tail)
 
 
 def _bytes(rounds: int) -> int:

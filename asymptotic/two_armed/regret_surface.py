@@ -15,7 +15,7 @@ from asymptotic.two_armed.peak_search import find_peaks
 from asymptotic.two_armed.region import Region
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Surface:
     """`second` holds the Bernstein coefficients of the weight of the rounds that go to the second
     arm, out of a `total`. A further `tail` of weight counts as if it all went to the worse arm."""

@@ -141,7 +141,7 @@ def test_a_plan_opens_after_another_program_saved_it(effect, tmp_path):
         ('"guarantee": ', '"guarantee": 1', "changed after it was saved"),
         ("[6, null, 0.0]", "[6, null, 0.1]", "changed after it was saved"),
         ('"table"', '"tables"', "'table' is missing"),
-        ('"format_version": 1', '"format_version": 2', "newer format"),
+        ('"format_version": 2', '"format_version": 3', "newer format"),
         ("\n}", "", "damaged"),
     ],
 )
@@ -149,3 +149,26 @@ def test_an_edited_plan_is_refused(saved, old, new, message):
     saved.write_text(saved.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         asymptotic.load_plan(saved)
+
+
+def test_a_plan_remembers_how_its_range_was_given():
+    as_lift = asymptotic.split(1, 1000, p=0.1, lift=(-0.2, 0.2)).experiment
+    as_effect = asymptotic.split(1, 1000, p=0.1, effect=(-0.02, 0.02)).experiment
+    assert (as_lift.relative, as_effect.relative) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("relative", "effect", "p", "expected"),
+    [
+        (True, (-0.02, 0.05), 0.2, (-0.04, 0.1)),
+        (False, (-0.02, 0.05), 0.2, (-0.02, 0.05)),
+        (None, (-0.02, 0.05), 0.2, (-0.04, 0.1)),
+        (None, (-0.02, 0.05), 0.05, (-0.02, 0.05)),
+        (None, (0.02, 0.05), 0.05, (0.01, 0.05)),
+        (True, (-0.02, 0.05), 0.8, (-0.16, 0.2)),
+        (False, (-0.02, 0.05), 0.01, (-0.01, 0.05)),
+    ],
+)
+def test_an_experiment_at_another_rate(relative, effect, p, expected):
+    moved = asymptotic.Experiment(5, (1000,), effect, p=0.1, relative=relative).at_rate(p)
+    assert (moved.p, moved.relative) == (p, relative) and moved.effect == pytest.approx(expected)
