@@ -54,9 +54,11 @@ def lower_bound(model: Model, prior: Prior) -> float:
         if model.baseline_error and easier.delay:
             # No pair of gaps stands in for a blurred prior, so time saved buys more exact periods.
             bounds.append(_bayes_risk(replace(model, delay=0), prior))
-        if len(prior.weights) > 2 and model.first_deviation < model.step_deviation / 2:
+        if len(prior.weights) > 2 and model.starts_small:
             # After a small first period, large gaps are the hardest, and a pair needs no lattice.
             bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), _heaviest_pair(prior)))
+    if model.starts_small:
+        bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), early_pair(model)))
     bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), hardest_pair(model)))
     return max(bounds)
 
@@ -65,7 +67,16 @@ def hardest_pair(model: Model) -> Prior:
     """Roughly the limit's least favourable prior, moved into the range. Any would give a bound."""
     if model.known_baseline:
         return Prior(np.clip([[-2.5], [1.7]], model.low, model.high), np.array([0.6, 0.4]))
-    gaps = np.clip([-3.6, 3.6], model.low, model.high)
+    return _balanced_pair(model, 3.6)
+
+
+def early_pair(model: Model) -> Prior:
+    """The gaps that cost most when the first period's evidence is all there is to go by."""
+    return _balanced_pair(model, 0.75 / model.first_deviation)
+
+
+def _balanced_pair(model: Model, size: float) -> Prior:
+    gaps = np.clip([-size, size], model.low, model.high)
     return Prior(gaps[:, None], np.abs(gaps[::-1]) / np.ptp(gaps))
 
 

@@ -64,6 +64,11 @@ class Model:
         """That of the first period, which is the spread of the score at the first decision."""
         return self.score_deviation * math.sqrt(self.fractions[0])
 
+    @property
+    def starts_small(self) -> bool:
+        """Whether the first period has under a quarter of the average one's trials."""
+        return bool(self.fractions[0] * self.periods < 1 / 4)
+
     def with_shares(self, shares: Floats) -> "Model":
         return replace(self, shares=shares)
 

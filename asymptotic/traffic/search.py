@@ -6,6 +6,7 @@ averaged: they are rounded each way, and the game is played again with them fixe
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Ints, Progress, stretch
 from asymptotic.minimax import loop
 from asymptotic.traffic.game import Candidate, TableGame
-from asymptotic.traffic.lower_bound import blind_bound, hardest_pair
+from asymptotic.traffic.lower_bound import blind_bound, early_pair, hardest_pair
 from asymptotic.traffic.model import Model
 from asymptotic.traffic.passes import Cells, Choices
 
@@ -59,7 +60,7 @@ def search(model: Model, progress: Progress) -> list[Found]:
     handicap = float(hardest_pair(model).points.mean()) if model.known_baseline else 0.0
     starts_even = _is_symmetric(model) and 0.5 in model.shares
     game = TableGame(model, cells, handicap, _first_guess(model, cells), effort.sweeps, starts_even)
-    free = loop.explore(game, hardest_pair(model), effort.tol, stretch(progress, 0, 0.5, ""))
+    free = loop.explore(game, _first_prior(model), effort.tol, stretch(progress, 0, 0.5, ""))
     start = free.rules[int(free.weights.argmax())].choices.later
 
     def with_opening(opening: Ints, handicap: float) -> Found:
@@ -80,6 +81,10 @@ def search(model: Model, progress: Progress) -> list[Found]:
         tables.append(with_opening(cautious, handicap))
     if model.known_baseline and effort is _THOROUGH:
         tables.append(with_opening(min(tables, key=_regret).opening, _WIDE_HANDICAP))
+    if model.starts_small:  # the cuts may then lie too far apart for their mean to do as well
+        alone = [min(free.rules, key=lambda rule: rule.regrets.max())]
+        single = replace(free, rules=alone, weights=np.ones(1))
+        tables.append(_mean_table(model, cells, handicap, single, free.prior))
     least = min(map(_regret, tables))
     return [found for found in tables if found.regret <= _CLOSE * least]
 
@@ -123,6 +128,13 @@ def _cells(model: Model) -> Cells:
         max(affordable, model.first_deviation / _CELLS_TO_A_FIRST_STEP),
     )
     return Cells(spacing, math.ceil(_WIDTH * model.score_deviation / spacing), _DEVIATIONS)
+
+
+def _first_prior(model: Model) -> Prior:
+    if not model.starts_small:
+        return hardest_pair(model)
+    points, weights = zip(hardest_pair(model), early_pair(model), strict=True)
+    return Prior(np.vstack(points), np.concatenate(weights) / 2)
 
 
 def _first_guess(model: Model, cells: Cells) -> Choices:
