@@ -1,28 +1,41 @@
 """numba's compiler with the settings that every kernel uses.
 
-numba has no public setting for a faulty cache or for Ctrl-C, so `kernel` replaces two parts of its
-dispatcher. Its tests fail if a release of numba stops using them.
+numba has no public setting for a faulty or stale cache or for Ctrl-C, so `kernel` replaces two
+parts of its dispatcher. Its tests fail if a release of numba stops using them.
 """
 
+import hashlib
 import logging
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+
+from asymptotic.core.output import probe
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_PACKAGE = Path(__file__).parents[1]
+
+
+def usable_cores() -> int:
+    """Those that this process may run on, which in a container or a batch job are not all."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call.
 
-    A kernel may call only `lanes` and the kernels of its own file, as numba's cache does not notice
-    a change in another. It must not return an array to Python: Ctrl-C then becomes a SystemError.
+    A kernel must not return an array to Python: Ctrl-C then becomes a SystemError.
     """
     return _compiled(function)
 
@@ -46,7 +59,7 @@ def _compiled(function: Function, **options: Any) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A part of a kernel in the same file, pasted into it so that its loops can be vectorised."""
+    """A part of a kernel, pasted into it so that its loops can be vectorised."""
     return numba.njit(inline="always", error_model="numpy")(function)
 
 
@@ -64,8 +77,41 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
+@cache
+def _source_digest(package: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(package.rglob("[!.]*.py")):  # an editor's lock files start with a dot
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+class _Locator:
+    """Mixed into each of numba's ways to find a folder for the cache."""
+
+    get_cache_path: Callable[[], str]
+
+    def get_source_stamp(self) -> object:
+        """numba looks at the kernel's own file, but the code also holds what it takes from others,
+        and pip leaves the cache behind when it upgrades them."""
+        return super().get_source_stamp(), _source_digest(_PACKAGE)  # type: ignore[misc]
+
+    def ensure_cache_path(self) -> None:
+        folder = Path(self.get_cache_path())
+        folder.mkdir(parents=True, exist_ok=True)
+        probe(folder)
+
+
+class _Storage(CompileResultCacheImpl):
+    _locator_classes = tuple(
+        type(usual.__name__, (_Locator, usual), {})
+        for usual in CompileResultCacheImpl._locator_classes
+    )
+
+
 class _OptionalCache(FunctionCache):
     """A cache that costs only time when it is damaged or cannot be written."""
+
+    _impl_class = _Storage
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

@@ -5,7 +5,7 @@ and its remainder loop cost more than the arithmetic, so such kernels take eight
 
 Called from Python, lanes are an array, and the plain functions below say what each operation means.
 In a kernel they are an LLVM vector, which every processor runs on the registers that it has, and no
-index is checked. numba's cache misses a change to this file, so then delete each `__pycache__`.
+index is checked.
 """
 
 import inspect

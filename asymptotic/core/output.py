@@ -4,7 +4,6 @@ import csv
 import os
 import secrets
 import shutil
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,12 +25,22 @@ def trying_to(action: str, path: PathLike) -> Iterator[None]:
         raise InputError(f"cannot {action} {path}: {error.strerror or error}") from None
 
 
+def probe(folder: Path) -> None:
+    """Raise the system's error if no file can be made in the folder.
+
+    It tries once. On Windows, `tempfile` takes a refusal for a clash of names and tries on and on.
+    """
+    trial = folder / f".draft-{secrets.token_hex(8)}"
+    trial.touch(0o600, exist_ok=False)
+    trial.unlink()
+
+
 def make_folder(path: PathLike) -> Path:
     """Create the folder if need be, and check that files can be written in it."""
     folder = Path(path)
     with trying_to("write to", folder):
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        probe(folder)
     return folder
 
 
@@ -44,7 +53,7 @@ def check_target(path: PathLike, suffixes: Collection[str] = (), kind: str | Non
     with trying_to("write to", target):
         if target.exists() and not target.is_file():
             raise InputError(f"cannot write to {target}: it is not a regular file")
-        tempfile.TemporaryFile(dir=target.resolve().parent).close()
+        probe(target.resolve().parent)
     held = saved_kind(target)
     if held not in (None, kind):
         raise InputError(

@@ -5,13 +5,13 @@ layer before, so one slot for each s₁ is all the memory needed: N³/6 numbers.
 """
 
 import math
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 
 import numpy as np
 
+from asymptotic.core.compiled import usable_cores
 from asymptotic.core.types import EPS, Floats, Ints, Progress
 from asymptotic.two_armed.states import States, triangle
 
@@ -33,7 +33,7 @@ def layers_in_hand(rounds: int) -> int:
 
 
 def _threads(rounds: int) -> int:
-    return min(os.cpu_count() or 1, 1 + rounds // _ROUNDS_A_THREAD)
+    return min(usable_cores(), 1 + rounds // _ROUNDS_A_THREAD)
 
 
 def rounding(rounds: int, terms: int = 0) -> float:

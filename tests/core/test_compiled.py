@@ -1,13 +1,16 @@
 """Kernels work whatever state numba's cache is in."""
 
 import errno
+import os
 import runpy
 import signal
+import tempfile
 
 import numba
 import pytest
 from numba.core import caching, codegen
 
+from asymptotic.core import compiled
 from asymptotic.core.compiled import kernel
 
 
@@ -40,8 +43,34 @@ def test_a_cache_on_a_full_disk_is_done_without(fresh_kernel, monkeypatch):
 
 
 def test_kernels_compile_where_no_cache_can_be_written(fresh_kernel, monkeypatch):
-    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
-    assert fresh_kernel()(1) == 2
+    def refuse(folder):
+        raise PermissionError
+
+    monkeypatch.setattr(compiled, "probe", refuse)
+    monkeypatch.setattr(tempfile, "TemporaryFile", None)  # on Windows it would try on and on
+    successor = fresh_kernel()
+    assert successor(1) == 2 and successor.stats.cache_path is None
+
+
+def test_a_change_anywhere_in_the_package_renews_the_cache(fresh_kernel, tmp_path, monkeypatch):
+    def is_cached_with(text):
+        (tmp_path / "package/part/other.py").write_text(text)
+        compiled._source_digest.cache_clear()
+        successor = fresh_kernel()
+        successor(1)
+        return bool(successor.stats.cache_hits)
+
+    (tmp_path / "package/part").mkdir(parents=True)
+    monkeypatch.setattr(compiled, "_PACKAGE", tmp_path / "package")
+    assert [is_cached_with(f"x = {x}") for x in (1, 1, 2, 2)] == [False, True, False, True]
+
+
+def test_cores_are_counted_by_affinity(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {3, 7}, raising=False)
+    assert compiled.usable_cores() == 2
+    monkeypatch.delattr(os, "sched_getaffinity")
+    assert compiled.usable_cores() == 64
 
 
 def test_ctrl_c_while_llvm_calls_back_is_a_plain_interrupt(fresh_kernel, monkeypatch):

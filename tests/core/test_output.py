@@ -123,3 +123,19 @@ def test_a_write_that_fails_half_way_leaves_the_old_file(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("check", [output.make_folder, lambda at: output.check_target(at / "a")])
+def test_a_folder_that_refuses_a_file_is_asked_once(tmp_path, monkeypatch, check):
+    tries = []
+
+    def refuse(path, *_):
+        tries.append(path)
+        raise PermissionError(13, "Access is denied")
+
+    check(tmp_path)
+    assert not list(tmp_path.iterdir())
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="Access is denied"):
+        patch.setattr(os, "open", refuse)
+        check(tmp_path)
+    assert len(tries) == 1

@@ -1,11 +1,12 @@
 """Filling a square lattice from its far corner, on several threads."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from asymptotic.core.compiled import usable_cores
+
 SIDE = 64  # a tile's two rows of values stay in the second-level cache
-THREADS = min(os.cpu_count() or 1, 8)
+THREADS = min(usable_cores(), 8)
 
 
 def sweep(size: int, fill: Callable[[int, int], None], threads: int = THREADS) -> None:
