@@ -8,6 +8,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -53,6 +54,14 @@ _OBJECTS_TO_A_COLLECTION = 100_000
 
 
 class _ByQuestion(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with streams.quiet_if_the_reader_leaves():  # this prints `--help` and `--version`
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with streams.quiet_if_the_reader_leaves():
+            return super().invoke(ctx)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for question, commands in _QUESTIONS.items():
             formatter.write(f"\n{question}\n")
@@ -84,8 +93,8 @@ def _spare_the_collector() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit with 0, or 1 for a missed tolerance, 2 for bad input or a lack of disk or memory, and
-    130 for Ctrl-C."""
+    """Exit with 0, or 1 for a missed tolerance, 2 for bad input or a lack of disk or memory, 130
+    for Ctrl-C, and 141 if the reader of the output has left."""
     streams.spell_out_missing_characters()
     streams.announce_compiling()
     # Commands draw only into files, and matplotlib fails to load if this names a missing backend.
@@ -111,5 +120,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message, status = f"Error: input or output failed: {error}", 2
     except click.Abort as abort:
         message, status = f"Interrupted. {abort.__cause__ or ''}".strip(), 130
-    click.echo(message, err=True)
+    try:
+        click.echo(message, err=True)
+    except OSError:  # the status must still say what went wrong
+        streams.drop_unwritable_output()
     return status

@@ -5,7 +5,12 @@ import io
 import logging
 import sys
 import unicodedata
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import click
+
+_BROKEN_PIPE = 141  # the status that a shell gives a program killed by SIGPIPE
 
 _SPELLINGS = {
     "−": "-",
@@ -46,11 +51,22 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
 
 def drop_unwritable_output() -> None:
     """Python would otherwise try to write it again on exit, and complain."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except (OSError, ValueError):  # the second if it is closed already
+            with suppress(OSError):
+                stream.close()
+
+
+@contextmanager
+def quiet_if_the_reader_leaves() -> Iterator[None]:
+    """As `head` does once it has enough. click would exit with 1, which is a missed tolerance."""
     try:
-        sys.stdout.flush()
-    except OSError:
-        with suppress(OSError):
-            sys.stdout.close()
+        yield
+    except BrokenPipeError:
+        drop_unwritable_output()
+        raise click.exceptions.Exit(_BROKEN_PIPE) from None
 
 
 def announce_compiling() -> None:

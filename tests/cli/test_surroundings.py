@@ -62,6 +62,20 @@ def test_a_full_disk_on_standard_output_is_one_line(unbuffered):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "No space" in done.stderr
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs pipes that break as POSIX says")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(
+    "line",
+    ["--help", "split --help", "constant --method integral", "constant --method integral --json"],
+)
+def test_a_reader_that_has_left_ends_the_command_quietly(line, unbuffered):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        done = start(line, pipe, PYTHONUNBUFFERED=unbuffered)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
 def test_running_out_of_memory_is_one_line(refused, monkeypatch):
     monkeypatch.setattr(asymptotic, "two_arm", lambda *_, **__: bytearray(2**62))
     assert "not enough memory" in refused("two-arm --horizon 5")
