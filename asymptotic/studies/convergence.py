@@ -128,7 +128,10 @@ def _row(
 
 def _with_game(row: Row) -> Row:
     tol = default_tolerance(row.horizon)
-    exact = minimax(problem.Problem(row.p, row.horizon), tol)
+    try:
+        exact = minimax(problem.Problem(row.p, row.horizon), tol)
+    except KeyboardInterrupt as stop:
+        raise KeyboardInterrupt(f"It was at p = {row.p:g}, N = {row.horizon:,}. {stop}") from None
     pair = best_two_point(row.p, row.horizon, tol=tol)
     error = max(exact.upper - exact.lower, pair.upper - pair.lower)
     row = replace(row, minimax=exact.upper, two_point=pair.lower, minimax_error=error)

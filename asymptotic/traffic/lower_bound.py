@@ -150,7 +150,7 @@ def _bayes_risk(model: Model, prior: Prior) -> float:
     is_pair = len(prior.weights) == 2 and not model.baseline_error
     reach = _WIDTH * model.score_deviation
     if is_pair:
-        reach = min(reach, _DECISIVE / np.ptp(prior.points))
+        reach = min(reach, _DECISIVE / float(np.ptp(prior.points)))
 
     spacing = model.step_deviation / _NODES_TO_A_STEP
     affordable = spacing * math.sqrt(model.periods * _work(model, spacing, reach) / _RESOLVING_WORK)

@@ -171,7 +171,9 @@ def _played_out(design: TwoArmDesign) -> Surface:
     second = forward(weights, lambda n1: states.layer(strategy.policy, n1))
     # Later rounds are free only for one who keeps to an arm that is never worse.
     first_lead, second_lead = design.region.leads
-    keeps_to_it = strategy.policy[states.index(0, 0, 0, 0)] == np.sign(first_lead - second_lead)
+    keeps_to_it = np.subtract(*strategy.chances(strategy.start)) == np.sign(
+        first_lead - second_lead
+    )
     is_free = (
         not design.region.needs_learning and strategy.afterwards == "as at first" and keeps_to_it
     )
