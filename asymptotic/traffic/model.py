@@ -59,6 +59,16 @@ class Model:
         """That of one such period of average size."""
         return self.score_deviation / math.sqrt(self.periods)
 
+    @property
+    def first_deviation(self) -> float:
+        """That of the first period, which is the spread of the score at the first decision."""
+        return self.score_deviation * math.sqrt(self.fractions[0])
+
+    @property
+    def starts_small(self) -> bool:
+        """Whether the first period has under a quarter of the average one's trials."""
+        return bool(self.fractions[0] * self.periods < 1 / 4)
+
     def with_shares(self, shares: Floats) -> "Model":
         return replace(self, shares=shares)
 
