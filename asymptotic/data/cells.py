@@ -53,6 +53,8 @@ class Numbers:
         }
         self._marks = [mark for mark in fits if fits[mark].all()]
         if not self._marks:
+            is_text = ~blank & ~np.asarray(compute.match_substring_regex(bare, r"^[^a-df-z#]*\d"))
+            refuse(is_text, "is not a number")
             refuse(~max(fits.values(), key=np.count_nonzero), "is no number that fits the others")
         first, *others = self._likely(bare, {x: _values(bare, x, blank) for x in self._marks})
         for other in others:

@@ -54,7 +54,8 @@ def _table(
     if not schema.names:
         raise InputError(f"{name} is empty: it has no columns")
     filled = (batch for batch in batches() if len(batch))
-    first = next(filled, pa.RecordBatch.from_pylist([], schema)).slice(0, _SAMPLE_ROWS)
+    nothing = pa.record_batch([pa.nulls(0)] * len(schema), schema.names)
+    first = next(filled, nothing).slice(0, _SAMPLE_ROWS)
     return Table(name, header or Header(schema.names), pieces, partial(columns, first))
 
 

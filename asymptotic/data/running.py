@@ -18,6 +18,8 @@ def check_form(
 ) -> None:
     """Refuse counts, by time and option, that do not look like the form they were given as."""
     given = trials.any(axis=1)
+    if request.form == "per_period":  # an option that was switched off is no sign of growth
+        given &= ~((trials == 0) & (trials.cumsum(axis=0) > 0)).any(axis=1)
     never_fall = all((np.diff(x[x > 0]) >= 0).all() for x in trials.T)
     never_fall &= not request.is_rate or all((np.diff(x[x > 0]) >= 0).all() for x in totals.T)
     both = np.maximum.accumulate(trials[given]).sum(axis=1)

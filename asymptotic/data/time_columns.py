@@ -80,7 +80,7 @@ class TimeColumn(NamedTuple):
         """
         chunk = Chunk(dict(enumerate(self.table.sample)), np.arange(len(self.table.sample[0])))
         values = self.table.values[self.place]
-        if not values or vocabulary.number(values[0]) is not None and len(values[0]) < 5:
+        if not values or _NUMBERED.fullmatch(values[0]):
             return {DATE_ORDERS[0]: np.zeros(0)}
         found, furthest = {}, {}
         is_iso = re.match(r"\d{4}-|[\d.]+$", values[0]) and values[0].count(".") < 2

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from asymptotic.core.text import periods
 from asymptotic.core.types import Floats
 from asymptotic.data.health import SURELY, Finding, collapsed_rate
 from asymptotic.traffic import effect
@@ -54,8 +55,11 @@ class Health:
         day = calendar.begins(place + 1).isoformat("T", "minutes") if calendar else str(place + 1)
         return day.removesuffix("T00:00")
 
-    def _skipping(self, place: int) -> str:
-        return f"leave it out with `skip` {','.join(map(str, sorted([*self.skipped, place + 1])))}"
+    def _skipping(self, *places: int) -> str:
+        numbers = sorted([*self.skipped, *(place + 1 for place in places)])
+        return (
+            f"leave {'them' if places[1:] else 'it'} out with `skip` {','.join(map(str, numbers))}"
+        )
 
     def _totals(self) -> Iterator[Finding]:
         if self.seen.request.form == "totals" and self.plan.experiment.delay and self.complete:
@@ -72,11 +76,10 @@ class Health:
         running = np.flatnonzero(new > (old + new) * self.plan.first_share / 10)
         before = int(running[0]) if len(running) else len(old)
         if self.plan.first_share and (old[:before] * self.plan.first_share > 10).any():
-            periods = "period 1" if before == 1 else f"periods 1 to {before}"
             yield Finding(
                 "start",
-                f"The new option has next to no visitors in {periods}, though the plan gave it "
-                "traffic. The data may begin before the test did.",
+                f"The new option has next to no visitors in {periods(range(1, before + 1))}, "
+                "though the plan gave it traffic. The data may begin before the test did.",
                 f"Give the test's first period with `start` {self._date(before)}",
             )
 
@@ -89,6 +92,7 @@ class Health:
         slack = np.where(allowed % 1 == 0, _STRAGGLERS, _ROUNDED_SHARE)
         cause = "Visitors on one option may be missing from the data."
         before, excess, variance = [0.0] if self.seen.counts.early_rows else [], 0.0, 0.0
+        mismatched = []
         for k, (old, _, new, _) in enumerate(self.rows):
             asked, trials = [self.asked[k], self.asked_without_skipping[k]], old + new
             if not trials:
@@ -100,21 +104,25 @@ class Health:
             errors = distance / np.sqrt(np.maximum(allowed * (1 - allowed), 1e-12) / trials)
             fitting = float(allowed[errors.argmin()])
             if errors.min() > SURELY and not low <= ran <= high:
-                yield Finding(
-                    "split",
-                    f"In {self._name(k)} the split was {new:,.0f} visitors on the new option and "
-                    f"{old:,.0f} on the old, a share of {ran:.1%}, which fits none of the plan's "
-                    f"shares. {cause}",
-                    f"Mend the logging, or {self._skipping(k)}",
-                )
-                return
+                mismatched.append(k)
             if errors[abs(allowed - asked[0]).argmin()] < SURELY:
                 fitting = asked[0]
                 if low == high and 0 < fitting < 1:  # small losses show only in the sum
                     excess += trials * (ran - fitting)
                     variance += trials * fitting * (1 - fitting)
             before = [*asked, fitting]
-        if abs(excess) > SURELY * math.sqrt(variance) + 4 * _ROUNDED_SHARE * variance + 1:
+        if mismatched:
+            old, _, new, _ = self.rows[mismatched[0]]
+            later = [k + 1 for k in mismatched[1:]]
+            also = f" Nor does it fit in {periods(later)}." if later else ""
+            yield Finding(
+                "split",
+                f"In {self._name(mismatched[0])} the split was {new:,.0f} visitors on the new "
+                f"option and {old:,.0f} on the old, a share of {new / (old + new):.1%}, which fits "
+                f"none of the plan's shares.{also} {cause}",
+                f"Mend the logging, or {self._skipping(*mismatched)}",
+            )
+        elif abs(excess) > SURELY * math.sqrt(variance) + 4 * _ROUNDED_SHARE * variance + 1:
             yield Finding(
                 "split",
                 f"Up to {self._name(len(self.rows) - 1)}, the split gave the new option "

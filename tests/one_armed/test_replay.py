@@ -96,8 +96,8 @@ def test_frames_are_read_by_name(library):
 def test_following_a_design_as_planned_loads_no_heavy_library(data, tmp_path):
     rows = [f"2026-03-02T08:{minute:02},{'AB'[minute % 2]},1" for minute in range(30)]
     (tmp_path / "log.csv").write_text("\n".join(["timestamp,page,converted", *rows]))
-    (tmp_path / "totals.csv").write_text("trials,successes\n5,3\n10,6\n")
-    design = Path(__file__).parents[1] / "saved/design-trial-format-2.json"
+    (tmp_path / "totals.csv").write_text("trials,successes\n10,6\n20,12\n")
+    design = Path(__file__).parents[1] / "saved/design-batch-format-1.json"
     code = "import sys; from asymptotic.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", code, "monitor", design, *data.split()]
     out = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout

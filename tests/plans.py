@@ -1,0 +1,62 @@
+"""A plan whose table is written by hand, and its data in each form, so each answer is plain."""
+
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from asymptotic import Experiment, Plan, ShareTable
+from asymptotic.traffic.table import Bands
+
+ROWS = [(500, 50, 500, 60), (500, 52, 500, 55), (250, 24, 750, 80), (250, 9, 750, 10)]
+LONG, WIDE = "date,variant,visitors,conversions", "date,a_visitors,a_clicks,b_visitors,b_clicks"
+
+
+def a_plan(delay=1, **changes):
+    settings = {"periods": 10, "size": (1000,), "effect": (-0.05, 0.05), "p": 0.1} | changes
+    experiment = Experiment(delay=delay, **settings)
+    later = [Bands((0.25, 0.5, 0.75), (-4.0, 4.0))] * (experiment.periods - delay - 1)
+    table = ShareTable((*[Bands((0.5,))] * (delay + 1), *later), 1.0)
+    return Plan(experiment, table, 150.0, 100.0, 0.05)
+
+
+PLAN, AMOUNTS = a_plan(), a_plan(p=None, sd=10.0)
+
+
+def saved(*lines):
+    Path("data.csv").write_text("\n".join(lines) + "\n", "utf-8")
+    return "data.csv"
+
+
+def day(k, step=1):
+    return date(2026, 3, 10) + timedelta(k * step)
+
+
+def long(rows=ROWS, when=day, labels=("control", "new")):
+    return [
+        f"{when(k)},{label},{row[2 * i]},{row[2 * i + 1]}"
+        for k, row in enumerate(rows)
+        for i, label in enumerate(labels)
+    ]
+
+
+def wide(rows=ROWS):
+    return [",".join(map(str, [day(k), *row])) for k, row in enumerate(rows)]
+
+
+def log(rows=ROWS, spell=datetime.isoformat):
+    visits = [
+        (datetime(2026, 3, 10) + timedelta(k + j / row[2 * i]), label, int(j < row[2 * i + 1]))
+        for k, row in enumerate(rows)
+        for i, label in enumerate(("control", "new"))
+        for j in range(row[2 * i])
+    ]
+    return [f"{spell(time)},{label},{y}" for time, label, y in sorted(visits)]
+
+
+def is_right(now):
+    """The lead of the three complete periods is 5 + 1.5 + 2."""
+    assert (now.period, now.share, now.ignored) == (5, 0.75, [4])
+    assert now.lead == pytest.approx(8.5)
+    assert now.effect.estimate == pytest.approx(8.5 / 687.5)
+    return True

@@ -1,0 +1,177 @@
+"""Each fault in a running test's data is refused with its remedy, and healthy data never are."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from plans import AMOUNTS, LONG, PLAN, a_plan, long, saved
+
+import asymptotic
+from asymptotic import InputError, monitor
+
+pytestmark = pytest.mark.usefixtures("run")  # for its empty folder
+LARGE = a_plan(0, size=(20000,), effect=(-0.02, 0.02))
+DAY = (10000, 1000, 10000, 1002)
+
+
+def checks(now):
+    return [warning.check for warning in now.warnings]
+
+
+def refusal(check, *arguments, **given):
+    """The message. Trusting the check must turn it into a warning."""
+    with pytest.raises(InputError, match=f"`trust` {check}$") as error:
+        monitor(*arguments, **given)
+    assert check in checks(monitor(*arguments, **given, trust=check))
+    return str(error.value)
+
+
+def test_lost_visitors():
+    rows = [DAY, (9200, 1000, 10000, 1000), DAY]
+    assert "period 2 the split" in refusal("split", LARGE, per_period=rows)
+    assert monitor(LARGE, per_period=rows, skip=2).lead == pytest.approx(2)
+
+
+def test_a_small_loss_shows_in_the_sum():
+    day = (9650, 965, 10000, 1000)
+    assert monitor(LARGE, per_period=[day]).warnings == ()
+    assert "more visitors" in refusal("split", LARGE, per_period=[day] * 8)
+
+
+@pytest.mark.parametrize("new", [6000, 13070])
+def test_another_share_or_a_late_switch_is_only_a_departure(new):
+    rows = [(10000, 1000, 10000, 1020), (20000 - new, (20000 - new) // 10, new, new // 10)]
+    assert checks(monitor(LARGE, per_period=rows)) == ["departure"]
+
+
+@pytest.mark.parametrize("bad", [(10000, 1000, 10000, 0), (10000, 0, 10000, 0)])
+@pytest.mark.parametrize("before", [0, 1, 4])
+def test_an_outage(bad, before):
+    path = saved(LONG, *long([*[DAY] * before, bad, DAY]))
+    message = refusal("outage", LARGE, per_period=path)
+    assert f"(2026-03-1{before})" in message and f"`skip` {before + 1}" in message
+    for skip in (before + 1, f"2026-03-1{before}"):
+        now = monitor(LARGE, per_period=path, skip=skip)
+        assert now.lead == pytest.approx(before + 1) and "skip" in checks(now)
+
+
+def test_an_outage_in_the_very_first_period():
+    assert "period 1" in refusal("outage", LARGE, per_period=[(10000, 1000, 10000, 0)])
+
+
+def test_an_outage_in_a_designs_counts():
+    design, rows = asymptotic.design(0.3, 3000, batch=200), [[200, 66], [200, 0], [200, 70]]
+    assert "Period 2" in refusal("outage", design, per_period=rows)
+    assert monitor(design, per_period=rows, skip=[2]).status.successes == 136
+
+
+def visits(**columns):
+    frame = pd.DataFrame({"user_id": np.arange(3000), "day": np.repeat([1, 2, 3], 1000)})
+    return frame.assign(arm=["old", "new"] * 1500, **columns)
+
+
+@pytest.mark.parametrize("spell", [int, "visitor-{}-with-a-long-name".format])
+def test_visitors_counted_twice(spell):
+    clean = visits(converted=np.random.default_rng(0).random(3000) < 0.1)
+    clean["user_id"] = clean.user_id.map(spell)
+    again = clean[clean.converted & (clean.arm == "old")][:20]
+    twice = pd.concat([again.assign(day=3), clean])
+    assert "20 rows repeat a visitor, by the column 'user_id'" in refusal("duplicates", PLAN, twice)
+    assert monitor(PLAN, twice, id="user_id").rows.tolist() == monitor(PLAN, clean).rows.tolist()
+    choice = {"where": {"arm": "old"}, "time": "day"}
+    with pytest.raises(InputError, match="`id` 'user_id'"):
+        asymptotic.read_outcomes(twice, **choice)
+    once = asymptotic.read_outcomes(twice, **choice, id="user_id")
+    assert once.tolist() == clean.converted[::2].tolist()
+
+
+def test_a_visitors_amounts_add_up_but_a_copy_does_not():
+    clean = visits(revenue=np.random.default_rng(0).exponential(10, 3000))
+    more = pd.concat([clean, clean[:1], clean[1:2].assign(day=2, revenue=6.0)])
+    assert monitor(AMOUNTS, more, id="user_id").lead == pytest.approx(
+        monitor(AMOUNTS, clean).lead + 3
+    )
+
+
+def test_repeats_are_found_across_the_pieces_of_a_long_log(monkeypatch):
+    monkeypatch.setattr("asymptotic.data.frames._PIECE_ROWS", 64)
+    frame = visits(converted=0, user_id=[f"u{i}" for i in [*range(2999), 1]])
+    assert "1 rows repeat" in refusal("duplicates", PLAN, frame)
+
+
+def test_visitors_on_both_options():
+    frame = visits(converted=0, user_id=np.r_[0, 0, 1, 1, 2, 2, 6:3000])
+    assert "3 visitors" in refusal("both-options", PLAN, frame)
+
+
+def test_one_amount_that_decides_the_share():
+    frame = visits(revenue=np.tile([20.0, 0, 0, 19], 750))
+    frame.loc[5, "revenue"] = 4000
+    assert "line 7" in refusal("whale", AMOUNTS, frame)
+    assert monitor(AMOUNTS, frame, cap=50).share == 0.25
+    frame.loc[5, "revenue"], frame.loc[4, "revenue"] = 0, 4000  # it only confirms the share
+    assert "whale" not in checks(monitor(AMOUNTS, frame))
+
+
+def test_a_baseline_that_the_data_contradict():
+    plan = a_plan(0, p=0.03, baseline=0.03, size=(10000,), effect=(-0.006, 0.006))
+    assert "4.50%" in refusal("baseline", plan, per_period=[(5000, 225, 5000, 180)])
+    assert monitor(plan, per_period=[(5000, 160, 5000, 180)]).warnings == ()
+
+
+def test_days_before_the_new_option_began():
+    path = saved(LONG, *long([*[(20000, 2000, 0, 0)] * 7, DAY]))
+    assert "`start` 2026-03-17" in refusal("start", LARGE, per_period=path)
+    assert monitor(LARGE, per_period=path, start="2026-03-17").period == 2
+
+
+def test_reversed_options():
+    refusal("arms", PLAN, per_period=saved(LONG, *long()), arms="variant=new,control")
+    path = saved("new_n,new_k,control_n,control_k", "500,50,500,60")
+    refusal("arms", PLAN, per_period=path, columns=["new_n", "new_k", "control_n", "control_k"])
+
+
+def test_running_totals_with_a_delay():
+    totals = np.cumsum([(500, 50, 500, 50)] * 3, axis=0)
+    assert "`per_period`" in refusal("totals", PLAN, totals=totals)
+    assert monitor(a_plan(0), totals=totals).warnings == ()
+
+
+def test_the_command_warns_at_the_top_and_in_json(run, ask, refused):
+    asymptotic.save_plan(LARGE, "plan.json")
+    line = f"monitor plan.json --per-period {saved(LONG, *long([DAY, (10000, 990, 10000, 0)]))}"
+    assert "--skip 2" in refused(line) and "--trust outage" in refused(line)
+    assert run(f"{line} --skip 2")[1].splitlines()[1] == "Warning: You asked to skip period 2."
+    assert ask(f"{line} --trust outage,split")["warnings"][0]["check"] == "outage"
+    assert "one of arms" in refused(f"{line} --trust all")
+
+
+def test_healthy_runs_with_weekends_and_a_trend_are_not_stopped():
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        rows, share, effect = [], 0.5, rng.uniform(-0.02, 0.02)
+        for period in range(9):
+            rate = 0.1 * (1 + 0.4 * (period % 7 > 4) - 0.02 * period)
+            new = rng.binomial(visitors := rng.integers(12000, 25000), share)
+            old = visitors - new
+            rows.append((old, rng.binomial(old, rate), new, rng.binomial(new, rate + effect)))
+            now = monitor(LARGE, per_period=rows)
+            share = now.share
+            assert now.warnings == ()
+
+
+@pytest.mark.parametrize("is_rate", [False, True])
+def test_the_interval_covers_at_every_look_with_more_spread_than_planned(is_rate):
+    """Amounts have twice the planned deviation, and a rate's effect scatters from day to day."""
+    rng, runs, misses = np.random.default_rng(1), 200, 0
+    plan = a_plan(0) if is_rate else a_plan(0, p=None, sd=10.0)
+    for _ in range(runs):
+        if is_rate:
+            totals = rng.binomial(500, 0.3 + rng.normal(0, 0.03, (9, 2)))
+        else:
+            totals = rng.normal(0, 20 * 500**0.5, (9, 2))
+        rows = np.c_[np.full(9, 500), totals[:, 0], np.full(9, 500), totals[:, 1]]
+        ends = (7, 9) if is_rate else (2, 3, 5, 9)  # a few days cannot show a rate's scatter
+        looks = [monitor(plan, per_period=rows[:k], trust="outage").effect for k in ends]
+        assert is_rate or (looks[0].low is None and looks[-1].low is not None)
+        misses += any(x.low is not None and not x.low < 0 < x.high for x in looks)
+    assert misses <= 0.05 * runs
