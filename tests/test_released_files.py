@@ -66,9 +66,10 @@ def test_a_design_can_be_saved_again(path, tmp_path):
     assert (record["type_1_error"] is None) == (design.problem.last_look is None)
 
 
-def test_a_changed_type_1_error_is_noticed(tmp_path):
+@pytest.mark.parametrize("figure", ["type_1_error", "upper"])
+def test_a_changed_figure_is_noticed(tmp_path, figure):
     record = json.loads((DATA / "design-trial-format-2.json").read_text())
-    (tmp_path / "d.json").write_text(json.dumps(record | {"type_1_error": 0.01}))
+    (tmp_path / "d.json").write_text(json.dumps(record | {figure: 0.01}))
     with pytest.raises(asymptotic.InputError, match="changed after it was saved"):
         asymptotic.load_design(tmp_path / "d.json")
 

@@ -79,6 +79,8 @@ def parse_design(data: bytes, name: str) -> Design:
     with damage_reported(name, "design"):
         inputs = dict(record["inputs"])
         tol, problem = inputs.pop("tol"), Problem(**inputs)
+        if _checksum(record) != record["checksum"]:
+            raise InputError("it was changed after it was saved, so its guarantee may not hold")
 
         def table(listed: Any) -> StoppingTable:
             return StoppingTable(listed, problem.lower_is_better)
@@ -94,8 +96,6 @@ def parse_design(data: bytes, name: str) -> Design:
             tol=tol,
             **{key: checks.number(key, record[key]) for key in _FIGURES},
         )
-        if _checksum(record) != record["checksum"]:
-            raise InputError("it was changed after it was saved, so its guarantee may not hold")
         if record.get("type_1_error") is not None:  # version 1 has none, and finds it when asked
             vars(design)["type_1_error"] = float(record["type_1_error"])
     return design

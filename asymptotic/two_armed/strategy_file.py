@@ -18,6 +18,7 @@ from asymptotic.two_armed.states import States
 from asymptotic.two_armed.strategy import Strategy
 
 FORMAT, FORMAT_VERSION = "asymptotic-strategy", 1
+_CHANGED = "it was changed after it was saved, so its guarantee may not hold"
 
 
 def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
@@ -80,18 +81,23 @@ def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
             raise ValueError(f"its arrays are not those of {rounds} rounds")
         if not -1 <= policy.min() <= policy.max() <= 1:
             raise ValueError("its chances are not all from 0 to 1")
+        lower, upper = (
+            checks.number(f"its {end} bound", record[end]) for end in ("lower", "upper")
+        )
+        if lower > upper:
+            raise InputError(_CHANGED)
         design = TwoArmDesign(
             horizon=inputs["horizon"],
             discount=inputs["discount"],
             region=Region.of(boxes=inputs["boxes"]),
             payoffs=checks.payoffs(inputs["payoffs"]),
             tol=inputs["tol"],
-            lower=checks.number("its lower bound", record["lower"]),
-            upper=checks.number("its upper bound", record["upper"]),
+            lower=lower,
+            upper=upper,
             prior=tuple(map(tuple, record["prior"])),
             strategy=Strategy(rounds, policy, record["afterwards"]),
             regret=Surface(second, record["total"], record["tail"]),
         )
         if not keeps_its_guarantee(design):
-            raise InputError("it was changed after it was saved, so its guarantee may not hold")
+            raise InputError(_CHANGED)
     return design
