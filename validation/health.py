@@ -36,6 +36,7 @@ FAULTS = {
     "nothing on day 3": (FIRST, {"outage": (3, 0)}),
     "half its conversions on day 3": (FIRST, {"outage": (3, 0.5)}),
     "three quarters of them": (FIRST, {"outage": (3, 0.75)}),
+    "no revenue on day 2, from totals": ("revenue, from totals", {"outage": (2, 0)}),
     "the true baseline is 1.5 times the plan's": (BASELINE, {"level": 1.5}),
     "1.25 times": (BASELINE, {"level": 1.25}),
     "one order of 500 standard deviations on day 1": (LOG, {"whale": 500}),

@@ -81,7 +81,7 @@ def ask_minimax(
         **region,
     )
     rivals = None
-    with reporting_bounds(design):
+    with reporting_bounds(design, design.payoffs[1] - design.payoffs[0]):
         if out:
             asymptotic.save_strategy(design, out)
         if plot:

@@ -181,7 +181,7 @@ def is_date(value: str) -> bool:
     """dateutil makes a date of nearly anything, so ask for a number and a mark between parts."""
     if not (re.search(r"\d[-/.: ]\w|\w[-/.: ]\d", value) and len(value) < 80):
         return False
-    if _from_iso(pa.array([value]), keep_offset=True):
+    if _from_iso(pa.array([value], pa.string()), keep_offset=True):
         return True
     for order in DATE_ORDERS:
         with suppress(ValueError, OverflowError):

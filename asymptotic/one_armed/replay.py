@@ -146,7 +146,7 @@ def _follow_counts(
     numbers = np.setdiff1d(np.arange(1, len(totals) + 1), skipped)
     own = np.diff(totals, axis=0, prepend=0)[numbers - 1]
     status = follower.update_totals(*own.cumsum(axis=0).T)
-    found = health.collapsed_rate(*own.T)
+    found = health.collapsed_rate(*own.T) if follower.read else None
     if found and found[0] < len(own) - status.unused:
         (trials, events), period = own[found[0]], numbers[found[0]]
         message = (

@@ -169,7 +169,9 @@ class Health:
         experiment, known = self.plan.experiment, self.rows[: self.complete]
         weights, effects = effect.by_period(self.plan, known)
         place, compared = self._out_of_line(known, weights, effects), weights > 0
-        if place is None and experiment.p is not None:
+        if place is None and experiment.p is None:
+            place = self._without_amounts(known * compared[:, None])
+        elif place is None:
             found = collapsed_rate(
                 known[:, ::2].sum(axis=1) * compared, known[:, 1::2].sum(axis=1) * compared
             )
@@ -185,6 +187,17 @@ class Health:
                 "outage or a fault in the tracking is the likely cause.",
                 self._skipping(place).capitalize(),
             )
+
+    def _without_amounts(self, known: Floats) -> int | None:
+        """The first period with a total of 0, where amounts like the others' would surely not be.
+        If none is negative, the chance of that is at most exp(−n·mean²/E[amount²])."""
+        trials, totals = known[:, ::2], known[:, 1::2]
+        mean = totals.sum() / max(trials[totals != 0].sum(), 1)
+        exponents = trials * mean**2 / (mean**2 + self.plan.experiment.deviation**2)
+        found = ((totals == 0) & (exponents > 15) & (totals.min(initial=0) >= 0)).any(axis=1)
+        return (
+            int(found.argmax()) if found.any() and self.plan.experiment.baseline is None else None
+        )
 
     def _out_of_line(self, known: Floats, weights: Floats, effects: Floats) -> int | None:
         """The period whose comparison is far from the others', or from any that is plausible."""
@@ -225,7 +238,7 @@ class Health:
         experiment, trials, totals = self.plan.experiment, known[:, ::2], known[:, 1::2]
         planned = np.full(len(known), experiment.deviation**2)
         if experiment.p is None and self.squares is None:
-            return planned
+            return 2.5 * planned  # totals do not show the large amounts that may be in them
         squares = totals if self.squares is None else np.resize(self.squares, totals.shape)
         both = np.maximum(trials.sum(axis=1), 1)
         own = squares / np.maximum(trials, 1) - (totals / np.maximum(trials, 1)) ** 2

@@ -81,11 +81,13 @@ KEYS = {
     "validate --periods 3": {"": "constant error rows", "rows": "periods lower guarantee"},
     "monitor d.json log.csv --where variant=B": {
         "": "decision trials successes failures_to_stop unused headroom worst_regret "
-        "spacing read pending adopt out_of_reach rate interval type_1_error",
+        "spacing read pending adopt out_of_reach rate interval type_1_error warnings",
         "inputs": "where design log totals per_period p horizon delay column columns all_rows "
-        "time running header sheet arms start period_length period plot html",
+        "time running header sheet arms start period_length period plot html "
+        "skip cap id trust",
         "headroom": "look count",
-        "read": "source columns where rows rows_used pending order time first_row_may_be_header",
+        "read": "source columns where rows rows_used pending order time first_row_may_be_header "
+        "unused_columns",
         "read.where": "variant",
     },
     "two-arm --horizon 6 --compare": {

@@ -59,7 +59,10 @@ def test_an_outage_in_the_very_first_period():
 
 
 def test_an_outage_in_a_designs_counts():
-    design, rows = asymptotic.design(0.3, 3000, batch=200), [[200, 66], [200, 0], [200, 70]]
+    design, rows = (
+        asymptotic.design(0.3, 3000, batch=200),
+        pd.DataFrame({"n": 200, "k": [66, 0, 70]}),
+    )
     assert "Period 2" in refusal("outage", design, per_period=rows)
     assert monitor(design, per_period=rows, skip=[2]).status.successes == 136
 
