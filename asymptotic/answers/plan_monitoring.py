@@ -55,8 +55,12 @@ def _percent(share: float) -> str:
     return f"{100 * share:.4g}%"
 
 
-def _day(time: datetime) -> str:
-    return f"{time.day} {time:%B}" + (f" at {time:%H:%M}" if time.hour else "")
+def _day(time: datetime, with_year: bool = False) -> str:
+    return (
+        f"{time.day} {time:%B}"
+        + f" {time.year}" * with_year
+        + (f" at {time:%H:%M}" if time.hour else "")
+    )
 
 
 def _lead(monitor: asymptotic.PlanMonitor) -> str:
@@ -159,7 +163,7 @@ def _what_was_used(monitor: asymptotic.PlanMonitor) -> Iterator[Text]:
         yield "All of them are taken as the new option's."
     if calendar := seen.calendar:
         length = counted(calendar.length, calendar.unit)
-        yield f"Periods of {length} began on {_day(calendar.start)} {calendar.start.year}."
+        yield f"Periods of {length} began on {_day(calendar.start, with_year=True)}."
 
 
 def _values(monitor: asymptotic.PlanMonitor) -> dict[str, Any]:

@@ -6,12 +6,9 @@ import math
 from collections.abc import Sequence
 
 import asymptotic
+from asymptotic.core.text import counted as counted
 from asymptotic.core.text import listed as listed
 from asymptotic.core.text import rounded_down, rounded_up
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def rate(value: float, p: float) -> str:

@@ -80,7 +80,9 @@ _EXAMPLES = {
     "--period", type=options.COUNT, help="For a plan: the period to plan, if not the next."
 )
 @click.option("--skip", metavar="PERIOD,...", multiple=True, help="Leave out these periods.")
-@click.option("--cap", type=float, metavar="AMOUNT", help="Limit each amount in a log to this.")
+@click.option(
+    "--cap", type=options.COUNT, metavar="AMOUNT", help="Limit each amount in a log to this."
+)
 @click.option("--id", metavar="COLUMN", help="Count each visitor in this column once.")
 @click.option("--trust", metavar="CHECK,...", multiple=True, help="Overrule failed health checks.")
 @options.plot

@@ -47,6 +47,10 @@ def _rounded(value: float, significant: int, direction: str) -> str:
     return f"{exact.quantize(unit, direction):g}" if value else "0"
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
 def listed(items: Sequence[str]) -> str:
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last

@@ -100,12 +100,18 @@ def possible_arms(labels: Collection[str], prefix: str) -> list[str]:
     return [prefix + line for line in text.getvalue().splitlines()]
 
 
+def mentions_old(label: str) -> bool:
+    return any(map(is_old, key(label).split("_")))
+
+
 def reversed_arms(labels: Sequence[str]) -> Iterator[Finding]:
     old, *others = labels
-    if not is_old(old) and (wrong := next(filter(is_old, others), None)):
+    is_new = [not {"new", "treatment", "challenger"}.isdisjoint(key(x).split("_")) for x in labels]
+    wrong = [x for x in others if mentions_old(x)] or others * (is_new[0] and not any(is_new[1:]))
+    if wrong and not mentions_old(old):
         yield Finding(
             "arms",
-            f"{old!r} is taken as the old option and {wrong!r} as the new one, which by their "
+            f"{old!r} is taken as the old option and {wrong[0]!r} as the new one, which by their "
             "names is the wrong way round and would reverse the answer.",
             "Name the old option first in `arms` or `columns`",
         )

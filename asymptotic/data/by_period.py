@@ -20,7 +20,7 @@ from asymptotic.data.times import SECOND
 # What is summed. Of the rows, some have trials but no outcome, some have 0, and some have trials.
 TRIALS, TOTAL, SQUARES, ROWS, BLANKS, ZEROS, FILLED = FIGURES = range(7)
 _MOST_TIMES = 400_000  # distinct ones for an option, which a log has by the hour
-_LARGEST_KEPT = 6  # amounts
+_LARGEST_KEPT = 25  # amounts
 
 
 def counts_by_period(reading: Pass, stream: Iterable[Rows], options: int) -> tuple[Counts, int]:

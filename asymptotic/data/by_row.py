@@ -40,7 +40,7 @@ def counts_by_row(
         _refuse_unless_new(reading, 0 if len(table.names) == 1 else len(filled))
         return Counts(figures[:0, :1], figures[:0, :1]), 0
     first, end = int(filled.argmax()), len(filled) - int(filled[::-1].argmax())
-    blank_is_zero = is_log and not filled[first:end].all() and not (figures == 0).any()
+    blank_is_zero = is_log and _blanks_are_zeros(figures[:, 0], end)
     if blank_is_zero and len(table.names) > 1:  # the export writes only the ones
         figures, first, end = np.maximum(figures, 0), 0, len(figures)
     pending = 0 if len(table.names) == 1 else len(figures) - (end - first)
@@ -59,6 +59,17 @@ def counts_by_row(
         blank_is_zero |= reading.parts[0].outcome_is_a_time
         return Counts(trials, figures, blank_is_zero=blank_is_zero), pending
     return _of_counts(reading, figures, lambda row: place(first + row, 1)), pending
+
+
+def _blanks_are_zeros(outcomes: np.ndarray, end: int) -> bool:
+    """Whether there is no 0, and blanks lie all among the ones, which stop at `end`. A far
+    longer run of blanks after those would be of outcomes that are still to come."""
+    if (outcomes == 0).any():
+        return False
+    steps = np.diff(np.flatnonzero(outcomes > 0))
+    if np.count_nonzero(steps > 1) < 2:
+        return False
+    return bool(len(outcomes) - end <= max(10 * steps.mean(), 2 * steps.max()))
 
 
 def _of_counts(reading: Pass, figures: np.ndarray, place: Callable[[int], str]) -> Counts:

@@ -1,8 +1,9 @@
 """Rows that would count trials twice: totals rows, repeats, and one row for each metric."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from asymptotic.data.health import Finding
 from asymptotic.data.roles import Roles
 from asymptotic.data.selection import conditions
 from asymptotic.data.table import Chunk, Table, as_text, by_value, is_blank
+from asymptotic.data.times import DAY
 from asymptotic.data.vocabulary import TOTAL, key, number, outcome, plain, quoted
 
 _FOOTER_ROWS = 5
@@ -53,13 +55,16 @@ def without_totals_rows(part: Roles, chunk: Chunk) -> tuple[Chunk, list[Finding]
     first = next(iter(labels.values()), [])
     if len(first) > 2 and not first[-1] and all(first[:-1]):
         marked.setdefault(len(first) - 1, next(iter(labels)))
-    if not marked:
+    # A database's ROLLUP leaves a blank where it has summed. So does a country that is not known.
+    blanks = {row for x in labels.values() if any(x) for row, cell in enumerate(x) if not cell}
+    if not (marked or blanks):
         return chunk, []
 
     figures = np.column_stack([Numbers(table, i, counts=True).read(chunk) for i in part.places])
-    keep = ~np.isin(np.arange(len(figures)), list(marked))
+    keep = ~np.isin(np.arange(len(figures)), [*marked, *blanks])
+    left_out = []
     groups: dict[tuple[int, ...], dict[tuple[str, ...], list[int]]] = {}
-    for row, place in marked.items():
+    for row in sorted({*marked, *blanks}):
         named = tuple(i for i in labels if labels[i][row])
         if named not in groups:
             groups[named] = defaultdict(list)
@@ -68,18 +73,41 @@ def without_totals_rows(part: Roles, chunk: Chunk) -> tuple[Chunk, list[Finding]
         summed = groups[named][tuple(labels[i][row] for i in named)]
         sums = np.nansum(figures[summed], axis=0)
         agree = np.isclose(figures[row], sums, rtol=1e-9, atol=0.005 * len(summed))
-        if len(summed) < 2 or not (agree | np.isnan(figures[row])).all():
+        if len(summed) > 1 and agree.any() and (agree | np.isnan(figures[row])).all():
+            left_out.append(row)
+        elif row in marked:
             reason = "marks a totals row, so trials would count twice, but it is not the sum of "
-            raise table.fault(chunk, row, place, reason + "other rows; remove it, or use `where`")
-    more = f" and {len(marked) - 1:,} more such rows" if len(marked) > 1 else ""
+            raise table.fault(
+                chunk, row, marked[row], reason + "other rows; remove it, or use `where`"
+            )
+    if not left_out:
+        return chunk, []
+    more = f" and {len(left_out) - 1:,} more such rows" if left_out[1:] else ""
     message = (
-        f"The totals row at line {chunk.lines[min(marked)]}{more} of {table.name} was left out."
+        f"The totals row at line {chunk.lines[left_out[0]]}{more} of {table.name} was left out."
     )
-    return chunk.where(keep), [Finding("totals-row", message)]
+    return chunk.where(~np.isin(np.arange(len(keep)), left_out)), [Finding("totals-row", message)]
 
 
 def _are_figures(cells: list[str]) -> bool:
     return all(number(cell.replace(",", "")) is not None for cell in set(cells) if cell)
+
+
+def overlaps(
+    spans: Mapping[Roles, tuple[float, float]], options: Mapping[Roles, set[int]], is_log: bool
+) -> Iterator[Finding]:
+    """Tables of one option whose times overlap. A log may be cut in the middle of a second."""
+    for first, second in combinations(sorted(spans, key=spans.__getitem__), 2):
+        end, start = spans[first][1], spans[second][0]
+        shares_a_day = start == end and not (is_log and start % DAY)
+        if options[first] & options[second] and (start < end or shares_a_day):
+            yield Finding(
+                "duplicates",
+                f"{first.table.name} and {second.table.name} cover some of the same times, so "
+                "trials may be counted twice.",
+                "Remove the overlap, or if each holds one option of a plan, name them in `arms`",
+            )
+            return
 
 
 class _Row(NamedTuple):
@@ -120,7 +148,7 @@ class Segments:
         named = {x: list(cells) for x, cells in values.items() if not _are_figures(list(cells))}
         named = named or {x: list(cells) for x, cells in values.items()}
         columns = "; ".join(f"{name!r} ({quoted(cells, 4)})" for name, cells in named.items())
-        same_trials = all(len({x.trials for x in rows}) < len(rows) for rows in groups)
+        same_trials = all(min(Counter(x.trials for x in rows).values()) > 1 for rows in groups)
         other_totals = any(
             len({x.total for x in rows if not math.isnan(x.total)}) > 1 for rows in groups
         )
@@ -136,16 +164,15 @@ class Segments:
             yield Finding("segments", f"Rows for one time and option were added up, over {over}.")
 
     def _refuse_repeats(self, rows: list[_Row]) -> None:
+        """Two exports of one period may differ in their counts, if the first came too early."""
         first: dict[object, _Row] = {}
         for row in rows:
-            labels = tuple(map(plain, row.labels.values()))
-            earlier = first.setdefault((labels, row.trials), row)
-            if earlier is row and not self._all_rows:  # exports that overlap may differ in counts
-                earlier = first.setdefault(labels, row)
-                earlier = row if earlier.source == row.source else earlier
-            if earlier is not row:
+            labels = *map(plain, row.labels.values()), self._all_rows and row.trials
+            if (earlier := first.setdefault(labels, row)) is not row:
                 of = "" if earlier.source == row.source else f" of {earlier.source}"
                 raise InputError(
                     f"{row.source}, line {row.line} repeats the period and option of line "
-                    f"{earlier.line}{of}; remove one, or add a column that tells such rows apart"
+                    f"{earlier.line}{of}; remove one, or add a column that tells them apart"
+                    + ". If each file holds one option, name them in `arms`"
+                    * bool(of)
                 )

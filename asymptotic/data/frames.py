@@ -26,7 +26,10 @@ def damage_reported(name: str) -> Iterator[None]:
 
 
 def frame_table(name: str, frame: Any, header: Header | None = None) -> Table:
-    whole = _from_pandas(frame) if hasattr(frame, "iloc") else pa.table(frame)
+    try:
+        whole = _from_pandas(frame) if hasattr(frame, "iloc") else pa.table(frame)
+    except (pa.ArrowException, TypeError) as error:
+        raise InputError(f"{name} cannot be read as a table: {error}") from None
     return _table(name, whole.schema, partial(whole.to_batches, _PIECE_ROWS), header)
 
 
@@ -83,14 +86,15 @@ def text_of(cells: Iterable[object]) -> pa.Array:
 
 def _from_pandas(frame: Any) -> pa.Table:
     """Column by column, as Arrow refuses a whole frame for one column of mixed objects."""
-    if frame.index.dtype.kind == "M" or any(frame.index.names):
+    if str(frame.index.dtype).startswith(("datetime", "period")) or any(frame.index.names):
         frame = frame.reset_index(
             names=[name or "" for name in frame.index.names], allow_duplicates=True
         )
     columns = []
     for _, cells in frame.items():
         try:
-            columns.append(pa.array(cells))
+            is_period = str(cells.dtype).startswith("period")
+            columns.append(pa.array(cells.dt.start_time if is_period else cells))
         except (pa.ArrowException, OverflowError):
             columns.append(text_of(cells.astype(object).where(cells.notna(), None)))
     return pa.table(columns, [str(name) for name in frame.columns])

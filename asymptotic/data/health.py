@@ -29,6 +29,8 @@ class Finding(NamedTuple):
 
 def trusted_checks(trust: str | Iterable[str] | None) -> set[str]:
     names = trust.split(",") if isinstance(trust, str) else trust or ()
+    if not isinstance(names, Iterable):
+        raise InputError(f"`trust` must list some of {', '.join(CHECKS)}, not {trust}")
     return {checks.choice("trust", str(x).strip().lower().replace("_", "-"), CHECKS) for x in names}
 
 
@@ -64,10 +66,11 @@ def skipped_periods(
     numbers = set()
     for item in map(str, skip):
         try:
+            number = item
             if calendar and not item.strip().isdecimal():
                 time = instant(datetime.fromisoformat(item.strip()))
-                item = str(calendar.periods(np.array([time]))[0])
-            numbers.add(checks.count("a period in `skip`", int(item), 1, max(periods, 1)))
+                number = str(calendar.periods(np.array([time]))[0])
+            numbers.add(checks.count("a period in `skip`", int(number), 1, max(periods, 1)))
         except ValueError:
             dates = ", or their dates as in 2026-12-31" if calendar else ""
             raise InputError(

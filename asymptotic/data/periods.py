@@ -48,7 +48,7 @@ def start_time(start: object) -> datetime | None:
         text, _, zone = str(start).replace("[", " ").rstrip("]").rpartition(" ")
         if isinstance(start, datetime):
             time = start
-        elif "/" in zone[1:] and zone[0].isalpha():
+        elif text and zone[1:] and zone[0].isalpha():
             time = datetime.fromisoformat(text).replace(tzinfo=times.zone_named(zone))
         else:  # a date with an offset but no time of day would be read as a date and a time
             time = datetime.fromisoformat(re.sub(r"^(.{10}) ?(?=[-+Z])", r"\1T00:00", str(start)))
@@ -85,6 +85,8 @@ def by_date(
         raise InputError(f"{column} holds dates, so `start` must be one, not {request.start}")
     if (instants.astype("M8[ns]").astype("M8[Y]") == np.datetime64(times.NO_YEAR, "Y")).any():
         instants = _with_years(instants, start, column)
+    if start and start.hour and not (instants % DAY).any():
+        raise InputError(f"{column} has dates without times of day, so give `start` as a date too")
     if not request.is_log:
         instants = _local_midnights(instants, column, start if in_utc else None)
     days = np.unique(instants // DAY).astype("datetime64[D]")

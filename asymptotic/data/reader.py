@@ -4,6 +4,7 @@ Where a table can be read in several ways, because of its dates or because it ha
 it is read in each of them. The user is asked only if the counts differ.
 """
 
+import os
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
@@ -39,9 +40,13 @@ def read_counts(data: Tabular | Sequence[Tabular], request: Request, options: in
     sheets = [] if request.sheet is None else list(map(str, checks.several("sheet", request.sheet)))
     by_option = Arms.of(request.arms).among if request.by_period else lambda names: []
     expected = partial(is_expected, request=request)
+    sources = data if isinstance(data, list | tuple) else [data]
+    paths = [os.path.realpath(x) for x in sources if isinstance(x, str | os.PathLike)]
+    if len(set(paths)) < len(paths):
+        raise InputError("one file is given twice, so its trials would count twice")
     with ExitStack() as stack:
         tables = []
-        for one in data if isinstance(data, list | tuple) else [data]:
+        for one in sources:
             source = stack.enter_context(opened(one))
             tables += tables_in(source, expected, header, sheets, by_option)
         parts = [Roles(table, request, len(tables) > 1) for table in tables]

@@ -129,7 +129,7 @@ class Roles:
             [i for i in timeless if OUTCOME.fullmatch(keys[i]) or keys[i] in amounts]
             or [i for i in self.others if request.is_rate and self._is_time_of_outcome(i)]
             or [i for i in timeless if not _only_identifies(table, i)]
-            or [i for i in timeless if table.values[i]]
+            or [i for i in timeless if table.values[i] and len(self.others) == len(timeless)]
         )
         if len(possible) == 1 or not len(table.sample[0]):
             return Measure(possible[0] if possible else 0)
@@ -148,7 +148,7 @@ class Roles:
         table, is_outcome = self.table, bool(self.measures) and place == self.measures[0].total
         is_date = kind_of_time(table, place) == "date"
         if vocabulary.OUTCOME_TIME.fullmatch(table.keys[place]):
-            return is_date or not table.values[place]
+            return all(vocabulary.outcome(x) is None for x in table.values[place][:9])
         return is_outcome and is_date and self._request.is_rate
 
     def _kinds(self) -> list[set[str]]:
@@ -226,14 +226,7 @@ class Roles:
         table = self.table
         if self._request.id is not None:
             return self._take([table.column(self._request.id)])
-        return [
-            i
-            for i in self.others
-            if vocabulary.PERSON.fullmatch(table.keys[i])
-            or (
-                table.keys[i] in ("id", "uuid", "unit_id") and _are_mostly_distinct(table.values[i])
-            )
-        ]
+        return [i for i in self.others if _names_visitors(table.keys[i], table.values[i])]
 
     def _check_order_is_known(self) -> None:
         """Without times the rows are taken as they come, unless a column hints at another order."""
@@ -297,8 +290,12 @@ def _shared(table: Table, trials: int, total: int) -> str:
     return "_".join(words) or table.label(total)
 
 
-def _are_mostly_distinct(values: Sequence[str]) -> bool:
-    return 2 * len(set(values)) >= len(values) > 0
+def _names_visitors(name: str, values: Sequence[str]) -> bool:
+    distinct = set(values)
+    if vocabulary.PERSON.fullmatch(name):  # but not a flag such as is_new_user
+        return any(vocabulary.outcome(x) is None for x in distinct)
+    is_id = re.fullmatch(r"(.*_)?(u*id|email)", name) and not vocabulary.MAYBE_ARM.fullmatch(name)
+    return bool(is_id) and len(distinct) > 10 and 2 * len(distinct) >= len(values)
 
 
 def _only_identifies(table: Table, place: int) -> bool:

@@ -10,12 +10,13 @@ import pyarrow as pa
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats, Ints
 from asymptotic.data import cells, double_counting, periods, vocabulary
-from asymptotic.data.arms import Arms, is_old
+from asymptotic.data.arms import Arms, mentions_old
 from asymptotic.data.health import Finding
 from asymptotic.data.request import Request
 from asymptotic.data.roles import Measure, Roles
 from asymptotic.data.selection import MOST_LABELS, Selection, conditions
 from asymptotic.data.table import Chunk, by_value, is_blank
+from asymptotic.data.time_columns import happened
 from asymptotic.data.times import DateOrder
 
 
@@ -51,7 +52,7 @@ class Pass:
         self._labels: dict[str, str] = {}  # by their plain spelling, in the order of appearance
         titles = [part.table.title for part in parts if not part.tells_options_apart]
         self._titles_are_labels = len(parts) > 1 and bool(
-            request.needs_old_option or request.arms or any(map(is_old, titles))
+            request.needs_old_option or request.arms or any(map(mentions_old, titles))
         )
         if self._titles_are_labels and not request.by_period:
             raise InputError(f"{self.source} are named for two options; give only the new one's")
@@ -61,6 +62,8 @@ class Pass:
         self.rows, self.findings, self.zones = 0, list[Finding](), set[str]()
         self.undated: InputError | None = None  # for the first row without a time
         self.selection = selection = Selection(self.parts, request, self.source)
+        self._met: dict[Roles, set[int]] = {}  # the options in each table
+        self._spans: dict[Roles, tuple[float, float]] = {}
         self._segments = double_counting.Segments(request.all_rows)
         for part in self.parts:
             table = part.table
@@ -81,11 +84,18 @@ class Pass:
                     yield from self._rows(part, chunk, numbers)
         selection.check()
         self.findings += self._segments.findings()
+        if not request.all_rows and (request.is_log or not request.by_period):
+            self.findings += double_counting.overlaps(self._spans, self._met, request.is_log)
 
     def _rows(self, part: Roles, chunk: Chunk, numbers: dict[int, cells.Numbers]) -> Iterator[Rows]:
         times, visitors = self._times(part, chunk), [chunk.columns[i] for i in part.visitors]
+        if times is not None and len(self.parts) > 1 and part.times and not visitors:
+            low, high = self._spans.get(part, (np.inf, -np.inf))
+            self._spans[part] = min(low, times.min()), max(high, times.max())
         for measure in part.measures:
             options = self._options(part, chunk, measure)
+            if len(self.parts) > 1:
+                self._met.setdefault(part, set()).update(np.unique(options).tolist())
             if self.request.is_log:
                 trials, totals, squares = self._outcomes(part, chunk, numbers[measure.total])
             else:
@@ -139,10 +149,7 @@ class Pass:
     ) -> tuple[Floats, Floats, Floats | None]:
         place, ones = part.measures[0].total, np.broadcast_to(1.0, len(chunk.lines))
         if part.outcome_is_a_time:
-            column = chunk.columns[place]
-            wrong = ~by_value(column, lambda x: not x or any(map(str.isdigit, x)), bool)
-            part.table.refuse(chunk, wrong, place, "is neither a time nor a blank")
-            return ones, 1.0 - is_blank(column), None
+            return ones, happened(part.table, chunk, place), None
         if self.request.is_rate:
             return ones, cells.outcomes(part.table, chunk, place), None
         found = amounts.read(chunk)
@@ -195,9 +202,11 @@ class Pass:
                 f"options; {remedy}",
                 choices={"where": conditions({column: met} if column else {})},
             )
-        labels = met
+        labels, arms = met, Arms.of(self.request.arms)
         if len(self.request.columns or ()) <= 2 or not met:
-            labels = Arms.of(self.request.arms).ordered(met, self.holder, column and f"{column}=")
+            labels = arms.ordered(met, self.holder, column and f"{column}=")
+        elif arms.named(met) == met[::-1]:
+            raise InputError("`columns` and `arms` disagree on which option is the old one")
         if len(labels) > most:
             raise InputError(f"the plan compares {most} options, but `arms` lists {len(labels)}")
         return labels, np.array([len(labels) - 1 - labels[::-1].index(x) for x in met], np.int64)

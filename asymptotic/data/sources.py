@@ -41,7 +41,7 @@ class Source(NamedTuple):
 
 
 def is_frame(data: object) -> bool:
-    return hasattr(data, "columns")
+    return hasattr(data, "collect_schema") or hasattr(data, "columns")
 
 
 def is_tabular(data: object) -> bool:
@@ -53,7 +53,8 @@ def is_tabular(data: object) -> bool:
 @contextmanager
 def opened(data: Tabular) -> Iterator[Source]:
     if is_frame(data):
-        yield Source("the data frame", data)
+        collected = getattr(type(data), "collect", lambda frame: frame)  # of a lazy frame
+        yield Source("the data frame", collected(data))
         return
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"give a file's path or a data frame, not a {type(data).__name__}")

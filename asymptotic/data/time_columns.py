@@ -97,6 +97,25 @@ class TimeColumn(NamedTuple):
         return {x: read for x, read in ranked if np.ptp(read) <= np.ptp(ranked[0][1]) + SAME_YEAR}
 
 
+def happened(table: Table, chunk: Chunk, place: int) -> np.ndarray:
+    """1 where a column such as converted_at holds a time, and 0 where it is blank."""
+    blank = is_blank(chunk.columns[place])
+    filled, wrong = chunk.where(~blank), []
+    for order in DATE_ORDERS if len(filled.lines) else ():
+        try:
+            instants = TimeColumn(table, place)._read(filled, order, UTC, dated=True).instants
+        except BadRow as bad:
+            wrong.append(bad.row)
+            continue
+        is_placeholder = abs(instants) < SAME_YEAR  # systems write the first day of 1970 for none
+        wrong = np.flatnonzero(is_placeholder)[:1].tolist()
+        break
+    if wrong:
+        reason = "is no time of an outcome; leave the cell blank where there was none"
+        raise table.fault(filled, max(wrong), place, reason)
+    return 1.0 - blank
+
+
 def _numbers(column: pa.Array) -> np.ndarray:
     if column.type == pa.string():
         column = compute.replace_substring(column, ",", ".")

@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute
 
+from asymptotic.core.text import counted
 from asymptotic.data.health import Finding
 from asymptotic.data.rows import Rows
 from asymptotic.data.table import as_text, is_blank
@@ -20,6 +21,7 @@ Prints = NDArray[np.uint64]
 _RANGES = np.arange(64, dtype=np.uint64) << np.uint64(58)  # of fingerprints, compared in turn
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it spreads nearby values over all 64 bits
 _LONGEST_ID = 128  # bytes that count
+_MOST_VISITS = 100
 
 
 def fingerprints(ids: pa.Array) -> Prints:
@@ -75,49 +77,65 @@ class Repeats:
 
     def __init__(self, stream: Iterable[Rows], which: int, repeated: Prints) -> None:
         found: list[tuple[np.ndarray, ...]] = []
-        self._example, before = "", 0
+        ids, before = [], 0
         for rows in stream:
             if which < len(rows.visitors):
                 prints = fingerprints(rows.visitors[which])
                 chosen = np.flatnonzero(compute.is_in(prints, pa.array(repeated)))
                 times = np.zeros(len(prints)) if rows.times is None else rows.times
-                columns = prints, times, rows.options, rows.totals
+                columns = rows.lines, prints, times, rows.options, rows.totals
                 found.append((before + chosen, *(x[chosen] for x in columns)))
-                if len(chosen) and not self._example:
-                    table, place = rows.part.table, rows.part.visitors[which]
-                    self._column, visitor = table.label(place), rows.visitors[which][chosen[0]]
-                    self._example = (
-                        f"{str(visitor)!r} at line {rows.lines[chosen[0]]} of {table.name}"
-                    )
+                ids.append(as_text(rows.visitors[which].take(chosen)))
+                self._column = rows.part.table.label(rows.part.visitors[which])
             before += len(rows.lines)
-        numbers, prints, times, options, totals = [np.r_[x] for x in zip(*found, strict=True)]
+        numbers, lines, prints, times, options, totals = [
+            np.r_[x] for x in zip(*found, strict=True)
+        ]
         order = np.lexsort((totals, times, prints))
-        self._numbers, prints, times, self._options, self._totals = (
-            x[order] for x in (numbers, prints, times, options, totals)
+        self._numbers, self._lines, prints, times, self._options, self._totals = (
+            x[order] for x in (numbers, lines, prints, times, options, totals)
         )
+        self._ids, self._rows = pa.chunked_array(ids).take(order), before
         self._is_first = np.r_[True, prints[1:] != prints[:-1]]
         same = (times[1:] == times[:-1]) & (self._totals[1:] == self._totals[:-1])
         self._is_copy = np.r_[False, same] & ~self._is_first
         self.extra_rows = int(np.count_nonzero(~self._is_first))
 
+    def _example(self, among: np.ndarray) -> str:
+        row = np.flatnonzero(among)[self._numbers[among].argmin()]
+        return (
+            f"{self._ids[row].as_py()!r} in the column {self._column!r} at line {self._lines[row]}"
+        )
+
     def findings(self, merged: bool) -> Iterator[Finding]:
         visitor = np.cumsum(self._is_first) - 1
         elsewhere = self._options != self._options[self._is_first][visitor]
-        where = f"by the column {self._column!r}"
+        rows_each = np.bincount(visitor)
+        if rows_each.max() > max(_MOST_VISITS, self._rows / 100):
+            yield Finding(
+                "duplicates",
+                f"{rows_each.max():,} rows have one id, "
+                f"{self._example(visitor == rows_each.argmax())}. It seems to stand for visitors who are not known.",
+                "Leave such cells blank",
+            )
         if on_both := len(np.unique(visitor[elsewhere])):
             yield Finding(
                 "both-options",
-                f"{on_both:,} visitors are on more than one option, {where}. The assignment may "
-                "not stick, and then the options are not compared fairly.",
+                f"{counted(on_both, 'visitor is', 'visitors are')} on more than one option, such "
+                f"as {self._example(elsewhere)}. The assignment may not stick, and then the "
+                "options are not compared fairly.",
                 "Fix the assignment, or remove those visitors",
             )
-        extra = int(np.count_nonzero(~self._is_first & (merged | ~elsewhere)))
-        message = f"{extra:,} rows repeat a visitor, {where}, such as {self._example}"
-        if merged:
-            yield Finding("duplicates", f"{message}. Each visitor counts once, at the first visit.")
-        elif extra:
-            remedy = f"Count each visitor once with `id` {self._column!r}"
-            yield Finding("duplicates", f"{message}. They may have been exported twice.", remedy)
+        if (extra := ~self._is_first & (merged | ~elsewhere)).any():
+            rows = counted(int(extra.sum()), "row repeats", "rows repeat")
+            after = (
+                "Each counts once, at the first visit" if merged else "The export may be at fault"
+            )
+            yield Finding(
+                "duplicates",
+                f"{rows} a visitor, such as {self._example(extra)}. {after}.",
+                "" if merged else f"Count each visitor once with `id` {self._column!r}",
+            )
 
     def merged(self, stream: Iterable[Rows], is_rate: bool) -> Iterator[Rows]:
         """With only the first row of each visitor. It has any success of the others, or the sum

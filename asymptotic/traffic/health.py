@@ -19,9 +19,10 @@ from asymptotic.traffic.plan import Plan
 
 _ROUNDED_SHARE = 0.001  # assignment by hashing gives a share only so exactly
 _STRAGGLERS = 0.01  # of the visitors may still reach an option that is switched off
-_GROSS, _GROSS_IF_NOISY = 1.5, 3.0  # factors by which one period's comparison is off
+# Factors by which a period's comparison is off: from the others', and from all that is plausible.
+_GROSS, _GROSS_IF_NOISY, _GROSS_ALONE = 1.5, 3.0, 3.5
 _BASELINE_SURELY = 4.0  # standard errors; there is one sum to watch, and not one for each period
-_WHALE_DEVIATIONS, _WHALE_RATIO, _WHALE_ERRORS, _MOST_WHALES = 20, 10, 6, 3
+_WHALE_DEVIATIONS, _WHALE_RATIO, _WHALE_ERRORS, _MOST_WHALES = 20, 10, 6, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +74,14 @@ class Health:
 
     def _start(self) -> Iterator[Finding]:
         old, new = self.rows[:, 0], self.rows[:, 2]
-        running = np.flatnonzero(new > (old + new) * self.plan.first_share / 10)
+        share, load = self.plan.first_share, (old + new) / self.plan.experiment.sizes[: len(old)]
+        running = np.flatnonzero(
+            (new > (old + new) * share / 10) & (load > load.max(initial=0) / 50)
+        )
         before = int(running[0]) if len(running) else len(old)
-        if self.plan.first_share and (old[:before] * self.plan.first_share > 10).any():
+        is_late = len(running) and self.seen.request.start is None
+        is_late = is_late and not set(range(1, before + 1)) <= set(self.skipped)
+        if share and (is_late or (old[:before] * share > 10).any()):
             yield Finding(
                 "start",
                 f"The new option has next to no visitors in {periods(range(1, before + 1))}, "
@@ -146,7 +152,8 @@ class Health:
             spread = effect.variance_within(self.plan, known[: len(squares)], squares) or 0
             deviation, size = max(math.sqrt(spread), experiment.deviation), abs(whale.value)
             others = [abs(x.value) for x in largest if abs(x.value) < size]
-            is_apart = size > _WHALE_RATIO * max(others, default=math.inf)
+            ratio = _WHALE_RATIO / 2 if size > 100 * deviation else _WHALE_RATIO
+            is_apart = size > ratio * max(others, default=math.inf)
             is_huge = size > _WHALE_ERRORS * deviation * math.sqrt(known[:, ::2].sum())
             if size < _WHALE_DEVIATIONS * deviation or not (is_apart or is_huge):
                 continue
@@ -194,7 +201,8 @@ class Health:
         trials, totals = known[:, ::2], known[:, 1::2]
         mean = totals.sum() / max(trials[totals != 0].sum(), 1)
         exponents = trials * mean**2 / (mean**2 + self.plan.experiment.deviation**2)
-        found = ((totals == 0) & (exponents > 15) & (totals.min(initial=0) >= 0)).any(axis=1)
+        is_empty = totals == 0 if self.squares is None else self.squares == 0
+        found = (is_empty & (exponents > 15) & (totals.min(initial=0) >= 0)).any(axis=1)
         return (
             int(found.argmax()) if found.any() and self.plan.experiment.baseline is None else None
         )
@@ -216,22 +224,26 @@ class Health:
             return np.any([(x >= 0) & (factor * x < due) for x, due in pairs], axis=0)
 
         plausible = effects.clip(*experiment.effect)
-        errors = abs(effects - plausible) * np.sqrt(weights / variances)
-        suspect = (errors > SURELY) & is_gross(plausible, 2 * _GROSS_IF_NOISY)
-        if len(places) > 1:
-            rest = weights.sum() - weights
-            usual = (weights @ effects - weights * effects) / rest
-            errors = abs(effects - usual) / np.sqrt(variances / weights + variances.mean() / rest)
-            residuals = np.sort(abs(effects - np.median(effects)) * np.sqrt(weights / variances))
-            scatter = 1.5 * np.median(residuals[1:-1]) if len(places) > 2 else 1.0
-            # Without a gross factor, the scatter must be known well enough to say so.
-            is_far = errors > (SURELY + 60 / len(places)) * max(scatter, 1)
-            is_far &= experiment.baseline is None
-            is_far |= is_gross(usual, _GROSS_IF_NOISY if is_noisy else _GROSS)
-            suspect |= is_far & (errors > SURELY * max(scatter, 1))
+        beyond = abs(effects - plausible) * np.sqrt(weights / variances)
+        if (found := (beyond > SURELY) & is_gross(plausible, _GROSS_ALONE)).any():
+            return int(places[found.argmax()])
+        # Each is held against the others, or only against those that the plan's range allows.
+        trusted = beyond < 2 if (beyond < 2).any() else np.ones(len(places), bool)
+        rest = weights @ trusted - weights * trusted
+        usual = (weights * trusted @ effects - weights * trusted * effects) / rest.clip(1e-9)
+        errors = abs(effects - usual) / np.sqrt(
+            variances / weights + variances.mean() / rest.clip(1e-9)
+        )
+        residuals = (effects - np.median(effects[trusted])) * np.sqrt(weights / variances)
+        inner = np.sort(abs(residuals[trusted]))[1 : -1 if trusted.all() else None]
+        errors /= max(1.5 * np.median(inner), 1) if len(inner) else 1
+        # Without a gross factor it takes more, the less is known of the periods' scatter.
+        is_far = errors > SURELY + np.where(trusted, 60 / len(places), SURELY)
+        is_far &= experiment.baseline is None
+        is_far |= (errors > SURELY) & is_gross(usual, _GROSS_IF_NOISY if is_noisy else _GROSS)
         # Of two periods that disagree, the one with the larger effect is to blame.
-        blame = errors if len(places) > 2 else abs(effects)
-        return int(places[np.argmax(blame * suspect)]) if suspect.any() else None
+        blame = (errors if len(places) > 2 else abs(effects)) + 1e6 * ~trusted
+        return int(places[np.argmax(blame * is_far)]) if is_far.any() else None
 
     def _variances(self, known: Floats) -> Floats:
         """Of one outcome in each period. It errs on the high side, as counts are skewed."""
@@ -242,9 +254,11 @@ class Health:
         squares = totals if self.squares is None else np.resize(self.squares, totals.shape)
         both = np.maximum(trials.sum(axis=1), 1)
         own = squares / np.maximum(trials, 1) - (totals / np.maximum(trials, 1)) ** 2
+        pooled = squares.sum(axis=1) / both - (totals.sum(axis=1) / both) ** 2
+        if experiment.p is None and not self.seen.request.is_log:  # or one amount excuses itself
+            own, pooled = np.minimum(own, 9 * planned[:, None]), np.minimum(pooled, 9 * planned)
         if experiment.baseline is not None:
             return np.maximum(own[:, 1], planned)
-        pooled = squares.sum(axis=1) / both - (totals.sum(axis=1) / both) ** 2
         unpooled = (own * trials[:, ::-1]).sum(axis=1) / both
         return np.max([pooled, unpooled, planned * (1 if experiment.p is None else 0.1)], axis=0)
 

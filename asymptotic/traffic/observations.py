@@ -10,6 +10,7 @@ import pyarrow as pa
 from asymptotic.core.errors import InputError
 from asymptotic.data import by_period
 from asymptotic.data.counts import Counts
+from asymptotic.data.frames import text_of
 from asymptotic.data.reader import read_counts
 from asymptotic.data.request import Request
 from asymptotic.data.sources import is_tabular
@@ -40,7 +41,7 @@ def observe(experiment: Experiment, data: Any, request: Request) -> Observations
     if request.cap is not None and request.is_rate:
         raise InputError("`cap` goes with amounts, and this plan is for a rate")
     if isinstance(data, list) and data and isinstance(data[0], Mapping):
-        data = pa.Table.from_pylist(data)
+        data = pa.table({name: text_of(row.get(name) for row in data) for name in data[0]})
     if not is_tabular(data):
         counts = _plain_rows(data, request)
         return Observations(counts, len(counts.trials), False, request)

@@ -206,3 +206,28 @@ def test_a_column_of_deviations_gives_the_logs_interval():
     counts = visits.groupby(["day", "arm"]).revenue.agg(users="size", revenue="sum", sd="std")
     from_log = monitor(AMOUNTS, visits).effect
     assert monitor(AMOUNTS, per_period=counts).effect == pytest.approx(from_log)
+
+
+@pytest.mark.parametrize("none", ["1970-01-01 00:00:00", "0000-00-00 00:00:00", "NULL"])
+def test_a_placeholder_for_no_time_is_no_conversion(none):
+    with pytest.raises(InputError, match=r"line 2.*leave the cell blank"):
+        asymptotic.read_outcomes(saved("id,converted_at", f"a,{none}", "b,2026-03-01 10:00:00"))
+
+
+def test_outcomes_still_to_come_are_not_taken_for_zeros():
+    lines = [f"p{i},{x}" for i, x in enumerate(["1", "", "1", "", "1", *[""] * 50])]
+    with pytest.raises(InputError, match=r"line 3.*a blank"):
+        asymptotic.read_outcomes(saved("patient,response", *lines))
+
+
+def test_a_blank_segment_is_left_out_only_if_it_is_the_sum():
+    halves = [f"{x},{land}" for land in ("DE", "FR") for x in long([(250, 25, 250, 30)] * 2)]
+    for row, lead in ((500, 50, 500, 60), 5), ((100, 10, 100, 10), 5), ((100, 10, 100, 12), 6):
+        path = saved(f"{LONG},country", *halves, *(f"{x}," for x in long([row] * 2)))
+        assert monitor(PLAN, per_period=path).lead == pytest.approx(lead)
+
+
+def test_periods_of_pandas_and_lazy_frames():
+    frame = pd.read_csv(path := saved(LONG, *long()), parse_dates=["date"])
+    assert is_right(monitor(PLAN, per_period=frame.assign(date=frame.date.dt.to_period("D"))))
+    assert is_right(monitor(PLAN, per_period=pl.scan_csv(path)))

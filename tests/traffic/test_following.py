@@ -211,7 +211,9 @@ def test_a_missing_running_total_is_no_surge_and_no_departure():
 
 def test_the_new_option_alone_cannot_outgrow_a_period():
     def counts(*trials):
-        return saved("date,visitors,clicks", *(f"{day(k)},{n},50" for k, n in enumerate(trials)))
+        return saved(
+            "date,visitors,clicks", *(f"{day(k)},{n},{n // 10}" for k, n in enumerate(trials))
+        )
 
     plan = a_plan(baseline=0.1)
     assert monitor(plan, per_period=counts(100, 500, 990, 1010)).period == 5

@@ -58,6 +58,12 @@ def test_an_outage_in_the_very_first_period():
     assert "period 1" in refusal("outage", LARGE, per_period=[(10000, 1000, 10000, 0)])
 
 
+@pytest.mark.parametrize("good", [1, 2, 3])
+def test_a_lasting_outage_is_not_blamed_on_the_sound_periods(good):
+    rows = [*[DAY] * good, *[(10000, 400, 10000, 1000)] * 3]
+    assert int(refusal("outage", LARGE, per_period=rows).split()[2]) > good
+
+
 def test_an_outage_in_a_designs_counts():
     design, rows = (
         asymptotic.design(0.3, 3000, batch=200),
@@ -78,7 +84,7 @@ def test_visitors_counted_twice(spell):
     clean["user_id"] = clean.user_id.map(spell)
     again = clean[clean.converted & (clean.arm == "old")][:20]
     twice = pd.concat([again.assign(day=3), clean])
-    assert "20 rows repeat a visitor, by the column 'user_id'" in refusal("duplicates", PLAN, twice)
+    assert "20 rows repeat a visitor" in refusal("duplicates", PLAN, twice)
     assert monitor(PLAN, twice, id="user_id").rows.tolist() == monitor(PLAN, clean).rows.tolist()
     choice = {"where": {"arm": "old"}, "time": "day"}
     with pytest.raises(InputError, match="`id` 'user_id'"):
@@ -98,7 +104,22 @@ def test_a_visitors_amounts_add_up_but_a_copy_does_not():
 def test_repeats_are_found_across_the_pieces_of_a_long_log(monkeypatch):
     monkeypatch.setattr("asymptotic.data.frames._PIECE_ROWS", 64)
     frame = visits(converted=0, user_id=[f"u{i}" for i in [*range(2999), 1]])
-    assert "1 rows repeat" in refusal("duplicates", PLAN, frame)
+    assert "1 row repeats" in refusal("duplicates", PLAN, frame)
+
+
+def test_which_columns_name_visitors():
+    frame = visits(converted=0, is_new_user=[0, 1, 1] * 1000).rename(columns={"user_id": "my_id"})
+    assert monitor(PLAN, frame).warnings == ()
+    assert "'my_id'" in refusal("duplicates", PLAN, pd.concat([frame, frame[-9:]]))
+    frame["my_id"] = ["NULL" if i % 7 == 0 else i for i in frame.my_id]
+    with pytest.raises(InputError, match="429 rows have one id, 'NULL'"):
+        monitor(PLAN, frame, id="my_id")
+
+
+def test_logs_that_overlap():
+    frame = visits(converted=0).drop(columns="user_id")
+    assert monitor(PLAN, [frame[:1000], frame[1000:]]).warnings == ()
+    refusal("duplicates", PLAN, [frame, frame[1000:]])
 
 
 def test_visitors_on_both_options():
@@ -121,13 +142,16 @@ def test_a_baseline_that_the_data_contradict():
     assert monitor(plan, per_period=[(5000, 160, 5000, 180)]).warnings == ()
 
 
-def test_days_before_the_new_option_began():
-    path = saved(LONG, *long([*[(20000, 2000, 0, 0)] * 7, DAY]))
+@pytest.mark.parametrize("before", [(20000, 2000, 0, 0), (4, 0, 3, 1), (0, 0, 0, 0)])
+def test_days_before_the_new_option_began(before):
+    path = saved(LONG, *long([*[before] * 7, DAY]))
     assert "`start` 2026-03-17" in refusal("start", LARGE, per_period=path)
     assert monitor(LARGE, per_period=path, start="2026-03-17").period == 2
 
 
 def test_reversed_options():
+    for labels in ("Control (A)", "Variant B"), ("holdout", "treatment"):
+        refusal("arms", PLAN, per_period=saved(LONG, *long(labels=labels)), arms=labels[::-1])
     refusal("arms", PLAN, per_period=saved(LONG, *long()), arms="variant=new,control")
     path = saved("new_n,new_k,control_n,control_k", "500,50,500,60")
     refusal("arms", PLAN, per_period=path, columns=["new_n", "new_k", "control_n", "control_k"])
