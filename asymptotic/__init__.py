@@ -5,6 +5,17 @@ Each name is imported on first use, so importing the package costs next to nothi
 
 import lazy_loader
 
+from asymptotic.core.notebook import Displayed
+
 __version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def _summary(result: object) -> str:
+    from asymptotic.answers.notebook import summary
+
+    return summary(result)
+
+
+Displayed.summary = _summary

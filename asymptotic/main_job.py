@@ -11,13 +11,14 @@ import numpy as np
 from matplotlib.image import imread
 
 from asymptotic import plots
-from asymptotic.answers import convergence_files
-from asymptotic.core import checks, output
+from asymptotic.answers.studies import convergence_files
+from asymptotic.core import checks
 from asymptotic.core.types import Progress, silent, stretch
+from asymptotic.io import output
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
+from asymptotic.limit.known.solution import solve_limit
 from asymptotic.limit.regret import LimitRegret, limit_regret
 from asymptotic.limit.risk_surface import risk_surface
-from asymptotic.limit.solution import solve_limit
 from asymptotic.one_armed.recursions.bayes import bayes_risk
 from asymptotic.studies.convergence import Validation, exact_boundary, validate
 from asymptotic.studies.history import HistoryCurve, constant_by_history

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from asymptotic import Experiment, Plan, ShareTable
-from asymptotic.traffic.table import Bands
+from asymptotic.traffic.rule.table import Bands
 
 ROWS = [(500, 50, 500, 60), (500, 52, 500, 55), (250, 24, 750, 80), (250, 9, 750, 10)]
 LONG, WIDE = "date,variant,visitors,conversions", "date,a_visitors,a_clicks,b_visitors,b_clicks"

@@ -6,12 +6,12 @@ import asymptotic
 from asymptotic import ConvergenceError
 from asymptotic.core.bounds import checked_lower
 from asymptotic.minimax import bernstein
-from asymptotic.one_armed import two_point
-from asymptotic.one_armed.game import OneArmGame
-from asymptotic.one_armed.limited_game import LimitedGame
-from asymptotic.traffic import planning
-from asymptotic.traffic.game import TableGame
-from asymptotic.two_armed.game import TwoArmGame
+from asymptotic.one_armed.solve import two_point
+from asymptotic.one_armed.solve.game import OneArmGame
+from asymptotic.one_armed.solve.limited_game import LimitedGame
+from asymptotic.traffic.solve import planning
+from asymptotic.traffic.solve.game import TableGame
+from asymptotic.two_armed.solve.game import TwoArmGame
 
 
 def a_plan(periods=4):

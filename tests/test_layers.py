@@ -1,80 +1,91 @@
-"""Imports point one way. docs/code-map.md says what each part is for."""
+"""Imports point one way, with no exception. docs/code-map.md says what each part is for."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "asymptotic"
-# A part may import only from the layers before its own.
+# A part may import only from the layers before its own. The same goes within each problem.
 LAYERS = [
     {"core"},
+    {"io"},
     {"minimax", "data"},
     {"limit"},
     {"one_armed", "two_armed", "finite_memory", "traffic"},
-    {"studies", "any_rule"},
+    {"studies", "evaluation", "monitoring", "rule_files"},
     {"plots"},
     {"answers"},
     {"main_job"},
     {"web"},
     {"cli"},
 ]
-LEVEL = {part: level for level, layer in enumerate(LAYERS) for part in layer}
-# A notebook asks a result itself for its summary, so one method calls on a later layer.
-NOTEBOOK_HOOK = "asymptotic.answers.notebook.summary"
+WITHIN_A_PROBLEM = [{"recursions"}, {"rule"}, {"solve", "follow"}, {"evaluate"}]
 
 
-def imported_by(pattern):
-    """The dotted names that the files matching a pattern import."""
-    files = list(PACKAGE.glob(pattern))
-    assert files, pattern
-    names = set()
-    for node in (node for file in files for node in ast.walk(ast.parse(file.read_text("utf-8")))):
+def name_of(path):
+    return ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__")
+
+
+TREES = {
+    name_of(path): ast.parse(path.read_text("utf-8"))
+    for path in PACKAGE.rglob("*.py")
+    if path.parent != PACKAGE or not path.name.startswith("_")
+}
+STUB = ast.parse((PACKAGE / "__init__.pyi").read_text("utf-8")).body
+HOMES = {x.names[0].name: x.module or x.names[0].name for x in STUB if hasattr(x, "names")}
+
+
+def imported_by(module):
+    """All that it imports, even within a function or through a public name of the package."""
+    for node in ast.walk(TREES[module]):
         if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, "imports are absolute"
-            names |= {f"{node.module}.{alias.name}" for alias in node.names}
-    return names
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "asymptotic":
+            yield f"asymptotic.{node.attr}"
 
 
-def parts_of_ours(names):
-    return {name.split(".")[1] for name in names if name.startswith("asymptotic.")}
+def ours(module):
+    names = [x.split(".", 1)[1] for x in imported_by(module) if x.startswith("asymptotic.")]
+    names = [HOMES.get(name, name) for name in names if name != "__version__"]
+    return {name if name in TREES else name.rpartition(".")[0] for name in names} - {module}
 
 
-def test_every_part_has_a_layer():
-    assert {p.stem for p in PACKAGE.glob("[a-z]*") if p.suffix != ".typed"} == set(LEVEL)
+def against_the_order(layers, part_of):
+    level = {part: i for i, layer in enumerate(layers) for part in layer}
+    pairs = ((module, other) for module in TREES for other in ours(module))
+    parts = ((pair, *map(part_of, pair)) for pair in pairs)
+    return [pair for pair, a, b in parts if a and b and a != b and level[b] >= level[a]]
 
 
-@pytest.mark.parametrize("part", sorted(LEVEL))
-def test_part_imports_only_lower_layers(part):
-    pattern = f"{part}/**/*.py" if (PACKAGE / part).is_dir() else f"{part}.py"
-    excused = {NOTEBOOK_HOOK} if part == "core" else set()
-    used = parts_of_ours(imported_by(pattern) - excused) - {part, "__version__"}
-    assert {other for other in used if LEVEL[other] >= LEVEL[part]} == set()
+def test_parts_import_only_earlier_layers():
+    assert against_the_order(LAYERS, lambda name: name.split(".")[0]) == []
 
 
-def test_the_notebook_hook_is_imported_in_one_method_and_nowhere_else():
-    files = [
-        f.name for f in PACKAGE.glob("core/*.py") if NOTEBOOK_HOOK in imported_by(f"core/{f.name}")
-    ]
-    assert files == ["notebook.py"]
-    tree = ast.parse((PACKAGE / "core/notebook.py").read_text("utf-8"))
-    owners = [
-        getattr(node, "name", "the module")
-        for node in ast.walk(tree)
-        for child in ast.iter_child_nodes(node)
-        if isinstance(child, ast.ImportFrom) and child.module.startswith("asymptotic.answers")
-    ]
-    assert owners == ["_repr_html_"]
+@pytest.mark.parametrize("problem", ["one_armed", "two_armed", "traffic"])
+def test_each_problem_is_laid_out_alike(problem):
+    def part_of(name):
+        return name.split(".")[1] if name.startswith(f"{problem}.") else None
+
+    assert against_the_order(WITHIN_A_PROBLEM, part_of) == []
 
 
-@pytest.mark.parametrize("pattern", ["one_armed/recursions/*.py", "two_armed/*.py"])
-def test_exact_recursions_do_not_import_the_limit(pattern):
+def test_no_files_import_each_other_in_a_circle():
+    assert set(TopologicalSorter({x: ours(x) for x in TREES}).static_order()) == set(TREES)
+
+
+def test_exact_recursions_do_not_import_the_limit():
     """That is what makes their agreement evidence."""
-    assert "limit" not in parts_of_ours(imported_by(pattern))
+    exact = [x for x in TREES if x.startswith(("one_armed.recursions", "two_armed"))]
+    assert exact and not [x for module in exact for x in ours(module) if x.startswith("limit")]
 
 
 def test_answers_know_no_front_end():
-    libraries = {name.split(".")[0] for name in imported_by("answers/**/*.py")}
-    assert not libraries & {"click", "shiny", "tqdm"}
+    used = {
+        x.split(".")[0] for name in TREES if name.startswith("answers") for x in imported_by(name)
+    }
+    assert "asymptotic" in used and not used & {"click", "shiny", "tqdm"}

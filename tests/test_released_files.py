@@ -11,8 +11,8 @@ from pytest import approx
 
 import asymptotic
 from asymptotic import Problem
-from asymptotic.core import json_text
-from asymptotic.one_armed.design_file import to_record
+from asymptotic.io import json_text
+from asymptotic.one_armed.rule.design_file import to_record
 
 DATA = Path(__file__).parent / "saved"
 PROBLEMS = {
@@ -123,7 +123,7 @@ def test_a_design_opens_after_problems_gain_an_input(name, monkeypatch, tmp_path
     class Later(Problem):
         another_input: int = 0
 
-    monkeypatch.setattr("asymptotic.one_armed.design_file.Problem", Later)
+    monkeypatch.setattr("asymptotic.one_armed.rule.design_file.Problem", Later)
     design = asymptotic.load_design(DATA / name)
     assert design.problem.another_input == 0
 

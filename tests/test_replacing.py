@@ -12,7 +12,7 @@ from pytest import approx
 import asymptotic
 from asymptotic import ConvergenceError, InputError, StoppingTable
 from asymptotic.finite_memory.named import named_rule
-from asymptotic.traffic.table import Bands, ShareTable
+from asymptotic.traffic.rule.table import Bands, ShareTable
 
 EVEN = Bands((0.5,))
 
@@ -91,7 +91,7 @@ def test_a_design_in_another_problem():
     copy = replace(a_design(), problem=replace(a_design().problem, p=0.3))
     worst = plain.regret(copy.table, 0.3, 20, np.linspace(0, 1, 2001)).max()
     assert copy.table_regret == approx(worst, rel=1e-5)
-    assert copy.lower == approx(asymptotic.design(0.3, 20, batch=5).lower)
+    assert copy.lower == 0 < a_design().lower
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from pytest import approx
 
 import asymptotic
 from asymptotic.core.types import silent
-from asymptotic.one_armed.design import solve_design
+from asymptotic.one_armed.solve.minimax import solve_design
 
 BLOCK = 100  # problems to a test
 

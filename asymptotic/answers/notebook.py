@@ -8,30 +8,28 @@ from dataclasses import replace
 import numpy as np
 
 import asymptotic
-from asymptotic.answers import (
-    baseline,
+from asymptotic.answers import finite_memory, html, wording
+from asymptotic.answers.answer import Block, Display, Paragraph, Table
+from asymptotic.answers.limit import baseline, constant
+from asymptotic.answers.one_armed import (
     by_rate,
-    constant,
-    convergence,
     evaluation,
-    html,
-    memory_price,
-    memory_rule,
     monitoring,
-    plan_evaluation,
-    plan_monitoring,
-    share_rule,
-    split_convergence,
-    steady_convergence,
     stopping_protocol,
     stopping_rule,
     trial,
-    two_arm_bayes,
-    two_arm_minimax,
-    wording,
 )
-from asymptotic.answers.answer import Block, Display, Paragraph, Table
-from asymptotic.one_armed.table_file import how_to_read
+from asymptotic.answers.studies import (
+    convergence,
+    memory_price,
+    split_convergence,
+    steady_convergence,
+)
+from asymptotic.answers.traffic import evaluation as plan_evaluation
+from asymptotic.answers.traffic import monitoring as plan_monitoring
+from asymptotic.answers.traffic import share_rule
+from asymptotic.answers.two_armed import two_arm_bayes, two_arm_minimax
+from asymptotic.one_armed.rule.table_file import how_to_read
 
 NAMES = {"table": html.code("save_table"), "json": html.code("prior")}
 """Python's own names for what is an option on the command line."""
@@ -126,4 +124,4 @@ def _memory(result: asymptotic.MemoryEvaluation) -> Sequence[Block]:
     """The answer has words for one set of rates, and Python may have given an array of them."""
     if result.regret is not None and np.ndim(result.regret):
         result = replace(result, payoff=None, regret=None)
-    return memory_rule.answer(result).with_lead
+    return finite_memory.answer(result).with_lead

@@ -5,21 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import asymptotic
-from asymptotic.answers import (
-    design,
-    evaluation,
-    html,
-    monitoring,
-    plan,
-    plan_evaluation,
-    plan_monitoring,
-    side_by_side,
-)
+from asymptotic.answers import html
 from asymptotic.answers.answer import Answer
 from asymptotic.answers.notebook import NAMES
+from asymptotic.answers.one_armed import design, evaluation, monitoring, side_by_side
+from asymptotic.answers.traffic import evaluation as plan_evaluation
+from asymptotic.answers.traffic import monitoring as plan_monitoring
+from asymptotic.answers.traffic import plan
 from asymptotic.core.errors import InputError
-from asymptotic.core.output import REPORT_SUFFIXES, PathLike, check_target, write_text
-from asymptotic.traffic.evaluation import evaluate_plan
+from asymptotic.io.output import REPORT_SUFFIXES, PathLike, check_target, write_text
+from asymptotic.traffic.evaluate.evaluation import evaluate_plan
 
 
 def save_report(result: object, path: PathLike, *, command: str = "") -> None:

@@ -9,7 +9,7 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar, show
-from asymptotic.core.output import check_distinct
+from asymptotic.io.output import check_distinct
 
 
 @options.command()
@@ -48,7 +48,8 @@ def evaluate(
 
     --until names the last look of a table, and --type-1-error limits the rivals.
     """
-    from asymptotic.answers import evaluation, plan_evaluation, side_by_side
+    from asymptotic.answers.one_armed import evaluation, side_by_side
+    from asymptotic.answers.traffic import evaluation as plan_evaluation
 
     check_distinct([plot, html], [file, *more_files])
     rules = {name: asymptotic.read_rule(name) for name in dict.fromkeys([file, *more_files])}

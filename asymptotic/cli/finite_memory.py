@@ -10,8 +10,8 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar, show
-from asymptotic.core import file_kinds
-from asymptotic.core.output import check_distinct
+from asymptotic.io import kinds
+from asymptotic.io.output import check_distinct
 
 
 def _name_or_file(rule: str) -> asymptotic.MemoryRule | str:
@@ -32,7 +32,7 @@ def _name_or_file(rule: str) -> asymptotic.MemoryRule | str:
 @click.option(
     "--out",
     metavar="FILE",
-    callback=options.target(".json", kind=file_kinds.MEMORY_RULE),
+    callback=options.target(".json", kind=kinds.MEMORY_RULE),
     help="Save it as .json.",
 )
 @options.as_json
@@ -49,7 +49,7 @@ def memory_rule(
 
     RULE is one-round, action-memory, two-round, robbins:R or a JSON file.
     """
-    from asymptotic.answers.memory_rule import answer
+    from asymptotic.answers.finite_memory import answer
 
     check_distinct([out], [rule])
     given: dict[str, Any] = {"discount": discount, "at": at, "payoffs": payoffs or (0, 1)}

@@ -66,11 +66,11 @@ def constant(
         asymptotic.minimax_constant, baseline=baseline, history=history, method=method, tol=tol
     )
     if baseline == "known":  # too quick to be worth loading a progress bar
-        from asymptotic.answers.constant import answer
+        from asymptotic.answers.limit.constant import answer
 
         show(answer(solve()), as_json, plot)
         return
-    from asymptotic.answers import baseline as unknown
+    from asymptotic.answers.limit import baseline as unknown
 
     with progress_bar() as progress:
         worst = solve(progress=progress)
@@ -115,8 +115,8 @@ def risk(
 
     Give --t, --lam, --alpha and --beta for r(t, lam, alpha, beta), or else --prior.
     """
-    from asymptotic.answers import prior_risk
-    from asymptotic.answers.risk import answer
+    from asymptotic.answers.limit import prior_risk
+    from asymptotic.answers.limit.risk import answer
 
     typed = options.given("t", "lam", "alpha", "beta")
     if prior is None:
@@ -163,7 +163,7 @@ def boundary(
     as_json: bool,
 ) -> None:
     """The limit's switching curve."""
-    from asymptotic.answers.switching_curve import answer
+    from asymptotic.answers.limit.switching_curve import answer
 
     curve = asymptotic.switching_curve(at, alpha, beta, method=method, tol=tol)
     show(answer(curve), as_json, plot)

@@ -16,7 +16,7 @@ import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import show
 from asymptotic.core import typed
-from asymptotic.core.output import check_distinct
+from asymptotic.io.output import check_distinct
 
 
 class _NoPandas(MetaPathFinder):
@@ -111,7 +111,8 @@ def monitor(
     LOG has a row for each trial; for counts, give --per-period or --totals instead. Give - to read
     standard input. Several files may follow one another, or hold one option each.
     """
-    from asymptotic.answers import monitoring, plan_monitoring
+    from asymptotic.answers.one_armed import monitoring
+    from asymptotic.answers.traffic import monitoring as plan_monitoring
 
     forms = {"totals": totals, "per_period": per_period}
     files = [Path(name) for name in (*totals, *per_period, *log)]

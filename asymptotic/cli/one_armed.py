@@ -9,8 +9,8 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar, show
-from asymptotic.core import file_kinds
-from asymptotic.core.output import check_distinct
+from asymptotic.io import kinds
+from asymptotic.io.output import check_distinct
 
 
 @options.command()
@@ -32,7 +32,7 @@ def bayes(
     as_json: bool,
 ) -> None:
     """The exact Bayes risk and stopping boundary for a prior."""
-    from asymptotic.answers.bayes import answer
+    from asymptotic.answers.one_armed.bayes import answer
 
     with progress_bar() as progress:
         result = asymptotic.bayes_risk(p, horizon, prior, progress=progress)
@@ -72,7 +72,7 @@ _DESIGN_EXAMPLES = {
 @click.option(
     "--out",
     metavar="FILE",
-    callback=options.target(".json", kind=file_kinds.DESIGN),
+    callback=options.target(".json", kind=kinds.DESIGN),
     help="Save it as .json.",
 )
 @options.table_file()
@@ -92,7 +92,7 @@ def design(
     It is a table that says when to give up on the new option. Save it with --out, and `monitor`
     will follow it on your data.
     """
-    from asymptotic.answers.design import answer
+    from asymptotic.answers.one_armed.design import answer
 
     check_distinct([out, *table_file, plot, html])
     with progress_bar() as progress:

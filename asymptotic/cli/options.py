@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 import asymptotic
-from asymptotic.core import faults, file_kinds, typed
+from asymptotic.core import faults, typed
 from asymptotic.core.errors import InputError
-from asymptotic.core.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_target
+from asymptotic.io import kinds
+from asymptotic.io.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_target
 
 
 class _Command(click.Command):
@@ -191,7 +192,7 @@ detect = click.option(
 )
 
 
-def table_file(kind: str = file_kinds.TABLE) -> Callable[[Callable[..., Any]], Any]:
+def table_file(kind: str = kinds.TABLE) -> Callable[[Callable[..., Any]], Any]:
     return click.option(
         "--table",
         "table_file",

@@ -11,8 +11,8 @@ import click
 import asymptotic
 from asymptotic.answers.answer import Answer
 from asymptotic.cli import option_names
-from asymptotic.core import json_text
-from asymptotic.core.output import write_text
+from asymptotic.io import json_text
+from asymptotic.io.output import write_text
 
 
 def show(answer: Answer, as_json: bool, plot: str | None = None, html: str | None = None) -> None:

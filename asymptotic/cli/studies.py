@@ -8,7 +8,7 @@ import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar, show
 from asymptotic.core.errors import InputError
-from asymptotic.core.output import check_distinct
+from asymptotic.io.output import check_distinct
 
 
 @options.command()
@@ -17,7 +17,7 @@ from asymptotic.core.output import check_distinct
 @options.as_json
 def report(out: str, format: str, as_json: bool) -> None:
     """The main job: the constants, figures and validation table."""
-    from asymptotic.answers.report import answer
+    from asymptotic.answers.studies.report import answer
 
     with progress_bar() as progress:
         result = asymptotic.report(out, format=format, progress=progress)
@@ -65,7 +65,12 @@ def validate(
     as_json: bool,
 ) -> None:
     """Exact recursions, games and plans against their limits."""
-    from asymptotic.answers import accuracy_map, convergence, split_convergence, steady_convergence
+    from asymptotic.answers.studies import (
+        accuracy_map,
+        convergence,
+        split_convergence,
+        steady_convergence,
+    )
 
     if baseline == "drifting" or periods:
         if baseline == "steady":
@@ -104,7 +109,7 @@ def limit_table(
     p: float, horizon: int, corrected: bool, table_file: tuple[str, ...], as_json: bool
 ) -> None:
     """The limit's rule as a table, with its true worst case."""
-    from asymptotic.answers.limit_table import answer
+    from asymptotic.answers.studies.limit_table import answer
 
     check_distinct(table_file)
     result = asymptotic.limit_table(p, horizon, corrected=corrected)
@@ -119,7 +124,7 @@ def limit_table(
 @options.as_json
 def memory_price(discount: list[float] | None, plot: str | None, as_json: bool) -> None:
     """What a limited memory costs, by discount."""
-    from asymptotic.answers.memory_price import answer
+    from asymptotic.answers.studies.memory_price import answer
 
     given = {"discounts": discount} if discount else {}
     with progress_bar() as progress:

@@ -9,8 +9,8 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar, show
-from asymptotic.core import file_kinds
-from asymptotic.core.output import check_distinct
+from asymptotic.io import kinds
+from asymptotic.io.output import check_distinct
 
 _EXAMPLES = {
     "A 3% conversion rate that may change by a fifth either way": (
@@ -53,10 +53,10 @@ _EXAMPLES = {
 @click.option(
     "--out",
     metavar="FILE",
-    callback=options.target(".json", kind=file_kinds.PLAN),
+    callback=options.target(".json", kind=kinds.PLAN),
     help="Save it as .json.",
 )
-@options.table_file(file_kinds.SHARE_TABLE)
+@options.table_file(kinds.SHARE_TABLE)
 @options.plot
 @options.html
 @options.as_json
@@ -75,9 +75,9 @@ def split(
     Give --p or --sd, and --effect or --lift. Save the plan with --out, and `monitor` will follow
     it on your data.
     """
-    from asymptotic.answers.plan import answer
+    from asymptotic.answers.traffic.plan import answer
     from asymptotic.core.types import stretch
-    from asymptotic.traffic.evaluation import evaluate_plan
+    from asymptotic.traffic.evaluate.evaluation import evaluate_plan
 
     check_distinct([out, *table_file, plot, html])
     with progress_bar() as progress:

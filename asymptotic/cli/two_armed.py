@@ -9,7 +9,7 @@ import click
 import asymptotic
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar, show
-from asymptotic.core import file_kinds
+from asymptotic.io import kinds
 
 
 def _counts(required: bool) -> Any:
@@ -49,14 +49,14 @@ def _counts(required: bool) -> Any:
 @click.option(
     "--out",
     metavar="FILE",
-    callback=options.target(".npz", kind=file_kinds.STRATEGY),
+    callback=options.target(".npz", kind=kinds.STRATEGY),
     help="Save it as .npz.",
 )
 @options.plot
 @options.as_json
 def two_arm(box: tuple[Any, ...], point: tuple[Any, ...], as_json: bool, **given: Any) -> None:
     """The minimax or Bayes strategy for two unknown arms."""
-    from asymptotic.answers.two_arm import ask
+    from asymptotic.answers.two_armed.two_arm import ask
 
     with progress_bar() as progress:
         answer = ask(boxes=box or None, points=point or None, progress=progress, **given)
@@ -69,6 +69,6 @@ def two_arm(box: tuple[Any, ...], point: tuple[Any, ...], as_json: bool, **given
 @options.as_json
 def choose(strategy: str, counts: list[int], as_json: bool) -> None:
     """Which arm next? Ask a strategy that `two-arm --out` saved."""
-    from asymptotic.answers.next_arm import answer
+    from asymptotic.answers.two_armed.next_arm import answer
 
     show(answer(asymptotic.load_strategy(strategy), counts), as_json)

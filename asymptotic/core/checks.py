@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core.errors import InputError
-from asymptotic.core.free_memory import free_bytes
+from asymptotic.core.machine import free_bytes
 from asymptotic.core.types import Floats
 
 WEIGHT_SUM_TOLERANCE = 1e-9

@@ -6,7 +6,6 @@ parts of its dispatcher. Its tests fail if a release of numba stops using them.
 
 import hashlib
 import logging
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -19,17 +18,10 @@ import numba
 from numba.core import event
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 
-from asymptotic.core.output import probe
+from asymptotic.core.machine import probe
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
-
-
-def usable_cores() -> int:
-    """Those that this process may run on, which in a container or a batch job are not all."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def kernel(function: Function) -> Function:

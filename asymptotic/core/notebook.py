@@ -1,17 +1,16 @@
 """What notebooks and data frames look for in a result."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar
 
 
 class Displayed:
-    """A result that a notebook shows as its summary, which `answers/notebook.py` words."""
+    """A result that a notebook shows as its `summary`, which the package sets as it is imported."""
+
+    summary: ClassVar[Callable[[object], str]]
 
     def _repr_html_(self) -> str:
-        # The one import that points down the code map. Only a notebook makes this call.
-        from asymptotic.answers.notebook import summary
-
-        return summary(self)
+        return Displayed.summary(self)
 
 
 class NamedRow(list[Any]):

@@ -8,13 +8,13 @@ import pyarrow as pa
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats, Ints
 from asymptotic.data import periods, running
-from asymptotic.data.arms import reversed_arms
+from asymptotic.data.columns.arms import reversed_arms
+from asymptotic.data.columns.selection import MOST_LABELS
 from asymptotic.data.counts import Amount, Counts, Timeline
 from asymptotic.data.health import Finding
 from asymptotic.data.outcomes import rare_enough_for_none
 from asymptotic.data.request import Request
 from asymptotic.data.rows import Pass, Rows
-from asymptotic.data.selection import MOST_LABELS
 from asymptotic.data.times import SECOND
 
 # What is summed. Of the rows, some have trials but no outcome, some have 0, and some have trials.

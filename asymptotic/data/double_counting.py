@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from asymptotic.core.errors import InputError
-from asymptotic.data.cells import Numbers
+from asymptotic.data.columns.cells import Numbers
+from asymptotic.data.columns.roles import Roles
+from asymptotic.data.columns.selection import conditions
 from asymptotic.data.health import Finding
-from asymptotic.data.roles import Roles
-from asymptotic.data.selection import conditions
-from asymptotic.data.table import Chunk, Table, as_text, by_value, is_blank
+from asymptotic.data.sources.table import Chunk, Table, as_text, by_value, is_blank
 from asymptotic.data.times import DAY
 from asymptotic.data.vocabulary import TOTAL, key, number, outcome, plain, quoted
 

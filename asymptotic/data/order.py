@@ -11,9 +11,9 @@ import numpy as np
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Ints
 from asymptotic.data import times
+from asymptotic.data.columns.time_columns import WAY_OUT
 from asymptotic.data.counts import Order
 from asymptotic.data.rows import Pass, Rows
-from asymptotic.data.time_columns import WAY_OUT
 
 
 class Trend:

@@ -14,17 +14,17 @@ from typing import NamedTuple
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
-from asymptotic.data.arms import Arms
 from asymptotic.data.by_period import counts_by_period
 from asymptotic.data.by_row import counts_by_row
+from asymptotic.data.columns.arms import Arms
+from asymptotic.data.columns.roles import Roles, is_expected
+from asymptotic.data.columns.time_columns import SAME_YEAR
 from asymptotic.data.counts import Counts, Reading
 from asymptotic.data.health import Finding
 from asymptotic.data.order import Trend
 from asymptotic.data.request import Request
-from asymptotic.data.roles import Roles, is_expected
 from asymptotic.data.rows import Pass, Rows
-from asymptotic.data.sources import Tabular, opened, tables_in
-from asymptotic.data.time_columns import SAME_YEAR
+from asymptotic.data.sources.opening import Tabular, opened, tables_in
 from asymptotic.data.times import DATE_ORDERS, DateOrder
 from asymptotic.data.visitors import Register, Repeats
 

@@ -9,14 +9,15 @@ import pyarrow as pa
 
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats, Ints
-from asymptotic.data import cells, double_counting, periods, vocabulary
-from asymptotic.data.arms import Arms, mentions_old
+from asymptotic.data import double_counting, periods, vocabulary
+from asymptotic.data.columns import cells
+from asymptotic.data.columns.arms import Arms, mentions_old
+from asymptotic.data.columns.roles import Measure, Roles
+from asymptotic.data.columns.selection import MOST_LABELS, Selection, conditions
+from asymptotic.data.columns.time_columns import happened
 from asymptotic.data.health import Finding
 from asymptotic.data.request import Request
-from asymptotic.data.roles import Measure, Roles
-from asymptotic.data.selection import MOST_LABELS, Selection, conditions
-from asymptotic.data.table import Chunk, by_value, is_blank
-from asymptotic.data.time_columns import happened
+from asymptotic.data.sources.table import Chunk, by_value, is_blank
 from asymptotic.data.times import DateOrder
 
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from asymptotic.core.types import Floats, Ints
-from asymptotic.data.table import BadRow
+from asymptotic.data.sources.table import BadRow
 
 DateOrder = Literal["year first", "day first", "month first"]
 DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)

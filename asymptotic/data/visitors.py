@@ -15,7 +15,7 @@ from pyarrow import compute
 from asymptotic.core.text import counted
 from asymptotic.data.health import Finding
 from asymptotic.data.rows import Rows
-from asymptotic.data.table import as_text, is_blank
+from asymptotic.data.sources.table import as_text, is_blank
 
 Prints = NDArray[np.uint64]
 _RANGES = np.arange(64, dtype=np.uint64) << np.uint64(58)  # of fingerprints, compared in turn
@@ -115,7 +115,8 @@ class Repeats:
             yield Finding(
                 "duplicates",
                 f"{rows_each.max():,} rows have one id, "
-                f"{self._example(visitor == rows_each.argmax())}. It seems to stand for visitors who are not known.",
+                f"{self._example(visitor == rows_each.argmax())}. It seems "
+                "to stand for visitors who are not known.",
                 "Leave such cells blank",
             )
         if on_both := len(np.unique(visitor[elsewhere])):

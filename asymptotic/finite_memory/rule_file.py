@@ -3,26 +3,26 @@
 import json
 import re
 
-from asymptotic.core import file_kinds
 from asymptotic.core.errors import InputError
-from asymptotic.core.output import PathLike, write_text
-from asymptotic.core.records import parse_record, read_bytes
 from asymptotic.finite_memory.rule import MemoryRule
+from asymptotic.io import kinds
+from asymptotic.io.envelope import Format, read_bytes
+from asymptotic.io.output import PathLike, write_text
 
-FORMAT, FORMAT_VERSION = "asymptotic-rule", 1
-_HEAD = {"format": FORMAT, "format_version": FORMAT_VERSION}  # optional in a hand-written file
+FORMAT = Format("rule", 1, kinds.MEMORY_RULE)  # people write these by hand, so it has no checksum
 
 
 def save_memory_rule(rule: MemoryRule, path: PathLike) -> None:
     if not isinstance(rule, MemoryRule):
         raise InputError(f"save a MemoryRule, such as a result's rule, not a {type(rule).__name__}")
-    write_text(path, json.dumps(_HEAD | rule.to_dict(), indent=1) + "\n", file_kinds.MEMORY_RULE)
+    write_text(path, json.dumps(FORMAT.head | rule.to_dict(), indent=1) + "\n", kinds.MEMORY_RULE)
 
 
 def load_memory_rule(path: PathLike) -> MemoryRule:
-    record = parse_record(read_bytes(path), str(path), "rule", FORMAT_VERSION, _HEAD)
+    with FORMAT.opened(read_bytes(path), str(path), defaults=FORMAT.head) as record:
+        unknown = record.keys() - {*FORMAT.head, "arms", "start", "states"}
     try:
-        if unknown := record.keys() - {*_HEAD, "arms", "start", "states"}:
+        if unknown:
             raise InputError(f"{min(unknown)!r} is not one of arms, start and states")
         if missing := {"start", "states"} - record.keys():
             raise InputError(f"{min(missing)!r} is missing")

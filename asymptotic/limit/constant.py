@@ -14,14 +14,14 @@ from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats, Progress, silent
-from asymptotic.limit import methods
-from asymptotic.limit.baselines.settings import checked_history
-from asymptotic.limit.reduced import Reduced, saving_at
-from asymptotic.limit.search import Maximum, climb, parameters
-from asymptotic.limit.solution import LimitSolution, solve_limit
+from asymptotic.limit.known import methods
+from asymptotic.limit.known.reduced import Reduced, saving_at
+from asymptotic.limit.known.solution import LimitSolution, solve_limit
+from asymptotic.limit.numerics.search import Maximum, climb, parameters
+from asymptotic.limit.numerics.settings import checked_history
 
 if TYPE_CHECKING:
-    from asymptotic.limit.baselines.regret_curve import RegretCurve
+    from asymptotic.limit.numerics.regret_curve import RegretCurve
 
 _STEP = 2e-3  # of the difference quotients in (logit λ, log α, log β)
 _START = np.log([1, 2, 2])
@@ -105,7 +105,7 @@ def minimax_constant(
     history = checked_history(baseline, history)
     if baseline == "known":
         return _known_baseline(method, tol)
-    from asymptotic.limit.baselines import least_favourable  # only these need the compiler
+    from asymptotic.limit import least_favourable  # only these need the compiler
 
     checks.choice("method", method, _TOLERANCES[baseline])
     tol = _TOLERANCES[baseline][method] if tol is None else checks.tolerance(tol)

@@ -7,9 +7,12 @@ from numpy.typing import ArrayLike
 from asymptotic.core import checks
 from asymptotic.core.priors import Normal, Prior
 from asymptotic.core.types import Estimate, Progress, silent
-from asymptotic.limit.baselines import costs, drifting, grid, known, steady
-from asymptotic.limit.baselines.richardson import refine
-from asymptotic.limit.baselines.settings import checked_history
+from asymptotic.limit.drifting import drifting_risk
+from asymptotic.limit.known import known_risk
+from asymptotic.limit.numerics import costs, grid
+from asymptotic.limit.numerics.richardson import refine
+from asymptotic.limit.numerics.settings import checked_history
+from asymptotic.limit.steady import steady_risk
 
 _TOLERANCES = {"known": 1e-6, "steady": 1e-4, "drifting": 1e-4}
 _EDGE_SHARE = 0.02  # of the tolerance; less would widen the grid, and more would leave less for it
@@ -37,9 +40,21 @@ def prior_risk(
     edge_error = _EDGE_SHARE * tol
     scales = grid.Scales.for_any_prior(costs.largest_gap(gaps), edge_error)
     solve, sizes, orders = {
-        "known": (partial(known.bayes_risk, gaps, scales), known.STEPS, known.ORDERS),
-        "steady": (partial(steady.bayes_risk, gaps, history, scales), steady.STEPS, steady.ORDERS),
-        "drifting": (partial(drifting.bayes_risk, gaps, scales), drifting.STEPS, drifting.ORDERS),
+        "known": (
+            partial(known_risk.bayes_risk, gaps, scales),
+            known_risk.STEPS,
+            known_risk.ORDERS,
+        ),
+        "steady": (
+            partial(steady_risk.bayes_risk, gaps, history, scales),
+            steady_risk.STEPS,
+            steady_risk.ORDERS,
+        ),
+        "drifting": (
+            partial(drifting_risk.bayes_risk, gaps, scales),
+            drifting_risk.STEPS,
+            drifting_risk.ORDERS,
+        ),
     }[baseline]
     risk, error = refine(solve, sizes, orders, tol, edge_error, progress, noisy=True)
     return Estimate(max(risk, 0.0), error)

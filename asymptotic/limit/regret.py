@@ -20,10 +20,10 @@ from scipy.special import logit, roots_legendre
 from asymptotic.core import checks
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.types import Floats
-from asymptotic.limit.baselines import regret_curve
-from asymptotic.limit.baselines.regret_curve import Peak
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
-from asymptotic.limit.solution import solve_limit
+from asymptotic.limit.known.solution import solve_limit
+from asymptotic.limit.numerics import regret_curve
+from asymptotic.limit.numerics.regret_curve import Peak
 
 _TAIL = 6.0  # beyond ±_TAIL, straight barriers bound the regret in closed form
 _TOLERANCE = 1e-7

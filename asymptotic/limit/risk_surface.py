@@ -10,7 +10,7 @@ from asymptotic.core import checks
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.types import Floats
 from asymptotic.limit.constant import risk_at_start
-from asymptotic.limit.solution import solve_limit
+from asymptotic.limit.known.solution import solve_limit
 
 
 class RiskSurface(NamedTuple):

@@ -18,10 +18,15 @@ from asymptotic.plots.limit import (
     risk_surface,
     switching_curve,
 )
-from asymptotic.plots.one_armed import limit_accuracy, regret_by_rate, side_by_side, staircase
-from asymptotic.plots.one_armed_at_work import comparison, path
-from asymptotic.plots.traffic import loss_by_effect, plan_bands, split_convergence
-from asymptotic.plots.traffic_at_work import plan_path
+from asymptotic.plots.one_armed import (
+    comparison,
+    limit_accuracy,
+    path,
+    regret_by_rate,
+    side_by_side,
+    staircase,
+)
+from asymptotic.plots.traffic import loss_by_effect, plan_bands, plan_path, split_convergence
 from asymptotic.plots.two_armed import regret_growth, regret_surface
 
 __all__ = [

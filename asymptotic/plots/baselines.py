@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.interpolate import PchipInterpolator
 
-from asymptotic.limit.baselines.drifting_rule import OptimalShare
 from asymptotic.limit.constant import MinimaxConstant
+from asymptotic.limit.drifting.drifting_rule import OptimalShare
 from asymptotic.limit.regret import LimitRegret
 from asymptotic.plots.canvas import BLUE, GREEN, GREY, ORANGE, axes, legend
 from asymptotic.studies.history import HistoryCurve

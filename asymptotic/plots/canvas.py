@@ -8,7 +8,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from asymptotic.core.output import PLOT_SUFFIXES, PathLike, check_target, replacing
+from asymptotic.io.output import PLOT_SUFFIXES, PathLike, check_target, replacing
 
 # Okabe and Ito's colours, which stay distinct for colour-blind readers.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = (

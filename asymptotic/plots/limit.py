@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from asymptotic.limit.constant import MinimaxConstant
+from asymptotic.limit.known.solution import LimitSolution
 from asymptotic.limit.regret import LimitRegret
 from asymptotic.limit.risk_surface import RiskSurface
-from asymptotic.limit.solution import LimitSolution
 from asymptotic.plots.canvas import BLUE, GREY, ORANGE, RED, axes, legend
 from asymptotic.studies.convergence import ExactBoundary, Validation
 

@@ -11,8 +11,9 @@ from asymptotic.core.text import rounded_up
 from asymptotic.core.types import Floats
 from asymptotic.plots.canvas import GREY, axes, legend
 from asymptotic.studies.split_convergence import SplitValidation
-from asymptotic.traffic.evaluation import PLAN, PlanEvaluation, scanned_effects
-from asymptotic.traffic.plan import Plan
+from asymptotic.traffic.evaluate.evaluation import PLAN, PlanEvaluation, scanned_effects
+from asymptotic.traffic.follow.monitoring import PlanMonitor
+from asymptotic.traffic.rule.plan import Plan
 
 _HEADROOM = 1.25  # of the axis over the outermost cut
 _PALEST, _DARKEST = 0.12, 0.88  # of the colour map, so that a black line shows on every band
@@ -64,7 +65,7 @@ def loss_by_effect(evaluation: PlanEvaluation, ax: Axes | None = None) -> Axes:
     highest = max(rule.worst_regret for rule in evaluation.comparison)
     top = _LEGEND_ROOM * min(highest, _MOST_OVER_GUARANTEE * plan.guarantee)
     for rule in evaluation.comparison:
-        if rule.curve is not None:
+        if len(rule.curve[0]):
             simulated = rule.standard_error is not None
             style, label = (".:", f"{rule.name} (simulated)") if simulated else ("-", rule.name)
             if rule.worst_regret > top:
@@ -101,3 +102,21 @@ def split_convergence(validation: SplitValidation, ax: Axes | None = None) -> Ax
     ax.set_xticks(periods, [f"{count:.0f}" for count in periods])
     ax.minorticks_off()
     return legend(ax, "upper right")
+
+
+_MARGIN = 0.06  # of the height, around a path that leaves the bands' own range
+
+
+def plan_path(monitor: PlanMonitor, ax: Axes | None = None) -> Axes:
+    """The lead by which each period was planned, on top of the plan's bands."""
+    ax, leads = plan_bands(monitor.plan, ax), monitor.leads
+    periods = np.arange(1, len(leads) + 1)
+    ax.plot(periods, leads, color="black", linewidth=1.3, label="so far")
+    label = "last period" if monitor.share is None else f"next: {100 * monitor.share:.4g}%"
+    style = {"color": "black", "markeredgecolor": "white", "clip_on": False}
+    ax.plot(periods[-1], leads[-1], "o", label=label, **style)  # type: ignore[arg-type]
+    low, high = ax.get_ylim()
+    margin = _MARGIN * (high - low)
+    ax.set_ylim(min(low, leads.min() - margin), max(high, leads.max() + margin))
+    ax.legend(loc="best", fontsize="small")
+    return ax

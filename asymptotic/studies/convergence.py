@@ -12,11 +12,11 @@ from asymptotic.core import checks
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats, Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
-from asymptotic.limit.solution import LimitSolution, solve_limit
-from asymptotic.one_armed import problem
-from asymptotic.one_armed.design import default_tolerance, minimax
+from asymptotic.limit.known.solution import LimitSolution, solve_limit
 from asymptotic.one_armed.recursions.bayes import MAX_HORIZON, BayesResult, bayes_risk
-from asymptotic.one_armed.two_point import best_two_point
+from asymptotic.one_armed.rule import problem
+from asymptotic.one_armed.solve.minimax import default_tolerance, minimax
+from asymptotic.one_armed.solve.two_point import best_two_point
 from asymptotic.studies.extrapolation import Fit, fit
 from asymptotic.studies.limit_table import limit_table
 

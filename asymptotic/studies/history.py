@@ -12,11 +12,11 @@ import numpy as np
 
 from asymptotic.core import checks
 from asymptotic.core.types import Estimate, Floats, Progress, silent
-from asymptotic.limit import search
-from asymptotic.limit.baselines import grid, steady
-from asymptotic.limit.baselines.costs import two_points
-from asymptotic.limit.baselines.richardson import refine
-from asymptotic.limit.baselines.settings import checked_history
+from asymptotic.limit.numerics import grid, search
+from asymptotic.limit.numerics.costs import two_points
+from asymptotic.limit.numerics.richardson import refine
+from asymptotic.limit.numerics.settings import checked_history
+from asymptotic.limit.steady import steady_risk
 
 DEFAULT_HISTORIES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
 _SCALES = grid.Scales.for_gaps_up_to(3)
@@ -47,7 +47,7 @@ def constant_by_history(
         risks = partial(_risks, history, _STEPS)
         point, highest = search.climb(risks, point, _DIFFERENCE_STEP, _SETTLED)
         solve = partial(_risk, history, point)
-        risk, error = refine(solve, _GRIDS, steady.ORDERS, _TOLERANCE, grid.EDGE_ERROR)
+        risk, error = refine(solve, _GRIDS, steady_risk.ORDERS, _TOLERANCE, grid.EDGE_ERROR)
         # The search may have missed the maximum by about as much as it misjudged its height.
         found.append(Estimate(risk, error + abs(highest - risk)))
     constants, errors = np.transpose(found)
@@ -56,7 +56,9 @@ def constant_by_history(
 
 def _risk(history: float, point: Floats, steps: int) -> float:
     prior = two_points(*search.parameters(point))
-    return steady.bayes_risk(prior, history, _SCALES, steps, threads=1)  # too small to share out
+    return steady_risk.bayes_risk(
+        prior, history, _SCALES, steps, threads=1
+    )  # too small to share out
 
 
 def _risks(history: float, steps: int, points: Floats) -> Floats:

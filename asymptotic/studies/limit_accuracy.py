@@ -10,9 +10,9 @@ import numpy as np
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats, Progress, silent
-from asymptotic.one_armed.design import minimax
-from asymptotic.one_armed.game import limit_prior
-from asymptotic.one_armed.problem import Problem
+from asymptotic.one_armed.rule.problem import Problem
+from asymptotic.one_armed.solve.game import limit_prior
+from asymptotic.one_armed.solve.minimax import minimax
 from asymptotic.studies.limit_table import limit_table
 
 _P = (0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.99)

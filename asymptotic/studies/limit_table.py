@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import logit
 
 from asymptotic.core.errors import InputError
-from asymptotic.limit.solution import LimitSolution, solve_limit
-from asymptotic.one_armed.game import limit_prior
-from asymptotic.one_armed.performance import Performance
-from asymptotic.one_armed.problem import Problem
-from asymptotic.one_armed.table import StoppingTable
+from asymptotic.limit.known.solution import LimitSolution, solve_limit
+from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.problem import Problem
+from asymptotic.one_armed.rule.table import StoppingTable
+from asymptotic.one_armed.solve.game import limit_prior
 
 
 class LimitTable(NamedTuple):

@@ -12,8 +12,13 @@ from asymptotic.finite_memory.evaluation import worst_case
 from asymptotic.finite_memory.named import NAMES, named_rule
 from asymptotic.finite_memory.search import best_memory_rule
 from asymptotic.finite_memory.thresholds import Thresholds, thresholds
-from asymptotic.two_armed.design import MAX_DISCOUNT, default_tolerance, discounted_rounds, two_arm
-from asymptotic.two_armed.region import Region
+from asymptotic.two_armed.rule.region import Region
+from asymptotic.two_armed.solve.minimax import (
+    MAX_DISCOUNT,
+    default_tolerance,
+    discounted_rounds,
+    two_arm,
+)
 
 DISCOUNTS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
 _MAX_ROWS = 200

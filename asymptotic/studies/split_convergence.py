@@ -9,8 +9,8 @@ from asymptotic.core import checks
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
-from asymptotic.traffic.experiment import MAX_PERIODS
-from asymptotic.traffic.planning import split
+from asymptotic.traffic.rule.experiment import MAX_PERIODS
+from asymptotic.traffic.solve.planning import split
 
 DEFAULT_PERIODS = (7, 14, 30, 90, 365)
 WIDEST_GAP = 10  # in standard errors; wide enough to hold the limit's least favourable prior

@@ -7,9 +7,12 @@ import pytest
 from matplotlib.figure import Figure
 
 import asymptotic
-from asymptotic.answers import design, limit_table, monitoring, plain_text, two_arm
+from asymptotic.answers import plain_text
 from asymptotic.answers.answer import Answer, Display, Paragraph, Table, Verbatim, spell
-from asymptotic.core import json_text
+from asymptotic.answers.one_armed import design, monitoring
+from asymptotic.answers.studies import limit_table
+from asymptotic.answers.two_armed import two_arm
+from asymptotic.io import json_text
 
 
 def test_only_our_own_words_get_a_front_ends_names():
@@ -54,7 +57,7 @@ def test_an_answer_needs_no_command_line(make):
 
 def test_an_answer_loads_neither_plots_nor_a_front_end():
     code = (
-        "import sys, asymptotic; from asymptotic.answers import switching_curve;"
+        "import sys, asymptotic; from asymptotic.answers.limit import switching_curve;"
         "switching_curve.answer(asymptotic.switching_curve([0.5], 1, 1, method='integral'));"
         "print(*sys.modules)"
     )

@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 
 import asymptotic
-from asymptotic.answers import by_rate, design, html, share_rule, stopping_protocol
+from asymptotic.answers import html
 from asymptotic.answers.answer import Bullets, Display, Heading, Paragraph, Table, Verbatim
-from asymptotic.traffic.table import Bands
+from asymptotic.answers.one_armed import by_rate, design, stopping_protocol
+from asymptotic.answers.traffic import share_rule
+from asymptotic.traffic.rule.table import Bands
 
 SAVED = Path(__file__).parents[1] / "saved"
 ODD = "<script>$x^$ `table` & 'q'"

@@ -3,7 +3,7 @@
 import pytest
 
 import asymptotic
-from asymptotic.answers import known_rate
+from asymptotic.answers.one_armed import known_rate
 
 
 @pytest.mark.parametrize(("lower", "other"), [(False, 0.27), (True, 0.33)])

@@ -11,9 +11,9 @@ import pytest
 
 import asymptotic
 from asymptotic.core.text import rounded_up
-from asymptotic.one_armed.performance import Performance
+from asymptotic.one_armed.rule.performance import Performance
 from asymptotic.studies import convergence, memory_price, split_convergence, steady_convergence
-from asymptotic.traffic.performance import Performance as PlanPerformance
+from asymptotic.traffic.rule.performance import Performance as PlanPerformance
 
 SAVED = Path(__file__).parents[1] / "saved"
 DESIGN = asymptotic.load_design(SAVED / "design-trial-format-2.json")

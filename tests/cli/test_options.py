@@ -3,7 +3,7 @@ import re
 import pytest
 
 from asymptotic.cli import options
-from asymptotic.traffic.experiment import MAX_PERIODS
+from asymptotic.traffic.rule.experiment import MAX_PERIODS
 
 
 @pytest.mark.parametrize(

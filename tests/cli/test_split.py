@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import asymptotic
-from asymptotic.answers import plan as plan_answer
 from asymptotic.answers.plain_text import render
+from asymptotic.answers.traffic import plan as plan_answer
 
 RATE = "split --periods 5 --size 20000 --p 3.1% --lift -20%,20%"
 METRIC = "split --periods 5 --size 3000,1000 --sd 12"

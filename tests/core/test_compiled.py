@@ -10,7 +10,7 @@ import numba
 import pytest
 from numba.core import caching, codegen
 
-from asymptotic.core import compiled
+from asymptotic.core import compiled, machine
 from asymptotic.core.compiled import kernel
 
 
@@ -68,9 +68,9 @@ def test_a_change_anywhere_in_the_package_renews_the_cache(fresh_kernel, tmp_pat
 def test_cores_are_counted_by_affinity(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {3, 7}, raising=False)
-    assert compiled.usable_cores() == 2
+    assert machine.usable_cores() == 2
     monkeypatch.delattr(os, "sched_getaffinity")
-    assert compiled.usable_cores() == 64
+    assert machine.usable_cores() == 64
 
 
 def test_ctrl_c_while_llvm_calls_back_is_a_plain_interrupt(fresh_kernel, monkeypatch):

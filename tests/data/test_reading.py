@@ -313,8 +313,8 @@ def test_totals_of_several_options(saved):
 
 
 def test_blocks_join_seamlessly_and_all_are_checked(saved, monkeypatch):
-    monkeypatch.setattr("asymptotic.data.delimited._PIECE_CHARACTERS", 100)
-    monkeypatch.setattr("asymptotic.data.delimited._SAMPLE_CHARACTERS", 200)
+    monkeypatch.setattr("asymptotic.data.sources.delimited._PIECE_CHARACTERS", 100)
+    monkeypatch.setattr("asymptotic.data.sources.delimited._SAMPLE_CHARACTERS", 200)
     outcomes = np.random.default_rng(0).integers(2, size=150).tolist()
     rows = [f'{10**9 + i},"a\nb",{x}' for i, x in enumerate(outcomes)]
     assert asymptotic.read_outcomes(saved("\n".join(["ts,note,y", *rows]))).tolist() == outcomes
@@ -326,7 +326,7 @@ def test_blocks_join_seamlessly_and_all_are_checked(saved, monkeypatch):
 
 
 def test_size_limit(saved, monkeypatch):
-    monkeypatch.setattr("asymptotic.data.table.MAX_ROWS", 4)
+    monkeypatch.setattr("asymptotic.data.sources.table.MAX_ROWS", 4)
     with pytest.raises(InputError, match="limit of 4 rows"):
         asymptotic.read_outcomes(saved(log("y", "{}")))
 
@@ -370,6 +370,6 @@ def test_a_table_carries_its_direction(saved):
 
 @pytest.mark.parametrize("read", [asymptotic.load_design, asymptotic.read_rule])
 def test_both_readers_of_designs_keep_the_size_limit(saved, monkeypatch, read):
-    monkeypatch.setattr("asymptotic.core.records.MAX_BYTES", 10)
+    monkeypatch.setattr("asymptotic.io.envelope.MAX_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
         read(saved('{"format": "asymptotic-design"}'))

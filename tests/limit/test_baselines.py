@@ -10,16 +10,12 @@ from asymptotic import bayes_risk, limit_regret, limit_risk, minimax_constant
 from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.priors import Beta, Normal
 from asymptotic.core.types import Estimate
-from asymptotic.limit.baselines import (
-    costs,
-    drifting_rule,
-    grid,
-    least_favourable,
-    regret_curve,
-    steady,
-)
-from asymptotic.limit.baselines.richardson import extrapolated, refine
+from asymptotic.limit import least_favourable
+from asymptotic.limit.drifting import drifting_rule
+from asymptotic.limit.numerics import costs, grid, regret_curve
+from asymptotic.limit.numerics.richardson import extrapolated, refine
 from asymptotic.limit.prior_risk import prior_risk
+from asymptotic.limit.steady import steady_risk
 
 slow = pytest.mark.slow
 
@@ -70,8 +66,8 @@ def test_batches_agree_with_finite_differences(problem):
 @pytest.mark.parametrize("history", [0, 1, 1e9])
 def test_the_edges_cost_the_constant_no_more_than_is_allowed(history):
     prior, usual = costs.two_points(0.4, 2.5, 1.7), least_favourable._SCALES
-    wide = steady.bayes_risk(prior, history, usual._replace(half_width=8.0), 256)
-    assert steady.bayes_risk(prior, history, usual, 256) == approx(wide, abs=grid.EDGE_ERROR)
+    wide = steady_risk.bayes_risk(prior, history, usual._replace(half_width=8.0), 256)
+    assert steady_risk.bayes_risk(prior, history, usual, 256) == approx(wide, abs=grid.EDGE_ERROR)
 
 
 def test_reference_drifting_constant():

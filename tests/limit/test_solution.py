@@ -3,8 +3,8 @@ import pytest
 from pytest import approx
 
 from asymptotic import ConvergenceError, InputError, limit_risk, solve_limit
-from asymptotic.limit import finite_difference as fd
-from asymptotic.limit import integral
+from asymptotic.limit.known import finite_difference as fd
+from asymptotic.limit.known import integral
 
 # The reference values in this file come from a separate solver, written outside this package.
 METHODS = [("fd", 1e-9), ("integral", 2e-12)]

@@ -8,8 +8,8 @@ from asymptotic import (
     InputError,
     design,
 )
-from asymptotic.one_armed.game import OneArmGame
-from asymptotic.one_armed.result import Draw
+from asymptotic.one_armed.rule.design import Draw
+from asymptotic.one_armed.solve.game import OneArmGame
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pytest import approx
 
 from asymptotic import Problem
 from asymptotic.core.priors import Prior
-from asymptotic.one_armed import families
+from asymptotic.one_armed.solve import families
 
 MODEL = Problem(0.4, 60).model
 PRIOR = Prior.on_rates(np.array([0.25, 0.5]), np.array([0.6, 0.4]))

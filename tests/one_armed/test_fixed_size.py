@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from asymptotic.one_armed.fixed_size import best_fixed_size
-from asymptotic.one_armed.performance import Performance
-from asymptotic.one_armed.problem import Problem
-from asymptotic.one_armed.table import StoppingTable
+from asymptotic.one_armed.evaluate.fixed_size import best_fixed_size
+from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.problem import Problem
+from asymptotic.one_armed.rule.table import StoppingTable
 
 
 @pytest.mark.parametrize(("p", "horizon", "within"), [(0.3, 40, (0, 1)), (0.6, 60, (0.45, 0.8))])

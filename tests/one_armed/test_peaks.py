@@ -8,7 +8,7 @@ from asymptotic import (
     Problem,
     StoppingTable,
 )
-from asymptotic.one_armed.performance import Performance
+from asymptotic.one_armed.rule.performance import Performance
 
 
 def test_the_bound_finds_a_peak_between_grid_points():

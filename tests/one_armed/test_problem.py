@@ -7,7 +7,7 @@ from asymptotic import (
     Problem,
     design,
 )
-from asymptotic.one_armed.performance import Performance
+from asymptotic.one_armed.rule.performance import Performance
 
 
 def test_lower_is_better_is_the_mirror_image():

@@ -36,7 +36,7 @@ def test_thompson_exact_and_simulated_match_posterior_draws():
 @pytest.mark.parametrize("batch", [None, 50])
 def test_long_thompson_runs_are_seeded_and_carry_errors(monkeypatch, batch):
     design = asymptotic.design(0.4, 1001, batch=batch)
-    monkeypatch.setattr("asymptotic.one_armed.rivals._SIMULATED_TRIALS", 10**6)
+    monkeypatch.setattr("asymptotic.one_armed.evaluate.rivals._SIMULATED_TRIALS", 10**6)
     first, again, other = (
         asymptotic.evaluate(design, at=0.37, seed=seed).comparison[-1] for seed in (1, 1, 2)
     )

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import asymptotic
-from asymptotic.core import file_kinds
 from asymptotic.core.text import rounded_up
+from asymptotic.io import kinds
 
 
 @pytest.mark.parametrize(("p", "lower"), [(0.005, True), (0.995, False), (0.4, False)])
@@ -14,7 +14,7 @@ def test_ranges_spell_out_the_whole_table(tmp_path, p, lower):
     design, path = asymptotic.design(p, 1000, lower_is_better=lower), tmp_path / "t.md"
     asymptotic.save_table(design, path)
     text = path.read_text("utf-8")
-    assert file_kinds.saved_kind(path) == file_kinds.TABLE
+    assert kinds.saved_kind(path) == kinds.TABLE
     assert f"p = {p}" in text and f"at most {rounded_up(design.guarantee)} expected" in text
     found = re.findall(r"\| (\d+)(?: to (\d+))? \| (trials − )?(\d+) \|", text.replace(",", ""))
     rows = [

@@ -12,7 +12,7 @@ from asymptotic import (
     StoppingTable,
     design,
 )
-from asymptotic.one_armed.performance import Performance
+from asymptotic.one_armed.rule.performance import Performance
 
 
 @pytest.mark.parametrize("p", [0.2, 0.5, 0.77])

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import asymptotic
 from asymptotic import InputError, Problem, StoppingTable
 from asymptotic.core.types import silent
-from asymptotic.one_armed.design import solve_design
+from asymptotic.one_armed.solve.minimax import solve_design
 
 SIMON = [[13, 4], [43, 13]]
 COHORTS = "--p 20% --horizon 500 --batch 5 --until 60"

@@ -9,7 +9,7 @@ from pytest import approx
 
 from asymptotic import InputError, Problem, StoppingTable, design
 from asymptotic.core.types import silent
-from asymptotic.one_armed.design import solve_design
+from asymptotic.one_armed.solve.minimax import solve_design
 
 
 @pytest.mark.parametrize(

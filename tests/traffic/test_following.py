@@ -14,7 +14,7 @@ from plans import AMOUNTS, LONG, PLAN, ROWS, WIDE, a_plan, day, is_right, log, l
 import asymptotic
 from asymptotic import InputError, monitor
 from asymptotic.core.confidence import radius
-from asymptotic.traffic.performance import Performance
+from asymptotic.traffic.rule.performance import Performance
 
 pytestmark = pytest.mark.usefixtures("run")  # for its empty folder
 

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy.stats import norm
 
 import asymptotic
-from asymptotic.traffic.performance import Performance
+from asymptotic.traffic.rule.performance import Performance
 
 SIZE = 1000
 HOLDOUT = (0.05, 0.25, 0.5, 0.75, 0.95)

@@ -102,7 +102,7 @@ def test_a_visitors_amounts_add_up_but_a_copy_does_not():
 
 
 def test_repeats_are_found_across_the_pieces_of_a_long_log(monkeypatch):
-    monkeypatch.setattr("asymptotic.data.frames._PIECE_ROWS", 64)
+    monkeypatch.setattr("asymptotic.data.sources.frames._PIECE_ROWS", 64)
     frame = visits(converted=0, user_id=[f"u{i}" for i in [*range(2999), 1]])
     assert "1 row repeats" in refusal("duplicates", PLAN, frame)
 

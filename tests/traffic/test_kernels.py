@@ -10,12 +10,12 @@ from scipy.optimize import minimize_scalar
 from scipy.stats import norm
 
 from asymptotic.core.priors import Prior
-from asymptotic.traffic import improvement, lower_bound
-from asymptotic.traffic.drifts import Drifts
-from asymptotic.traffic.model import Model
-from asymptotic.traffic.passes import Cells, Choices, Walk
-from asymptotic.traffic.steps import normal_steps
-from asymptotic.traffic.worst_case import Side, worst_case
+from asymptotic.traffic.rule.drifts import Drifts
+from asymptotic.traffic.rule.model import Model
+from asymptotic.traffic.rule.passes import Cells, Choices, Walk
+from asymptotic.traffic.rule.steps import normal_steps
+from asymptotic.traffic.rule.worst_case import Side, worst_case
+from asymptotic.traffic.solve import improvement, lower_bound
 
 CELLS = Cells(0.1, 6, 5.0)
 

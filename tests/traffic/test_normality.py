@@ -11,8 +11,8 @@ from pytest import approx
 
 import asymptotic
 from asymptotic import InputError
-from asymptotic.traffic import normality
-from asymptotic.traffic.experiment import TENTHS, Experiment
+from asymptotic.traffic.rule.experiment import TENTHS, Experiment
+from asymptotic.traffic.solve import normality
 
 VALIDATION = Path(__file__).parents[2] / "validation"
 study = SimpleNamespace(**runpy.run_path(str(VALIDATION / "traffic_simulation.py")))
@@ -82,7 +82,7 @@ def test_many_kinds_of_real_outcome_keep_to_the_guarantee(case):
 def test_what_is_refused_would_break_the_guarantee(case, options, monkeypatch):
     with pytest.raises(InputError):
         study.plan_for(*case, (-0.2, 0.5), **options)
-    monkeypatch.setattr("asymptotic.traffic.planning.with_enough_counts", lambda given: given)
+    monkeypatch.setattr("asymptotic.traffic.solve.planning.with_enough_counts", lambda given: given)
     ratio, error, _ = study.worst_ratio(study.plan_for(*case, (-0.2, 0.5), **options), case[0])
     assert ratio > study.TOLERATED + 2 * error
 

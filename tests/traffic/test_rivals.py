@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.stats import norm
 
 import asymptotic
-from asymptotic.traffic import rivals
+from asymptotic.traffic.evaluate import rivals
 
 RUNS = 40_000
 EXPERIMENTS = [

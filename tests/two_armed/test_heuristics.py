@@ -3,7 +3,7 @@ import itertools
 import pytest
 from scipy import integrate, stats
 
-from asymptotic.two_armed import heuristics
+from asymptotic.two_armed.rule import heuristics
 
 
 def test_thompson_is_the_posterior_chance():

@@ -14,9 +14,9 @@ def test_threads_and_tiles_change_no_bit(monkeypatch, call, layers):
         return result.risk, result.strategy.policy.tobytes(), regret.second.tobytes()
 
     alone = solve()
-    monkeypatch.setattr("asymptotic.two_armed.passes.usable_cores", lambda: 4)
+    monkeypatch.setattr("asymptotic.two_armed.recursions.passes.usable_cores", lambda: 4)
     for name, value in (("STATES_A_CALL", call), ("LAYERS_A_PASS", layers), ("ROUNDS_A_THREAD", 1)):
-        monkeypatch.setattr(f"asymptotic.two_armed.passes._{name}", value)
+        monkeypatch.setattr(f"asymptotic.two_armed.recursions.passes._{name}", value)
     assert solve() == alone
 
 

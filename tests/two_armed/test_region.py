@@ -2,7 +2,7 @@ import pytest
 
 import asymptotic
 from asymptotic import InputError
-from asymptotic.two_armed.region import Region
+from asymptotic.two_armed.rule.region import Region
 
 
 def test_an_empty_set():

@@ -6,7 +6,7 @@ import pytest
 
 import asymptotic
 from asymptotic import InputError
-from asymptotic.two_armed import heuristics
+from asymptotic.two_armed.rule import heuristics
 
 
 def test_any_function_of_the_counts():

@@ -75,7 +75,7 @@ FIELDS = (
 
 
 def solve(form: Form, progress: Progress) -> Solution:
-    from asymptotic.answers.design import answer
+    from asymptotic.answers.one_armed.design import answer
 
     problem, words = dict(form.values), form.words()
     with faults.all_reported(problem):

@@ -156,7 +156,8 @@ FIELDS = (
 
 
 def solve(form: Form, progress: Progress) -> Solution:
-    from asymptotic.answers import monitoring, plan_monitoring
+    from asymptotic.answers.one_armed import monitoring
+    from asymptotic.answers.traffic import monitoring as plan_monitoring
 
     is_example = form.values["rule"] == "example"
     if not is_example and form.values.get("counts", "").split() == _EXAMPLE.split():

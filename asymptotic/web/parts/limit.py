@@ -71,7 +71,7 @@ FIELDS = (
 
 
 def _constant(form: Form, progress: Progress) -> tuple[Answer, str]:
-    from asymptotic.answers import baseline, constant
+    from asymptotic.answers.limit import baseline, constant
 
     worst = asymptotic.minimax_constant(**form.values, progress=progress)
     python = call("minimax_constant", **form.values)
@@ -83,14 +83,14 @@ def _constant(form: Form, progress: Progress) -> tuple[Answer, str]:
 
 
 def _boundary(form: Form, progress: Progress) -> tuple[Answer, str]:
-    from asymptotic.answers.switching_curve import answer
+    from asymptotic.answers.limit.switching_curve import answer
 
     given = {"t": form.values.pop("at"), **form.values}
     return answer(asymptotic.switching_curve(**given)), call("switching_curve", **given)
 
 
 def _validate(form: Form, progress: Progress) -> tuple[Answer, str]:
-    from asymptotic.answers.convergence import answer
+    from asymptotic.answers.studies.convergence import answer
 
     given = {"horizons": form.values.pop("horizon"), **form.values}
     return answer(asymptotic.validate(**given, progress=progress)), call("validate", **given)

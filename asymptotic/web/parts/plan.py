@@ -103,8 +103,8 @@ FIELDS = (
 
 
 def solve(form: Form, progress: Progress) -> Solution:
-    from asymptotic.answers.plan import answer
-    from asymptotic.traffic.evaluation import evaluate_plan
+    from asymptotic.answers.traffic.plan import answer
+    from asymptotic.traffic.evaluate.evaluation import evaluate_plan
 
     form.take("metric")
     experiment = dict(form.values)

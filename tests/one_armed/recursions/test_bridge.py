@@ -5,9 +5,9 @@ from pytest import approx
 
 from asymptotic import Problem, StoppingTable
 from asymptotic.core.priors import Prior
-from asymptotic.one_armed.families import AtLooks
 from asymptotic.one_armed.recursions import at_looks, bridge
 from asymptotic.one_armed.recursions.stakes import Limits
+from asymptotic.one_armed.solve.families import AtLooks
 
 
 def random_table(rng, horizon):

@@ -1,0 +1,1 @@
+"""Answers about a rule against a known rate."""

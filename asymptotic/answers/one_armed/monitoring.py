@@ -1,0 +1,263 @@
+"""Given the data so far, do I continue or stop?"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import asymptotic
+from asymptotic.answers import wording
+from asymptotic.answers.answer import (
+    Answer,
+    Paragraph,
+    Protocol,
+    Text,
+    Verbatim,
+    warned,
+)
+from asymptotic.answers.wording import counted, listed
+from asymptotic.core.text import rounded_up
+from asymptotic.data.health import Finding
+from asymptotic.data.vocabulary import quoted
+from asymptotic.one_armed.follow.schedule import closes
+
+_SAME_GUARANTEE = 1e-6  # relative: a smaller difference is rounding, and not worth a sentence
+_FAR_MORE_PENDING = 1.5  # times the delay; less is the ordinary ebb and flow of late outcomes
+
+
+def answer(monitor: asymptotic.Monitor) -> Answer:
+    guarantee, type_1_error = monitor.guarantee(), monitor.type_1_error()
+    promises = [wording.guarantee(monitor.problem, guarantee)]
+    if abs(guarantee - monitor.planned_guarantee) > _SAME_GUARANTEE * guarantee:
+        promises.append(_why_it_differs(monitor))
+    if type_1_error is not None:
+        promises.append(_type_1_error(type_1_error, monitor.problem.type_1_error))
+    promises += _caveats(monitor)
+    lead, *sentences = decision(monitor)
+    sentences = sentences[len(monitor.warnings) :]
+    return Answer(
+        title="Continue or stop?",
+        lead=lead,
+        warnings=monitor.warnings,
+        blocks=(Paragraph((*sentences, *promises)),),
+        method="replay",
+        values=_values(monitor, guarantee, type_1_error),
+        panels=(lambda ax: asymptotic.plots.path(monitor, ax),),
+        protocol=lambda: _protocol(monitor, promises),
+    )
+
+
+def decision(monitor: asymptotic.Monitor) -> tuple[Text, ...]:
+    """What the data so far say, which takes no recursion."""
+    status = monitor.status
+    ones = counted(status.successes, *_outcome_words(monitor))
+    lead = f"{status.decision}: {ones} in {counted(status.trials, 'trial')}."
+    sentences: list[Text] = [
+        lead,
+        *warned(monitor.warnings),
+        _next_step(monitor),
+        *_last_look(monitor),
+    ]
+    if monitor.rate is not None:
+        sentences.append(_estimate(monitor.rate, *monitor.interval))
+    if status.unused:
+        sentences.append(f"{counted(status.unused, 'later row was', 'later rows were')} not used.")
+    if monitor.read:
+        sentences.append(what_was_read(monitor.read))
+    return tuple(sentences)
+
+
+def _protocol(monitor: asymptotic.Monitor, promises: list[str]) -> Protocol:
+    from asymptotic.answers.one_armed import (
+        by_rate,  # following needs no compiler
+        stopping_protocol,  # following needs no compiler
+    )
+
+    design, problem, last_look = monitor.design, monitor.problem, monitor.last_look
+    followed = design.followed if design else [(monitor.rule, 1.0)]
+    is_trial = last_look is not None and last_look == problem.last_look
+    whole = stopping_protocol.of(
+        design or monitor.rule,
+        problem,
+        last_look,
+        guarantee=(promises[0], *wording.draw(design), *promises[1:]),
+        characteristics=by_rate.characteristics(
+            problem, followed, monitor.planned_guarantee, is_trial
+        ),
+    )
+    return replace(whole, decision=(Paragraph(decision(monitor)),))
+
+
+def _outcome_words(monitor: asymptotic.Monitor) -> tuple[str, str]:
+    return ("event", "events") if monitor.problem.lower_is_better else ("success", "successes")
+
+
+def _next_step(monitor: asymptotic.Monitor) -> str:
+    status = monitor.status
+    if status.out_of_reach:
+        return (
+            "Adoption is out of reach: whatever the outcomes to come, it cannot pass the last "
+            f"look, at {monitor.last_look:,}. Use the old option for all the trials that remain."
+        )
+    if status.decision == "stop":
+        return "Use the old option for all the trials that remain."
+    if status.adopt:
+        return "It passed the last look and no look remains, so adopt the new option."
+    if status.decision == "finished" and status.trials < monitor.problem.horizon:
+        return "With the delay, every trial is under way, so it is too late to give up."
+    if status.decision == "finished":
+        return "The horizon was reached without giving up on the new option."
+    if status.headroom is None and monitor.last_look:
+        return f"No planned look can end it now. The last is at {monitor.last_look:,}."
+    if status.headroom is None:
+        return "No planned look can end it now before the horizon."
+    look, count = status.headroom
+    if monitor.problem.lower_is_better:
+        verb, can_pass = "may have", count >= 0
+    else:
+        verb, can_pass = "needs", 0 <= count <= look - status.trials
+    if not can_pass:
+        return f"It can no longer pass the look at {look:,}, so the rule will say stop there."
+    more = counted(count, *(f"more {word}" for word in _outcome_words(monitor)))
+    return f"It {verb} {more} by the look at {look:,}."
+
+
+def _last_look(monitor: asymptotic.Monitor) -> Iterator[str]:
+    """How totals that depart from the plan bear on the last look."""
+    schedule, planned, status = monitor.schedule, monitor.last_look, monitor.status
+    if schedule is None or planned is None:
+        return
+    taken = int(schedule.looks[-1])
+    if schedule.misses_last_look and status.decision == "finished":
+        yield (
+            f"The totals skip the last look, so they do not say whether to adopt it. Add a row for "
+            f"{planned:,} trials."
+        )
+    if planned < taken <= status.trials:
+        yield f"The last look, planned for {planned:,} trials, was taken at {taken:,}."
+    if schedule.surcharge and (status.decision == "continue" or status.trials == taken):
+        step = "fewer" if monitor.problem.lower_is_better else "more"
+        change = counted(schedule.surcharge, *(f"{step} {x}" for x in _outcome_words(monitor)))
+        yield f"To keep the type I limit with these looks, the last asks for {change}."
+
+
+def _estimate(rate: float, low: float, high: float) -> str:
+    """To two digits of the interval's radius, with its ends rounded outwards."""
+    places = max(1 - math.floor(math.log10(100 * (high - low) / 2)), 0)
+    scale = 100 * 10**places
+    figures = rate, math.floor(low * scale) / scale, math.ceil(high * scale) / scale
+    return "Rate so far: {} ({} to {}, with 95% confidence however often you look).".format(
+        *(f"{x:.{places}%}" for x in figures)
+    )
+
+
+def _type_1_error(chance: float, limit: float | None) -> str:
+    within = "" if limit is None else f" (the limit is {100 * limit:g}%)"
+    return (
+        "Type I error: an option that is no better is adopted at most "
+        f"{rounded_up(100 * chance, 3)}% of the time{within}."
+    )
+
+
+def _caveats(monitor: asymptotic.Monitor) -> Iterator[str]:
+    problem, status = monitor.problem, monitor.status
+    yield from wording.conditions(problem)
+    subject = "Adopting" if status.adopt else "`continue`"
+    no_claim = f"{subject} is not a claim of significance"
+    no_delay = "guarantee assumes that outcomes arrive without delay."
+    if status.decision != "stop" and not (status.adopt and problem.type_1_error):
+        yield f"{no_claim}." if problem.delay else f"{no_claim}, and the {no_delay}"
+    elif not problem.delay:
+        yield f"The {no_delay}"
+    pending = monitor.read.pending if monitor.read and not monitor.by_totals else 0
+    if pending > _FAR_MORE_PENDING * problem.delay > 0 and not status.adopt:
+        yield (
+            f"With {pending:,} outcomes pending, far more than {problem.delay:,}, the loss can "
+            "exceed the guarantee. Allow for a longer `delay`."
+        )
+
+
+def what_was_read(read: asymptotic.Reading) -> Text:
+    parts: list[str | Verbatim] = [
+        "Read columns " if len(read.columns) > 1 else "Read column ",
+        Verbatim(listed([repr(name) for name in read.columns])),
+        " of ",
+        Verbatim(read.source),
+        f": {read.rows_used:,} of {counted(read.rows, 'row')}",
+    ]
+    if read.where:
+        conditions = (
+            f"{name!r} is {' or '.join(map(repr, kept))}" for name, kept in read.where.items()
+        )
+        parts += [", where ", Verbatim(" and ".join(conditions))]
+    parts.append(".")
+    if read.pending:
+        parts.append(f" {counted(read.pending, 'row has', 'rows have')} no outcome yet.")
+    if read.order in ("newest first", "unsorted"):
+        parts += [
+            f" They were {read.order}, and were put in order of ",
+            Verbatim(repr(read.time)),
+            ".",
+        ]
+    if read.unused_columns:
+        parts += [" Not used: ", Verbatim(quoted(read.unused_columns, 6)), "."]
+    if read.first_row_may_be_header:
+        parts.append(" The first row was counted as data; the decision is the same without it.")
+    return tuple(parts)
+
+
+def _why_it_differs(monitor: asymptotic.Monitor) -> str:
+    planned = rounded_up(monitor.planned_guarantee)
+    sooner = "stopping as soon as adoption is out of reach. By the design's table alone"
+    if monitor.schedule is None or monitor.schedule.is_as_planned:
+        return f"That allows for {sooner} it is {planned}."
+    every_trial = monitor.problem.looks is None and (monitor.problem.batch or 1) == 1
+    ahead = f"every {monitor.spacing:,} trials" if every_trial else "as planned"
+    then = f", and then {ahead}" if len(monitor.looks_ahead) else ""
+    other = f", {sooner}" if closes(monitor.problem) else ". With the design's own looks"
+    return f"That is for looks at the counts in the file{then}{other} it is {planned}."
+
+
+def _values(
+    monitor: asymptotic.Monitor, guarantee: float, type_1_error: float | None
+) -> dict[str, Any]:
+    status, headroom, read = monitor.status, monitor.status.headroom, monitor.read
+    return {
+        "decision": status.decision,
+        "trials": status.trials,
+        "successes": status.successes,
+        "adopt": status.adopt,
+        "out_of_reach": status.out_of_reach,
+        "rate": monitor.rate,
+        "interval": list(monitor.interval),
+        "failures_to_stop": status.failures_to_stop,
+        "unused": status.unused,
+        "headroom": {"look": headroom.look, "count": headroom.count} if headroom else None,
+        "worst_regret": guarantee,
+        "type_1_error": type_1_error,
+        "spacing": monitor.spacing if monitor.by_totals else None,
+        "read": reading_values(read) if read else None,
+        "pending": read.pending if read else 0,
+        "warnings": warning_values(monitor.warnings),
+    }
+
+
+def warning_values(warnings: Sequence[Finding]) -> list[dict[str, str]]:
+    return [{"check": warning.check, "message": warning.message} for warning in warnings]
+
+
+def reading_values(read: asymptotic.Reading) -> dict[str, Any]:
+    return {
+        "source": read.source,
+        "columns": read.columns,
+        "where": read.where,
+        "rows": read.rows,
+        "rows_used": read.rows_used,
+        "pending": read.pending,
+        "order": read.order,
+        "time": read.time,
+        "first_row_may_be_header": read.first_row_may_be_header,
+        "unused_columns": read.unused_columns,
+    }

@@ -1,0 +1,1 @@
+"""Answers that set one problem beside another."""

@@ -1,0 +1,1 @@
+"""Answers about a plan for an A/B test."""

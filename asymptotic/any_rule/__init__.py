@@ -1,1 +1,0 @@
-"""Reading, evaluating and following a rule, be it a design, a table or a plan."""

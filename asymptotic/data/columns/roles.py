@@ -1,0 +1,326 @@
+"""What each column of a table is. Where that is in doubt, the user is asked."""
+
+import itertools
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.data import vocabulary
+from asymptotic.data.columns.arms import Arms, possible_arms
+from asymptotic.data.columns.time_columns import kind_of_time, time_columns
+from asymptotic.data.request import Request
+from asymptotic.data.sources.table import Table
+from asymptotic.data.vocabulary import AMOUNTS, EVENTS, OUTCOME, TRIALS, bare, key, quoted
+
+_FIGURE = re.compile(r"\D{0,4}\d[\d\W]*\D{0,4}")  # a number, perhaps with a currency
+
+
+class Measure(NamedTuple):
+    """The columns of one option in a wide table, whose names hold its `label`, or else of all."""
+
+    total: int  # in a log, the outcome
+    trials: int | None = None
+    deviation: int | None = None
+    label: str | None = None
+
+    @property
+    def places(self) -> list[int]:
+        return [i for i in (self.trials, self.total, self.deviation) if i is not None]
+
+
+def is_expected(name: str, request: Request) -> bool:
+    """Whether a cell is a name that the header of such a table may have."""
+    given = [Arms.of(request.arms).column, request.column, request.time, request.id]
+    given += [*(request.columns or ()), *(request.where or {})]
+    if not name.isdigit() and any(vocabulary.same_name(name, str(x)) for x in given if x):
+        return True
+    if request.is_log and not request.by_period:  # its first outcome may be a word such as n
+        return bool(OUTCOME.fullmatch(key(name)))
+    counts = not (TRIALS | EVENTS | AMOUNTS).isdisjoint(key(name).split("_"))
+    is_usual = counts or key(name) in ("date", "timestamp") or OUTCOME.fullmatch(key(name))
+    return bool(is_usual) and key(name) != "total"
+
+
+class Roles:
+    """`option` is the column of labels. With neither that nor labels in the names of its
+    `measures`, all of a table's rows are one option's. `others` are the columns with no role."""
+
+    def __init__(self, table: Table, request: Request, is_one_of_several: bool) -> None:
+        self.table, self._request, self._arms = table, request, Arms.of(request.arms)
+        self.where = {
+            table.column(name): [str(value) for value in checks.several(name, values)]
+            for name, values in (request.where or {}).items()
+        }
+        self.others = list(table.places)
+        self.measures = self._wide_measures() if request.by_period and not request.is_log else []
+        self.option = None
+        if request.by_period and not self.measures:
+            self.option = self._option_column(required=not is_one_of_several)
+        self._take([self.option, *self.where])
+        self.measures = self.measures or [self._outcome() if request.is_log else self._counts()]
+        self.places = self._take([i for measure in self.measures for i in measure.places])
+        self.measures = [self._with_deviation(measure) for measure in self.measures]
+        self.outcome_is_a_time = request.is_log and self._is_time_of_outcome(self.places[0])
+        for measure in self.measures:
+            self._check_meaning(measure)
+
+        free = [i for i in [*self.others, *self.where] if not self._is_time_of_outcome(i)]
+        self.times = time_columns(table, request, free)
+        self._take(self.times[0].places if self.times else [])
+        self.visitors = self._visitor_columns() if request.is_log else []
+        self._check_order_is_known()
+        if request.by_period and not (request.is_log or request.is_rate or request.columns):
+            self._check_no_other_metric()
+
+    @property
+    def tells_options_apart(self) -> bool:
+        return self.option is not None or self.measures[0].label is not None
+
+    @property
+    def named_running(self) -> bool:
+        return any(vocabulary.RUNNING.fullmatch(self.table.keys[i]) for i in self.places)
+
+    def _take(self, places: Sequence[int | None]) -> list[int]:
+        self.others = [i for i in self.others if i not in places]
+        return [i for i in places if i is not None]
+
+    def _ask(self, argument: str, question: str, among: Collection[int] = ()) -> InputError:
+        choices = {argument: self.table.listed(among)}
+        return InputError(f"{self.table.name} {question}", choices=choices)
+
+    def _option_column(self, required: bool) -> int | None:
+        """The one named, or the one whose name says so, or the one that holds the labels."""
+        table, arms = self.table, self._arms
+        if arms.column is not None:
+            return table.column(arms.column)
+        found = [i for i in table.places if vocabulary.ARM.fullmatch(table.keys[i])]
+        if len(found) != 1:
+            few = [i for i in table.places if len(set(table.values[i])) <= 50 and i not in found]
+            found += [i for i in few if arms.among(set(table.values[i]))]
+        if len(found) > 1:
+            question = f"the columns {table.labels(found)} could each tell the options apart"
+        elif not found and required and (self._request.needs_old_option or arms.labels):
+            question = f"none of the columns {table.labels()} is known to tell the options apart"
+            found = [i for i in table.places if not is_expected(table.names[i], self._request)]
+        else:
+            return found[0] if found else None
+        labels = {f"{table.label(i)}=": dict.fromkeys(table.values[i]) for i in found}
+        raise InputError(
+            f"{table.name}: {question}; name one in `arms`, as in variant=control,new",
+            choices={"arms": [x for name in labels for x in possible_arms(labels[name], name)]},
+        )
+
+    def _outcome(self) -> Measure:
+        """The column whose name says so, or else the only one that could hold outcomes."""
+        table, request = self.table, self._request
+        has_trials = any(_without(name, ["trials", "visitors", "users"]) for name in table.keys)
+        if has_trials and (request.column is None or not request.is_rate):
+            raise InputError(
+                f"{table.name} holds counts of trials; give it as `per_period` or as `totals`"
+            )
+        if request.column is not None:
+            return Measure(table.column(request.column))
+        keys, amounts = table.keys, set() if request.is_rate else AMOUNTS
+        timeless = [i for i in self.others if not kind_of_time(table, i)]
+        timeless = [i for i in timeless if table.names[i] not in (request.time, request.id)]
+        possible = (
+            [i for i in timeless if OUTCOME.fullmatch(keys[i]) or keys[i] in amounts]
+            or [i for i in self.others if request.is_rate and self._is_time_of_outcome(i)]
+            or [i for i in timeless if not _only_identifies(table, i)]
+            or [i for i in timeless if table.values[i] and len(self.others) == len(timeless)]
+        )
+        if len(possible) == 1 or not len(table.sample[0]):
+            return Measure(possible[0] if possible else 0)
+        if not possible:
+            has = f"has no column of outcomes ({vocabulary.OUTCOMES}) among {table.labels()}"
+            raise self._ask("column", f"{has}; name it with `column`")
+        raise self._ask(
+            "column",
+            f"has {len(possible)} columns that could hold the outcomes: {table.labels(possible)}; "
+            "choose one with `column`, or give a file of counts as `totals` or `per_period`",
+            possible,
+        )
+
+    def _is_time_of_outcome(self, place: int) -> bool:
+        """Such as converted_at, which is blank for those who did not convert."""
+        table, is_outcome = self.table, bool(self.measures) and place == self.measures[0].total
+        is_date = kind_of_time(table, place) == "date"
+        if vocabulary.OUTCOME_TIME.fullmatch(table.keys[place]):
+            return all(vocabulary.outcome(x) is None for x in table.values[place][:9])
+        return is_outcome and is_date and self._request.is_rate
+
+    def _kinds(self) -> list[set[str]]:
+        """The names of the trials, and those of their total."""
+        if columns := self._request.columns:
+            return [{bare(str(name))} for name in columns]
+        totals = EVENTS if self._request.is_rate else EVENTS | AMOUNTS
+        has_successes = "successes" in map(bare, self.table.names)
+        return [TRIALS, totals - {"failures", "total"} if has_successes else totals]
+
+    def _counts(self) -> Measure:
+        table, columns = self.table, self._request.columns
+        if columns:
+            found = [[table.column(name)] for name in columns]
+        elif table.header.exists:
+            found = [[i for i in self.others if bare(table.names[i]) in x] for x in self._kinds()]
+        else:
+            found = [[i] for i in self.others if table.values[i] and not kind_of_time(table, i)]
+        if [len(places) for places in found] != [1, 1] or found[0] == found[1]:
+            raise self._ask(
+                "columns",
+                f"has the columns {table.labels()}; name the one of trials and the one of their "
+                "total, such as successes, with `columns`",
+            )
+        return Measure(total=found[1][0], trials=found[0][0])
+
+    def _wide_measures(self) -> list[Measure]:
+        """One for each option, or none if the table is not wide."""
+        table, columns = self.table, self._request.columns or ()
+        if len(columns) > 2:
+            places = [table.column(name) for name in columns]
+            if len(set(places)) < len(places):
+                raise InputError(f"`columns` names one column twice: {table.labels(places)}")
+            pairs = zip(places[::2], places[1::2], strict=True)
+            return [Measure(k, n, label=_shared(table, n, k)) for n, k in pairs]
+        if any(vocabulary.same_name(name, self._arms.column or "") for name in table.keys if name):
+            return []
+        found: dict[str, tuple[list[int], list[int]]] = {}
+        for side, kinds in enumerate(self._kinds()):
+            for place, name in enumerate(table.names):
+                for label in set(_without(name, kinds)) - {"", "total", "all"}:
+                    found.setdefault(label, ([], []))[side].append(place)
+        found = {label: places for label, places in found.items() if all(places)}
+        if len(found) < 2:
+            return []
+        if several := [x for places in found.values() for x in places if len(x) > 1]:
+            raise self._ask("columns", f"has {table.labels(several[0])}; choose with `columns`")
+        return [Measure(k, n, label=label) for label, ([n], [k]) in found.items()]
+
+    def _with_deviation(self, measure: Measure) -> Measure:
+        """A table of counts may give the standard deviation of one trial's amount."""
+        table, keys = self.table, self.table.keys
+        if self._request.is_log or self._request.is_rate:
+            return measure
+        found = [i for i in self.others if vocabulary.DEVIATION.fullmatch(keys[i])]
+        own = {"sd", "std", "st", "dev", "stdev", "stddev", "standard", "deviation", "of"}
+        own |= set(keys[measure.total].split("_"))
+        found = [i for i in found if own.issuperset(keys[i].split("_"))]
+        found = [i for i in found if f"_{measure.label}_" in f"_{keys[i]}_" or not measure.label]
+        if len(found) > 1:
+            raise InputError(f"{table.name} has the deviations {table.labels(found)}; keep one")
+        return measure._replace(deviation=next(iter(self._take(found)), None))
+
+    def _check_meaning(self, measure: Measure) -> None:
+        name = self.table.label(measure.total)
+        meaning = bare(next(iter(_without(name, [measure.label or ""])), name))
+        check_direction(self.table.name, name, self._request.lower_is_better, meaning)
+        if not self._request.is_log and vocabulary.MEAN.fullmatch(meaning):
+            raise InputError(
+                f"{self.table.name}: column {name!r} is named for a mean; give the totals"
+            )
+
+    def _visitor_columns(self) -> list[int]:
+        """The one named, or those that are named for people or give most rows their own id."""
+        table = self.table
+        if self._request.id is not None:
+            return self._take([table.column(self._request.id)])
+        return [i for i in self.others if _names_visitors(table.keys[i], table.values[i])]
+
+    def _check_order_is_known(self) -> None:
+        """Without times the rows are taken as they come, unless a column hints at another order."""
+        table, request = self.table, self._request
+        if self.times or not len(table.sample[0]):
+            return
+        if request.by_period and (request.is_log or self.option is not None):
+            has = f"has no dates or periods among {table.labels()}"
+            raise self._ask("time", f"{has}; name their column with `time`")
+        if request.time is None and not request.is_log:
+            named = [i for i in self.others if table.names[i] and len(table.values[i]) > 1]
+            if found := [i for i in named if _may_number_periods(table, i, request.by_period)]:
+                raise self._ask(
+                    "time",
+                    f"may number its periods in {table.labels(found)}; name that column with "
+                    "`time`, or give none there if the rows are oldest first, with none missing",
+                    found,
+                )
+
+    def _check_no_other_metric(self) -> None:
+        """A metric that is no rate may be a count such as orders, or the amount beside it."""
+        table, totals = self.table, [measure.total for measure in self.measures]
+        named = [i for i in self.others if table.keys[i] not in ("", "id", "index", "row")]
+        figures = [i for i in named if all(map(_FIGURE.fullmatch, table.values[i] or [""]))]
+        if figures and not any(_without(table.names[i], AMOUNTS) for i in totals):
+            raise self._ask(
+                "columns",
+                f"has several metrics, and the plan's could be any of "
+                f"{table.labels([*totals, *figures])}; name the column of trials and the one of "
+                "their total with `columns`",
+            )
+
+
+def check_direction(source: str, name: str, lower_is_better: bool | None, meaning: str) -> None:
+    """Refuse a column whose name, or the `meaning` in it, goes against the rule."""
+    named, wanted, better = (
+        ("good", "bad", "lower") if lower_is_better else ("bad", "good", "higher")
+    )
+    wrong_names = vocabulary.GOOD if lower_is_better else vocabulary.BAD
+    if lower_is_better is not None and wrong_names.fullmatch(meaning):
+        raise InputError(
+            f"{source}: column {quoted([name])} is named for {named} outcomes, but in this rule "
+            f"{better} is better, so it counts {wanted} ones. "
+            f"Give the {wanted} ones, or rename the column 'events' if that is what it holds"
+        )
+
+
+def _without(name: str, kinds: Collection[str]) -> list[str]:
+    """What is left of a name without one of the `kinds` at either end, for each that is there."""
+    name = bare(name)
+    return [
+        bare(name.removeprefix(kind) if name.startswith(kind) else name.removesuffix(kind))
+        for kind in kinds
+        if name == kind or name.startswith(f"{kind}_") or name.endswith(f"_{kind}")
+    ]
+
+
+def _shared(table: Table, trials: int, total: int) -> str:
+    """An option's label: the words that the names of both its columns have."""
+    words = [x for x in table.keys[trials].split("_") if x in table.keys[total].split("_")]
+    return "_".join(words) or table.label(total)
+
+
+def _names_visitors(name: str, values: Sequence[str]) -> bool:
+    distinct = set(values)
+    if vocabulary.PERSON.fullmatch(name):  # but not a flag such as is_new_user
+        return any(vocabulary.outcome(x) is None for x in distinct)
+    is_id = re.fullmatch(r"(.*_)?(u*id|email)", name) and not vocabulary.MAYBE_ARM.fullmatch(name)
+    return bool(is_id) and len(distinct) > 10 and 2 * len(distinct) >= len(values)
+
+
+def _only_identifies(table: Table, place: int) -> bool:
+    """Whether a column is surely an index, a name for each row, a note, or nothing at all."""
+    name, values = table.keys[place], table.values[place]
+    if not name and (table.header.exists or not values):
+        return True
+    if values and all(vocabulary.outcome(x) is not None for x in values):
+        return bool(vocabulary.IDENTIFIER.fullmatch(name)) and len(set(values)) == len(values)
+    if vocabulary.IDENTIFIER.fullmatch(name) or vocabulary.NOTE.fullmatch(name):
+        return True
+    if len(values) < 3 or len(set(values)) < len(values):
+        return False
+    if all(map(str.isdecimal, values)):
+        return all(int(b) - int(a) == 1 for a, b in itertools.pairwise(values))
+    return all(vocabulary.number(x) is None and vocabulary.outcome(x) is None for x in values)
+
+
+def _may_number_periods(table: Table, place: int, by_period: bool) -> bool:
+    """Whether each row has its own number, close to the others', but not counting up by one."""
+    numbers = [re.fullmatch(r"\D*(\d{1,4})\D*", value) for value in table.values[place]]
+    found = [int(number[1]) for number in numbers if number]
+    name = table.keys[place]
+    if len(set(found)) < len(numbers) or name in EVENTS | TRIALS:
+        return False
+    steps = {b - a for a, b in itertools.pairwise(found)}
+    in_order = steps == {1} or (not by_period and min(steps) > 0)
+    return not in_order and max(found) - min(found) < 2 * len(found)

@@ -1,0 +1,1 @@
+"""Text, workbooks, Parquet and data frames, each as one typed `Table`."""

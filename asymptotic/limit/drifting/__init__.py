@@ -1,0 +1,1 @@
+"""The limit when the old option's rate is free to drift."""

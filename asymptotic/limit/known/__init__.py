@@ -1,0 +1,1 @@
+"""The slides' problem: the old option's rate is known. Start at `finite_difference.py`."""

@@ -1,0 +1,105 @@
+"""The limiting Bayes risk r(t, λ) and the switching curve λ̂(t) for one pair (α, β)."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
+
+from asymptotic.core import checks
+from asymptotic.core.types import Estimate, Floats
+from asymptotic.limit.known import methods
+from asymptotic.limit.known.reduced import Reduced, depth, saving_at
+
+MAX_SIGMA = 30.0  # keeps exp(y) finite wherever v is not negligible
+CURVE_TOLERANCE_FACTOR = 100  # r is flat across the boundary, so λ̂ is less well determined
+
+
+@dataclass(frozen=True)
+class LimitSolution:
+    """The solution of the free-boundary problem. Its methods broadcast over arrays.
+
+    `error`, `slope_error` and `curve_error` estimate the largest absolute error of `risk`,
+    `slope` and `switching_curve` over all their arguments.
+    """
+
+    alpha: float
+    beta: float
+    method: str
+    error: float
+    slope_error: float
+    curve_error: float
+    reduced: Reduced = field(repr=False)
+
+    def risk(self, t: ArrayLike, lam: ArrayLike) -> Floats:
+        """r(t, λ), where t is the share of the horizon that remains."""
+        t, lam, v, _, go_on = self._locate(t, lam)
+        return t * np.where(go_on, (1 - lam) * self.alpha * (1 - v), lam * self.beta)
+
+    def slope(self, t: ArrayLike, lam: ArrayLike) -> Floats:
+        """∂r/∂λ at (t, λ), where t is the share of the horizon that remains."""
+        t, lam, v, v_y, go_on = self._locate(t, lam)
+        v_y_over_lam = v_y / np.where(go_on, lam, 1)
+        return t * np.where(go_on, -self.alpha * (1 - v + v_y_over_lam), self.beta)
+
+    def switching_curve(self, t: ArrayLike) -> Floats:
+        """λ̂(t), where t is the share elapsed: give up once the posterior λ falls to it."""
+        t = checks.probabilities("t", t)
+        x = (self.alpha + self.beta) * np.sqrt(1 - t.ravel())
+        return expit(-x * self.reduced.front(x) - self._log_stakes).reshape(t.shape)[()]
+
+    @property
+    def _log_stakes(self) -> float:
+        return math.log(self.beta) - math.log(self.alpha)
+
+    def _locate(self, t: ArrayLike, lam: ArrayLike) -> tuple[np.ndarray, ...]:
+        t, lam = checks.probabilities("t", t), checks.probabilities("lam", lam)
+        t, lam = checks.broadcast("`t` and `lam`", t, lam)
+        x = (self.alpha + self.beta) * np.sqrt(t.ravel())
+        found = saving_at(self.reduced, x, logit(lam.ravel()) + self._log_stakes)
+        return t, lam, *(values.reshape(t.shape) for values in found)
+
+
+def solve_limit(
+    alpha: float, beta: float, *, method: str = "fd", tol: float | None = None
+) -> LimitSolution:
+    """Solve the free-boundary problem for the rates p − α√(pq/N) and p + β√(pq/N).
+
+    `method` is "fd" (finite differences; `tol` is 1e-9 by default) or "integral" (1e-12).
+    The error is at most `tol` in the risk and 100·`tol` in the switching curve.
+    """
+    alpha, beta = checks.positive("alpha", alpha), checks.positive("beta", beta)
+    sigma = checks.number("`alpha` + `beta`", alpha + beta, 0, MAX_SIGMA)
+    chosen = methods.choose(method, tol)
+
+    # Probe the whole domain: at any one point two grids may agree by accident.
+    t = np.linspace(0, 1, 14 + 2 * int(sigma)) ** 2
+    x = sigma * np.sqrt(t)
+    share = np.linspace(0, 0.9, 17) ** 2
+    x_probes, xi_probes = np.repeat(x, len(share)), np.outer(depth(0) + x / 2, share).ravel()
+    rounding = chosen.rounding * (1 + sigma / 4)
+
+    for coarse, fine in chosen.refinements(sigma):
+        h = fine.front(x)
+        change = np.subtract(fine.saving(x_probes, xi_probes), coarse.saving(x_probes, xi_probes))
+        dv, dv_y = np.abs(change).reshape(2, len(x), -1).max(axis=2)
+        db = x * np.abs(h - coarse.front(x))
+        # A boundary that is off by db shifts v by |v_y|·db, and |v_y| is largest on it.
+        odds = np.exp(-x * h)
+        error = float(alpha * (t * (dv + odds * db)).max() + rounding)
+        curve_error = float(db.max() / 4 + rounding * (1 + sigma))
+        if error <= chosen.tol and curve_error <= CURVE_TOLERANCE_FACTOR * chosen.tol:
+            # Above the boundary α/λ ≤ α + β/odds; shifting the boundary tilts r by about σ·db.
+            slope_error = (t * (alpha + beta / odds) * dv_y).max() + error + 4 * sigma * curve_error
+            return LimitSolution(alpha, beta, method, error, float(slope_error), curve_error, fine)
+    raise chosen.missed(max(error, curve_error / CURVE_TOLERANCE_FACTOR))
+
+
+def limit_risk(
+    t: float, lam: float, alpha: float, beta: float, *, method: str = "fd", tol: float | None = None
+) -> Estimate:
+    """r(t, λ, α, β) at one point. For many points, call `solve_limit` once."""
+    t, lam = checks.probability("t", t), checks.probability("lam", lam)
+    solution = solve_limit(alpha, beta, method=method, tol=tol)
+    return Estimate(float(solution.risk(t, lam)), solution.error)

@@ -1,0 +1,1 @@
+"""The grids, costs and searches that the limits share."""

@@ -1,0 +1,1 @@
+"""How good a stopping rule is, and how its rivals do."""

@@ -1,0 +1,1 @@
+"""Following a stopping rule on data. It needs no solver."""

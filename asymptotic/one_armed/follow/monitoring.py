@@ -1,0 +1,293 @@
+"""Following a design or a table as outcomes arrive, one by one or as running totals."""
+
+import bisect
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks, confidence
+from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
+from asymptotic.core.types import Ints
+from asymptotic.data import outcomes as data
+from asymptotic.data.counts import Reading
+from asymptotic.data.health import Finding
+from asymptotic.one_armed.follow.schedule import (
+    Schedule,
+    closes,
+    curtailed_guarantee,
+    curtails,
+    mean_spacing,
+)
+from asymptotic.one_armed.rule.design import Design
+from asymptotic.one_armed.rule.problem import MAX_FEW_LOOKS, MAX_HORIZON_FEW_LOOKS, Problem
+from asymptotic.one_armed.rule.table import StoppingTable
+
+
+class Headroom(NamedTuple):
+    """What it takes to pass the next planned look at which the rule could stop.
+
+    `count` is the further successes needed by then or, if lower is better, the further events
+    allowed. Between looks it may be out of reach: above the trials left before then, or below 0.
+    """
+
+    look: int
+    count: int  # type: ignore[assignment]  # it hides tuple.count
+
+
+@dataclass(frozen=True)
+class Status:
+    """The decision and the counts at which it was made. If lower is better, `successes` counts
+    the events, and the failures that would end the test are events too."""
+
+    decision: Literal["continue", "stop", "finished"]
+    trials: int
+    successes: int
+    failures_to_stop: int | None  # in a row from here; None if no run of them would
+    unused: int  # outcomes, or rows of totals, that came after the decision
+    headroom: Headroom | None = None  # None once decided, or if no planned look could stop it
+    adopt: bool = False  # the last look was passed
+    out_of_reach: bool = False  # it stopped because no outcomes could lead to adoption any more
+
+
+class _Counts(NamedTuple):
+    trials: int
+    successes: int
+
+
+class Monitor(Displayed):
+    """A design being followed, or a table with its `p`, `horizon` and `delay`.
+
+    Counts are of the outcomes known. Feed it either outcomes or totals; bad input leaves it as
+    it was.
+    """
+
+    def __init__(
+        self,
+        design: Design | StoppingTable | ArrayLike,
+        p: float | None = None,
+        horizon: int | None = None,
+        delay: int | None = None,
+    ) -> None:
+        self.design = design if isinstance(design, Design) else None
+        self.rule, self.problem = _rule_and_problem(design, p, horizon, delay)
+        self._end = self.problem.horizon - self.problem.delay  # later outcomes change no trial
+        self._closes = closes(self.problem)
+        self._curtails = curtails(self.problem)
+        self._finish = self.last_look if self._closes and self.last_look else self._end
+        self._path = [np.zeros((1, 2), np.int64)]
+        self._seen = np.zeros(1, np.int64)  # the counts of all totals, used or not
+        self.schedule: Schedule | None = None  # of a design, once it has been given totals
+        self._latest = _Counts(0, 0)
+        self.by_totals = False
+        self.read: Reading | None = None  # set by `monitor` when the data come from a file
+        self.warnings: tuple[Finding, ...] = ()
+        self.status = self._status(0, 0, stops=bool(self.needed(self._seen)[0] > 0), unused=0)
+
+    def update(self, outcomes: ArrayLike) -> Status:
+        """Add one outcome, or several in the order in which they came: 1 or 0, true or false."""
+        values = data.outcomes(outcomes)
+        self._refuse_mixing(totals=False)
+        self.by_totals = False
+        trials, successes = self._latest
+        usable = values[: max(self._end - trials, 0)]
+        n = trials + np.arange(1, len(usable) + 1)
+        self._latest = _Counts(trials + len(values), successes + int(np.count_nonzero(values)))
+        return self._advance(n, successes + np.cumsum(usable, dtype=np.int64), len(values))
+
+    def update_totals(self, trials: ArrayLike, successes: ArrayLike) -> Status:
+        """Add one look, or several, as totals since the start. The rule cannot stop in between.
+
+        A design applies its boundary at each count, planned or not. A table stops only at the
+        counts that it lists, and none of those may be missed.
+        """
+        n, k = checks.array("trials", trials).ravel(), checks.array("successes", successes).ravel()
+        if len(n) != len(k):
+            raise InputError(f"there are {len(n)} totals of trials but {len(k)} of successes")
+        if fault := data.fault_in_totals(n, k, self._latest):
+            raise InputError(f"look {fault[0] + 1}: {fault[1]}")
+        self._refuse_mixing(totals=True)
+        looks, counts = n.astype(np.int64), k.astype(np.int64)
+        if self.design is None:
+            self._refuse_missed_look(looks, counts)
+        self.by_totals = True
+        if len(n):
+            self._latest = _Counts(int(n[-1]), int(k[-1]))
+            self._seen = np.union1d(self._seen, looks)
+        if self.design and self._latest.trials:
+            self.schedule = Schedule(self.design, self._seen)
+        return self._advance(looks, counts, len(n))
+
+    def needed(self, trials: Ints) -> Ints:
+        """The good outcomes asked for: by the rule, or with totals by a design's boundary.
+
+        A design that ends at its last look also asks for enough to keep adoption within reach.
+        """
+        if self.schedule:
+            return self.schedule.needed(trials)
+        return self.rule.curtailed(trials) if self._curtails else self.rule.needed_by(trials)
+
+    @property
+    def path(self) -> Ints:
+        """The (trials, successes) seen up to the decision."""
+        return np.concatenate(self._path)
+
+    @property
+    def spacing(self) -> int:
+        """The mean number of trials between looks so far, or 0 before the first."""
+        return mean_spacing(self._seen) if self.by_totals else min(self._latest.trials, 1)
+
+    @property
+    def rate(self) -> float | None:
+        """The share of successes, or of events, up to the decision."""
+        return self.status.successes / self.status.trials if self.status.trials else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """For the true rate. With 95% confidence it holds at every look, however many."""
+        return confidence.rate_interval(self.status.trials, self.status.successes)
+
+    @cached_property
+    def last_look(self) -> int | None:
+        """Passing it adopts the new option. A table has none if it runs on to the horizon."""
+        if self.design:
+            return self.problem.last_look
+        last = int(self.rule.trials.max(initial=0))
+        return last if 0 < last < self._end else None
+
+    @cached_property
+    def planned_guarantee(self) -> float:
+        """The worst expected loss when every look is taken as planned."""
+        if self.design:
+            return self.design.guarantee
+        from asymptotic.one_armed.rule.performance import Performance  # a design needs no compiler
+
+        return Performance.of(self.problem, [(self.rule, 1.0)]).worst().bound
+
+    def guarantee(self) -> float:
+        """The worst expected loss. For a design with totals it is that of looking at the counts
+        seen so far and then at `looks_ahead`; the counts must not depend on the outcomes.
+        It allows for stopping as soon as adoption is out of reach."""
+        if self.schedule and (self._closes or not self.schedule.is_as_planned):
+            return self.schedule.performance.worst().bound
+        return curtailed_guarantee(self.design) if self.design else self.planned_guarantee
+
+    def type_1_error(self) -> float | None:
+        """The chance of adopting an equal option, for the same looks and draw as `guarantee`. Only
+        a design with `until` or a limit on it has one, and only if its last look is taken."""
+        if self.design is None or not self._closes:
+            return None
+        if self.schedule and not self.schedule.is_as_planned:
+            missed = self.schedule.misses_last_look
+            return None if missed else self.schedule.performance.type_1_error()
+        if self.design.draw is None:
+            return self.design.type_1_error
+        from asymptotic.one_armed.rule.performance import Performance
+
+        return Performance.of(self.problem, self.design.followed).type_1_error()
+
+    @property
+    def looks_ahead(self) -> Ints:
+        """The looks that `guarantee` assumes after the latest."""
+        if self.schedule:
+            return self.schedule.ahead
+        return self._planned[self._planned > self._latest.trials]
+
+    @cached_property
+    def _planned(self) -> Ints:
+        looks = self.problem.look_times if self.design else self.rule.trials
+        return looks[looks < self._end]
+
+    def _refuse_mixing(self, totals: bool) -> None:
+        if self._latest.trials and totals != self.by_totals:
+            raise InputError("a monitor takes either outcomes or totals, not some of each")
+
+    def _refuse_missed_look(self, n: Ints, k: Ints) -> None:
+        if self.status.decision != "continue" or not len(n):
+            return
+        used, _ = self._until_decision(n, k)
+        passed = self._planned[(self._planned > self.status.trials) & (self._planned < n[used - 1])]
+        missed = np.setdiff1d(passed, n)
+        if len(missed):
+            raise InputError(
+                f"the table's look at {missed[0]:,} trials was missed: the totals pass it and go "
+                f"on to {n[n > missed[0]][0]:,}. Add a row for exactly {missed[0]:,} trials, or "
+                "give the outcomes one by one"
+            )
+
+    def _until_decision(self, n: Ints, k: Ints) -> tuple[int, bool]:
+        """How many of these looks are used, and whether the rule stops at the last of them."""
+        can_stop = n <= self.schedule.looks[-1] if self.schedule else n < self._end
+        crossed = can_stop & (self.problem.good_outcomes(n, k) < self.needed(n))
+        ends = crossed | (n >= self._finish)
+        used = int(ends.argmax()) + 1 if ends.any() else len(n)
+        return used, bool(crossed[used - 1])
+
+    def _advance(self, n: Ints, k: Ints, given: int) -> Status:
+        now, used, stops = self.status, 0, self.status.decision == "stop"
+        trials, successes = now.trials, now.successes
+        if now.decision == "continue" and len(n):
+            used, stops = self._until_decision(n, k)
+            trials, successes = int(n[used - 1]), int(k[used - 1])
+            self._path.append(np.c_[n[:used], k[:used]])
+        self.status = self._status(trials, successes, stops, now.unused + given - used)
+        return self.status
+
+    def _status(self, trials: int, successes: int, stops: bool, unused: int) -> Status:
+        good = int(self.problem.good_outcomes(np.array(trials), np.array(successes)))
+        if stops:
+            line = self.schedule.boundary.at if self.schedule else self.rule.needed_by
+            early = trials < self._finish and good >= int(line(np.array([trials]))[0])
+            return Status("stop", trials, successes, None, unused, out_of_reach=early)
+        missed = self.schedule is not None and self.schedule.misses_last_look
+        adopt = self.last_look is not None and trials >= self.last_look and not missed
+        if trials >= self._finish:
+            return Status("finished", trials, successes, None, unused, adopt=adopt)
+        if adopt:
+            return Status("continue", trials, successes, None, unused, adopt=True)
+        headroom = self._headroom(good, successes)
+        end = headroom.look if headroom else None
+        if self.schedule or self._curtails:
+            later = range(trials + 1, self.last_look + 1 if self.last_look else self._end)
+            place = bisect.bisect_right(later, good, key=lambda n: self.needed(np.array([n]))[0])
+            end = later[place] if place < len(later) else end
+        failures = None if end is None else end - trials
+        return Status("continue", trials, successes, failures, unused, headroom)
+
+    def _headroom(self, good: int, successes: int) -> Headroom | None:
+        row = self.rule.first_row_asking_more(good, self._end)
+        if self.schedule and self._closes and (row is None or row[0] == self._finish):
+            last = np.array([self._finish])  # its threshold may have been raised
+            needed = self.schedule.needed(last)
+            threshold = int(self.problem.good_outcomes(last, needed)[0])
+            row = (self._finish, threshold) if good < needed[0] else None
+        return None if row is None else Headroom(row[0], row[1] - successes)
+
+
+def _rule_and_problem(
+    rule: Design | StoppingTable | ArrayLike,
+    p: float | None,
+    horizon: int | None,
+    delay: int | None,
+) -> tuple[StoppingTable, Problem]:
+    if isinstance(rule, str | os.PathLike):
+        raise InputError(f"{rule} is a file's name; open it with read_rule first")
+    if isinstance(rule, Design):
+        if p is not None or horizon is not None:
+            raise InputError("a design has its own `p` and `horizon`; give them only with a table")
+        if delay is not None:
+            raise InputError("a design has its own `delay`; give it only with a table")
+        return rule.rule, rule.problem
+    table = rule if isinstance(rule, StoppingTable) else StoppingTable(rule)
+    if p is None or horizon is None:
+        raise InputError("a table does not say what it is for: give `p` and `horizon` as well")
+    horizon = checks.count("horizon", horizon, 1, MAX_HORIZON_FEW_LOOKS)
+    looks = table.trials[table.trials < horizon]
+    listed = (tuple(looks.tolist()) or (0,)) if len(looks) <= MAX_FEW_LOOKS else None
+    return table, Problem(
+        p, horizon, looks=listed, lower_is_better=table.lower_is_better, delay=delay or 0
+    )

@@ -1,0 +1,102 @@
+"""A finished design. It can be opened and followed without loading the solvers."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks
+from asymptotic.core.bounds import Guaranteed
+from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
+from asymptotic.core.types import Floats
+from asymptotic.one_armed.rule.problem import Problem
+from asymptotic.one_armed.rule.table import Mixture, StoppingTable
+
+METHOD = "exact game: backward induction against a bounded worst case"
+
+
+class Draw(NamedTuple):
+    seed: int
+    choice: int  # which of the mixture's tables
+
+    @classmethod
+    def among(cls, weights: Floats, seed: int) -> "Draw":
+        """Draw a table, each with the chance that its weight gives."""
+        return cls(seed, int(np.random.default_rng(seed).choice(len(weights), p=weights)))
+
+
+@dataclass(frozen=True)
+class Design(Guaranteed, Displayed):
+    """A rule to follow and what it can lose, in expected successes (or extra events).
+
+    The minimax regret lies between `lower`, the Bayes risk of `prior`, and `upper`, the worst case
+    of drawing one table of `mixture` at the start. The plain `table` loses at most `table_regret`,
+    which it does at `worst_rate`; no plain table can promise less than `table_lower`.
+    """
+
+    problem: Problem
+    lower: float
+    upper: float
+    prior: tuple[tuple[float, float], ...]
+    table: StoppingTable = field(repr=False)
+    table_regret: float
+    table_lower: float
+    worst_rate: float
+    mixture: Mixture = field(repr=False)
+    draw: Draw | None
+    tol: float
+
+    _FOUND = ("lower", "upper", "prior", "table_regret", "table_lower", "worst_rate")
+    _BOUNDS = (("lower", "upper"), ("table_lower", "table_regret"))
+
+    def _found_anew(self, changed: set[str]) -> dict[str, Any]:
+        if self.draw and not 0 <= self.draw.choice < len(self.mixture):
+            raise InputError(f"`draw` must choose one of the {len(self.mixture)} in `mixture`")
+        if changed.isdisjoint({"problem", "table", "mixture"}):
+            return {}
+        from asymptotic.one_armed.rule.performance import checked_worst  # loads the compiler
+
+        plain = checked_worst(self.problem, [(self.table, 1.0)], "table")
+        found: dict[str, Any] = {"table_regret": plain.bound, "worst_rate": plain.point[0]}
+        if self.draw or "mixture" in changed:
+            found["upper"] = checked_worst(self.problem, self.mixture, "mixture").bound
+        elif "problem" in changed:
+            found |= {"mixture": ((self.table, 1.0),), "upper": plain.bound}
+        if "problem" in changed:  # only `design` can say what the best rule for it would promise
+            found |= {"lower": 0.0, "table_lower": 0.0, "prior": ((plain.point[0], 1.0),)}
+        return found
+
+    @property
+    def rule(self) -> StoppingTable:
+        """The table to follow: the plain one, or the one drawn."""
+        return self.mixture[self.draw.choice][0] if self.draw else self.table
+
+    @property
+    def guarantee(self) -> float:
+        """The worst expected loss of the rule to follow, over the draw as well if there is one."""
+        return self.upper if self.draw else self.table_regret
+
+    @property
+    def followed(self) -> Mixture:
+        """The tables and chances that the guarantee is about."""
+        return self.mixture if self.draw else [(self.table, 1.0)]
+
+    @cached_property
+    def type_1_error(self) -> float | None:
+        """The plain table's chance of adopting an equal option, if there is a last look."""
+        if self.problem.last_look is None:
+            return None
+        from asymptotic.one_armed.rule.performance import Performance  # following needs no compiler
+
+        return Performance.of(self.problem, [(self.table, 1.0)]).type_1_error()
+
+    def regret(self, rates: ArrayLike) -> Floats:
+        """The expected loss at each true rate."""
+        from asymptotic.one_armed.rule.performance import Performance
+
+        rates = checks.probabilities("rates", rates)
+        found = Performance.of(self.problem, self.followed).regret(rates.ravel())
+        return found.reshape(rates.shape)[()]

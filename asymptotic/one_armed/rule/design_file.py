@@ -1,0 +1,93 @@
+"""Designs as JSON. docs/designs.md describes the format."""
+
+from dataclasses import asdict
+from typing import Any
+
+from asymptotic.core import checks
+from asymptotic.io import json_text, kinds
+from asymptotic.io.envelope import Format, read_bytes
+from asymptotic.io.output import PathLike
+from asymptotic.one_armed.rule.design import METHOD, Design, Draw
+from asymptotic.one_armed.rule.problem import Problem
+from asymptotic.one_armed.rule.table import StoppingTable
+
+_FIGURES = ("lower", "upper", "table_regret", "table_lower", "worst_rate")
+
+
+def rows(table: StoppingTable) -> json_text.Pairs:
+    """A table as it stands in JSON."""
+    return json_text.Pairs(table.trials, table.thresholds)
+
+
+def _content(design: Design) -> dict[str, Any]:
+    return {
+        "inputs": asdict(design.problem) | {"tol": design.tol},
+        **{name: getattr(design, name) for name in _FIGURES},
+        "type_1_error": design.type_1_error,
+        "prior": design.prior,
+        "draw": design.draw._asdict() if design.draw else None,
+        "columns": design.table.columns,
+        "table": rows(design.table),
+        "mixture": [{"weight": w, "table": rows(table)} for table, w in design.mixture],
+    }
+
+
+def _checked(record: dict[str, Any]) -> dict[str, Any]:
+    """The content as it is stored, so it does not depend on which inputs `Problem` has.
+
+    Other programs write 1.0 as 1 when they copy JSON, so the real numbers are made floats again.
+    """
+    inputs = record["inputs"]
+    content = {
+        "inputs": inputs | {"p": float(inputs["p"]), "within": list(map(float, inputs["within"]))},
+        **{name: float(record[name]) for name in _FIGURES},
+        **{name: record[name] for name in ("draw", "columns", "table")},
+        "prior": [(float(rate), float(weight)) for rate, weight in record["prior"]],
+        "mixture": [part | {"weight": float(part["weight"])} for part in record["mixture"]],
+    }
+    if inputs.get("type_1_error") is not None:
+        content["inputs"]["type_1_error"] = float(inputs["type_1_error"])
+    if record.get("type_1_error") is not None:
+        content["type_1_error"] = float(record["type_1_error"])
+    return content
+
+
+FORMAT = Format("design", 2, kinds.DESIGN, _checked)
+
+
+def to_record(design: Design) -> dict[str, Any]:
+    return FORMAT.record(METHOD, _content(design))
+
+
+def save_design(design: Design, path: PathLike) -> None:
+    """Write a design as self-contained JSON."""
+    FORMAT.write(path, to_record(design))
+
+
+def load_design(path: PathLike) -> Design:
+    """Read a design that `save_design`, `design --out` or `design --json` wrote."""
+    return parse_design(read_bytes(path), str(path))
+
+
+def parse_design(data: bytes, name: str) -> Design:
+    with FORMAT.opened(data, name) as record:
+        inputs = dict(record["inputs"])
+        tol, problem = inputs.pop("tol"), Problem(**inputs)
+
+        def table(listed: Any) -> StoppingTable:
+            return StoppingTable(listed, problem.lower_is_better)
+
+        design = Design(
+            problem=problem,
+            prior=tuple((float(rate), float(weight)) for rate, weight in record["prior"]),
+            table=table(record["table"]),
+            mixture=tuple(
+                (table(part["table"]), float(part["weight"])) for part in record["mixture"]
+            ),
+            draw=record["draw"] and Draw(**record["draw"]),
+            tol=tol,
+            **{key: checks.number(key, record[key]) for key in _FIGURES},
+        )
+        if record.get("type_1_error") is not None:  # version 1 has none, and finds it when asked
+            vars(design)["type_1_error"] = float(record["type_1_error"])
+    return design

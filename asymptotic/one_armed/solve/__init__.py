@@ -1,0 +1,1 @@
+"""Finding the minimax design. Start at `minimax.py`."""

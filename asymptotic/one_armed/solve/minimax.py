@@ -1,0 +1,186 @@
+"""Exact minimax designs for one unknown option."""
+
+import bisect
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.priors import Prior
+from asymptotic.core.text import rounded_up
+from asymptotic.core.types import Progress, silent, stretch
+from asymptotic.minimax import loop
+from asymptotic.one_armed.recursions import bridge
+from asymptotic.one_armed.rule.design import Design, Draw
+from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.problem import MAX_HORIZON, Problem
+from asymptotic.one_armed.rule.regret_curve import Curve
+from asymptotic.one_armed.rule.table import StoppingTable
+from asymptotic.one_armed.solve.game import OneArmGame
+from asymptotic.one_armed.solve.limited_game import LimitedGame
+from asymptotic.one_armed.solve.table_search import best_table
+
+_GAME_SHARE = 0.5  # of the progress shown; the search for a plain table takes the rest
+_WORTH_ASKING = 1.0  # with no more than one success to gain in all, the range hardly matters
+
+
+def default_tolerance(horizon: int) -> float:
+    """The relative gap to aim for. Long horizons get a looser one, as each round costs more
+    and as the allowance for rounding grows.
+    """
+    return 1e-6 if horizon <= 10**4 else max(1e-4, 10 * bridge.rounding(horizon))
+
+
+def minimax(problem: Problem, tol: float) -> loop.Solution[Curve]:
+    """The game's bounds alone, without the search for a plain table."""
+    return _game(problem.model).solve(tol, silent)
+
+
+def _game(model: Model) -> OneArmGame:
+    return LimitedGame(model, model.type_1_error) if model.type_1_error else OneArmGame(model)
+
+
+def design(
+    p: float,
+    horizon: int,
+    *,
+    within: tuple[float, float] | None = None,
+    batch: int | None = None,
+    looks: Sequence[int] | None = None,
+    delay: int = 0,
+    until: int | None = None,
+    type_1_error: float | None = None,
+    baseline_trials: int | None = None,
+    lower_is_better: bool = False,
+    randomised: bool = False,
+    seed: int | None = None,
+    tol: float | None = None,
+    progress: Progress = silent,
+) -> Design:
+    """The minimax rule for known rate p and `horizon` trials in all, with bounds on its regret.
+
+    The unknown rate lies `within` a range. The rule may stop after every trial, every `batch`
+    trials, or at the listed `looks`, and always before the first trial. If `lower_is_better`, all
+    rates are rates of the bad event. `randomised` draws the table to follow, from `seed` or from a
+    fresh one. `tol` is the relative gap: 1e-6 by default, and about 1e-4 beyond 10,000 trials.
+
+    Outcomes arrive `delay` trials late, and looks count the outcomes known. `until` is a last look,
+    after which the new option is adopted; `type_1_error` limits the chance of that if it is no
+    better than p. If p was estimated from `baseline_trials`, the guarantee includes its error.
+
+    With no `within` any rate is possible. If that alone rules out trying the new option, the range
+    must be given.
+    """
+    listed = None if looks is None else tuple(checks.several("looks", looks))
+    problem = Problem(
+        p,
+        horizon,
+        (0.0, 1.0) if within is None else within,
+        batch,
+        listed,
+        lower_is_better,
+        delay,
+        until,
+        type_1_error,
+        baseline_trials,
+    )
+    tol = default_tolerance(problem.horizon) if tol is None else checks.tolerance(tol)
+    if seed is not None and not randomised:
+        raise InputError("`seed` is only for the randomised rule; give `randomised` too")
+    problem.refuse_late_last_look()
+    _refuse_limit_out_of_reach(problem)
+    found = solve_design(problem, tol, checks.seed_or_fresh(seed) if randomised else None, progress)
+    if within is None and not found.table.starts and found.table_regret > _WORTH_ASKING:
+        reach, hopeless = min(problem.p, 1 - problem.p), "100%" if lower_is_better else "0%"
+        raise InputError(
+            f"`within` is needed here. Without it even a rate of {hopeless} counts as plausible, "
+            "and that alone rules out trying the new option. Give its plausible rates, such as "
+            f"{problem.p - reach:.9g},{problem.p + reach:.9g}; or 0,1 if any rate is plausible"
+        )
+    table = found.table
+    if problem.model.type_1_error and table.starts and (table.needed > table.trials).any():
+        raise InputError(
+            "with this `type_1_error` the best table would never adopt the new option, whatever "
+            "its outcomes. Raise the limit, or `horizon`, which includes the trials after the test"
+        )
+    return found
+
+
+def _refuse_limit_out_of_reach(problem: Problem) -> None:
+    """Even a run of nothing but good outcomes adopts an equal option now and then."""
+    model, last = problem.model, int(problem.look_times[-1])
+    limit = model.type_1_error
+    if limit is None or model.sides[-1][1] <= model.p:  # then nothing is worth adopting anyway
+        return
+
+    def strictest(trials: int) -> float:
+        one_look = replace(model, looks=np.array([0, trials]), horizon=trials + 1, delay=0)
+        chance = Curve(StoppingTable([[trials, trials]]), one_look).type_1_error
+        return chance + bridge.chance_rounding(trials)
+
+    if strictest(last) <= limit:
+        return
+    later = range(last + 1, min(problem.horizon - problem.delay, MAX_HORIZON))
+    place = bisect.bisect_left(later, True, key=lambda trials: strictest(trials) <= limit)
+    longer = f"a last look of at least {later[place]:,}" if later[place:] else "a far longer test"
+    raise InputError(
+        f"`type_1_error` of {100 * limit:g}% cannot be met with a last look at {last:,}: even "
+        "a perfect record would not be enough to adopt the new option. Give a limit of "
+        f"at least {rounded_up(100 * min(strictest(last), 1), 3)}%, or {longer}"
+    )
+
+
+def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progress) -> Design:
+    """`design` on checked arguments. A seed asks for the randomised rule."""
+    model = problem.model
+    if len(model.sides) == 1 and not (model.type_1_error and model.sides[0][1] > model.p):
+        return _nothing_to_learn(problem, tol, seed)
+
+    game = _game(model)
+    solution = game.solve(tol, stretch(progress, 0, _GAME_SHARE, ""))
+    plain = best_table(game, solution, stretch(progress, _GAME_SHARE, 1, ""))
+    upper, curves, weights = solution.upper, solution.rules, solution.weights
+    if plain.worst.bound <= upper:
+        upper, curves, weights = plain.worst.bound, [plain.curve], np.ones(1)
+    prior = Prior.on_rates(problem.to_user(solution.prior.rates), solution.prior.weights)
+    error = problem.mirror_error(upper, problem.horizon)
+    return Design(
+        problem=problem,
+        lower=max(solution.lower - error, 0.0),
+        upper=upper + error,
+        prior=prior.pairs(),
+        table=problem.table_to_user(plain.curve.table, model.looks),
+        table_regret=plain.worst.bound + error,
+        table_lower=max(plain.lower - error, 0.0),
+        worst_rate=problem.to_user(np.array(plain.worst.point)).item(),
+        mixture=tuple(
+            (problem.table_to_user(curve.table, model.looks), float(weight))
+            for curve, weight in zip(curves, weights, strict=True)
+        ),
+        draw=None if seed is None else Draw.among(weights, seed),
+        tol=tol,
+    )
+
+
+def _nothing_to_learn(problem: Problem, tol: float, seed: int | None) -> Design:
+    """The design for a range that lies on one side of p: never try, or never give up."""
+    model = problem.model
+    ((_, highest),) = model.sides
+    rows = [[0, 1]] if highest <= model.p else []
+    table = problem.table_to_user(StoppingTable(rows), model.looks)
+    rate = float(np.clip(problem.p, *problem.within))
+    return Design(
+        problem=problem,
+        lower=0.0,
+        upper=0.0,
+        prior=((rate, 1.0),),
+        table=table,
+        table_regret=0.0,
+        table_lower=0.0,
+        worst_rate=rate,
+        mixture=((table, 1.0),),
+        draw=None if seed is None else Draw(seed, 0),
+        tol=tol,
+    )

@@ -1,0 +1,53 @@
+"""Reading a rule of any kind from its file, and exporting its table."""
+
+import io
+
+from asymptotic.core.errors import InputError
+from asymptotic.data.sources.opening import Tabular, is_frame, opened
+from asymptotic.io import kinds
+from asymptotic.io.envelope import check_size
+from asymptotic.io.output import PathLike
+from asymptotic.one_armed.rule import table_file
+from asymptotic.one_armed.rule.design import Design
+from asymptotic.one_armed.rule.design_file import parse_design
+from asymptotic.one_armed.rule.table import StoppingTable
+from asymptotic.one_armed.rule.table_reading import parse_table
+from asymptotic.traffic.rule.plan import Plan
+from asymptotic.traffic.rule.plan_file import parse_plan
+from asymptotic.traffic.rule.table import ShareTable
+from asymptotic.traffic.rule.table_file import save_share_table
+
+_SNIFFED_BYTES = 64  # enough to see whether a file opens with a brace
+_MARKS_AND_SPACE = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"  # byte order marks, padding and blanks
+
+
+def read_rule(path: Tabular) -> Design | StoppingTable | Plan:
+    """A saved design, a stopping table or a saved plan."""
+    with opened(path) as source:
+        if is_frame(path):
+            return parse_table(source)
+        start = source.content.read(_SNIFFED_BYTES).lstrip(_MARKS_AND_SPACE)
+        if start.startswith(kinds.SHARE_TABLE_CORNER.encode()):
+            raise InputError(
+                f"{source.name} is a plan's table of shares, which lacks its inputs; give the "
+                "plan itself, as saved in JSON"
+            )
+        if not (start.startswith(b"{") or source.name.lower().endswith(".json")):
+            source.content.seek(0)
+            return parse_table(source)
+        check_size(source.name, source.content.seek(0, io.SEEK_END))
+        source.content.seek(0)
+        data = source.content.read()
+    parse = parse_plan if kinds.kind_of_json(data) == kinds.PLAN else parse_design
+    return parse(data, source.name)
+
+
+def save_table(table: StoppingTable | Design | ShareTable, path: PathLike) -> None:
+    """Write the whole table: as Markdown if the name ends in .md, and otherwise as CSV.
+
+    Given a design, it writes the table to follow, and in Markdown the inputs and guarantee too.
+    """
+    if isinstance(table, ShareTable):
+        save_share_table(table, path)
+    else:
+        table_file.save_table(table, path)

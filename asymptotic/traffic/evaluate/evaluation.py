@@ -1,0 +1,186 @@
+"""How good a plan is: by true effect, and beside what people do now."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
+from asymptotic.core.typed import Percent
+from asymptotic.core.types import Floats, Progress, Rival, silent
+from asymptotic.traffic.evaluate import rivals
+from asymptotic.traffic.rule.experiment import MAX_GAP, Experiment
+from asymptotic.traffic.rule.performance import Performance
+from asymptotic.traffic.rule.plan import Plan
+
+PLAN, FIXED, CONVENTIONAL = "this plan", "best fixed test", "conventional test"
+THOMPSON = "Thompson sampling"
+_MAX_EFFECTS = 100  # each needs two passes of the plan and a simulation
+_SHOWN_GAPS = (1, 3.5, 10)  # too small to matter, about the hardest, and soon found
+# Thompson sampling's worst case is looked for at these gaps, of each sign, and at the range's ends.
+_SCANNED_GAPS = (1, 2, 3, 4, 5, 6.5, 8, 11, 15, 22, 35, 60, 100, 300, 1e3, 1e4, 1e6)
+_SMALLEST_GAP = 1e-6  # that a conventional test is sized for, so that its length stays a number
+
+
+@dataclass(frozen=True)
+class EffectRow:
+    """`ends_on_better` is the chance that the last period favours the better option, with an even
+    split counted as half. `periods_split` is the expected number of periods in which the share is
+    neither the least nor the greatest allowed."""
+
+    effect: float
+    regret: float
+    ends_on_better: float | None  # None if neither is better
+    periods_split: float
+
+
+@dataclass(frozen=True)
+class PlanEvaluation(Displayed):
+    """`detect` is the size of effect that the conventional test is made for. It is None, and there
+    are no rivals, if the range leaves no doubt which option is better."""
+
+    plan: Plan
+    rows: tuple[EffectRow, ...]
+    comparison: tuple[Rival, ...]  # the first is the plan itself
+    detect: float | None
+
+
+def evaluate_plan(
+    plan: Plan,
+    at: ArrayLike | None = None,
+    detect: float | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> PlanEvaluation:
+    experiment, seed = plan.experiment, checks.seed(seed)
+    effects = _default_effects(experiment) if at is None else _checked_effects(experiment, at)
+    detect = _checked_detect(experiment, detect)
+    progress(0, "the plan by true effect")
+    rows = _rows(plan, effects)
+    comparison = [Rival(PLAN, plan.guarantee, plan.worst_effect, tuple(row.regret for row in rows))]
+    if detect is not None:
+        progress(0.5, "its rivals")
+        model, gap = experiment.model, max(detect / experiment.gap_unit, _SMALLEST_GAP)
+        conventional = rivals.conventional_test(model, gap, len(experiment.size))
+        comparison += [
+            _test(FIXED, rivals.best_fixed_test(model), experiment, effects),
+            _test(CONVENTIONAL, conventional, experiment, effects),
+            _thompson(experiment, effects, seed),
+        ]
+    return PlanEvaluation(plan, rows, tuple(comparison), detect)
+
+
+def scanned_effects(experiment: Experiment) -> Floats:
+    """Rising, over the whole range, and closest together where the regret bends."""
+    sizes = experiment.gap_unit * np.array(_SCANNED_GAPS)
+    return np.unique(np.clip(np.r_[-np.inf, -sizes, 0, sizes, np.inf], *experiment.effect))
+
+
+def _default_effects(experiment: Experiment) -> Floats:
+    """The range's ends, and round effects within it. For a rate it is the lift that is round."""
+    level, (low, high) = experiment.p or 1.0, experiment.effect
+    sizes = [level * float(f"{gap * experiment.gap_unit / level:.1g}") for gap in _SHOWN_GAPS]
+    inside = [
+        x for size in sizes for x in (-size, size) if low < 1.01 * x < high and low < x < high
+    ]
+    return np.unique([low, *inside, high])
+
+
+def _as_effects(experiment: Experiment, name: str, values: object) -> Floats:
+    """What was typed as a percentage is a lift, unless it may as well be points of the rate."""
+    effects = checks.array(name, values).ravel()
+    is_lift = np.array([isinstance(x, Percent) for x in np.ravel(np.array(values, object))], bool)
+    if not effects[is_lift].any():
+        return effects
+    largest = max(effects[is_lift], key=abs)
+    typed, level = f"{100 * largest:g}%", experiment.p or abs(experiment.baseline or 0)
+    if not level:
+        raise InputError(
+            f"`{name}` cannot be {typed}, as this plan has no mean to take a percentage of. Write "
+            f"new minus old in the metric's units, such as {experiment.effect[1] / 2:g}"
+        )
+    if experiment.p and abs(largest) <= max(map(abs, experiment.effect)) * (1 + 1e-9):
+        raise InputError(
+            f"in `{name}`, {typed} may be a lift or points of the rate. Write new minus old: "
+            f"{largest * level:g} for a lift of {typed}, or {largest:g} for {typed[:-1]} points"
+        )
+    effects[is_lift] = [float(f"{lift * level:.12g}") for lift in effects[is_lift]]
+    return effects
+
+
+def _checked_effects(experiment: Experiment, at: ArrayLike) -> Floats:
+    effects = _as_effects(experiment, "at", at)
+    checks.count("the number of effects in `at`", len(effects), 1, _MAX_EFFECTS)
+    most = MAX_GAP * experiment.gap_unit
+    low, high = (-most, most) if experiment.p is None else (-experiment.p, 1 - experiment.p)
+    for effect in effects:
+        checks.number("an effect in `at`, which is new minus old,", effect, low, high)
+    return effects
+
+
+def _checked_detect(experiment: Experiment, detect: float | None) -> float | None:
+    low, high = experiment.effect
+    if detect is not None:
+        checks.positive("detect", detect)
+        detect = _as_effects(experiment, "detect", detect).item()
+    if not low < 0 < high:
+        return None
+    best = -low if experiment.lower_is_better else high
+    if detect is not None and detect > best * (1 + 1e-9):
+        raise InputError(
+            f"`detect` can be at most the range's favourable end, an effect of {best:g} in the "
+            f"metric's units; it is an effect of {detect:g}"
+        )
+    return detect or best / 2
+
+
+def _rows(plan: Plan, effects: Floats) -> tuple[EffectRow, ...]:
+    experiment = plan.experiment
+    performance = Performance(experiment, plan.table)
+    chances, shares = performance.chances(effects), performance.model.shares
+    least, greatest = experiment.shares[0], experiment.shares[-1]
+    favours_new = (1 + np.sign((shares - (least + greatest) / 2).round(12))) / 2
+    ends_on_new = (chances[:, -1] @ favours_new).clip(0, 1)
+    split = chances.sum(axis=1) @ ((least < shares) & (shares < greatest))
+    gaps = experiment.gaps(effects)
+    on_better = np.where(gaps > 0, ends_on_new, 1 - ends_on_new)
+    columns = effects, performance.regret(effects, chances), on_better, split
+    return tuple(
+        EffectRow(effect, regret, better if effect else None, periods)
+        for effect, regret, better, periods in np.transpose(columns).tolist()
+    )
+
+
+def _test(name: str, test: rivals.FixedTest, experiment: Experiment, effects: Floats) -> Rival:
+    def regret(effects: Floats) -> Floats:
+        return experiment.loss_unit * test.regret(experiment.gaps(effects))
+
+    worst, scanned = test.worst(), scanned_effects(experiment)
+    between = np.unique(np.linspace(scanned[:-1], scanned[1:], 9))
+    return Rival(
+        name,
+        worst_regret=experiment.loss_unit * worst.bound,
+        worst_at=float(experiment.effects(np.array(worst.gap))),
+        regrets=tuple(regret(effects).tolist()),
+        test_periods=test.length,
+        curve=(between, regret(between)),
+    )
+
+
+def _thompson(experiment: Experiment, effects: Floats, seed: int) -> Rival:
+    tried = np.union1d(effects, scanned_effects(experiment))
+    found = rivals.thompson(experiment.model, experiment.gaps(tried), seed)
+    means, errors = experiment.loss_unit * np.array(found)
+    inside = np.flatnonzero(tried == tried.clip(*experiment.effect))
+    worst, rows = inside[means[inside].argmax()], np.searchsorted(tried, effects)
+    return Rival(
+        THOMPSON,
+        worst_regret=float(means[worst]),
+        worst_at=float(tried[worst]),
+        regrets=tuple(means[rows].tolist()),
+        standard_error=float(errors[worst]),
+        standard_errors=tuple(errors[rows].tolist()),
+        curve=(tried[inside], means[inside]),
+    )

@@ -1,0 +1,108 @@
+"""What people do now, in the normal model: a fixed test and then a choice, or Thompson sampling.
+
+Each has the model's periods and delay, stays between its least and greatest share, and compares
+the options within a period, whether or not a baseline is known.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from asymptotic.core.types import Floats
+from asymptotic.traffic.rule.model import Model
+from asymptotic.traffic.rule.worst_case import Side, Worst, worst_case
+
+SIGNIFICANCE, POWER = 0.05, 0.8  # of the conventional test, which is two-sided
+_CRITICAL = float(ndtri(1 - SIGNIFICANCE / 2))
+_CERTAIN = 7.0  # standard errors past its threshold, at which a test is as good as never wrong
+_SCANNED_GAPS = 400  # on each side, for choosing a test's length; its worst case is then bounded
+_DRAWS, _MOST_RUNS = 500_000, 20_000  # at each gap; more would shrink the error and take longer
+
+
+def even_share(model: Model) -> float:
+    return float(np.clip(0.5, model.shares[0], model.shares[-1]))
+
+
+@dataclass(frozen=True)
+class FixedTest:
+    """An even split until the outcomes of `length` periods are complete. Then the new option is
+    chosen if it leads by `threshold` standard errors. A test that is too long never chooses."""
+
+    model: Model
+    length: int
+    threshold: float = 0.0
+
+    @property
+    def information(self) -> float:
+        share = even_share(self.model)
+        return share * (1 - share) * float(self.model.fractions[: self.length].sum())
+
+    def regret(self, gaps: Floats) -> Floats:
+        new_is_better = self._floor(1) + self._excess(1, gaps)
+        old_is_better = self._floor(-1) + self._excess(-1, gaps)
+        return np.abs(gaps) * np.where(gaps > 0, new_is_better, old_is_better)
+
+    def worst(self) -> Worst:
+        """Over the model's range, which must lie on both sides of 0."""
+        sides = [self._side(-1, self.model.low), self._side(1, self.model.high)]
+        certain = (self.threshold + _CERTAIN) / math.sqrt(self.information)
+        return worst_case(sides, self.information, certain)
+
+    def _side(self, sign: int, end: float) -> Side:
+        return Side(end, self._floor(sign), lambda gap: float(self._excess(sign, np.array(gap))))
+
+    @property
+    def _afterwards(self) -> float:
+        return float(self.model.fractions[self.length + self.model.delay :].sum())
+
+    def _floor(self, sign: int) -> float:
+        """The time on the worse option at gaps of this sign, if the choice is right."""
+        right = float(self.model.shares[-1 if sign > 0 else 0])
+        on_new = (1 - self._afterwards) * even_share(self.model) + self._afterwards * right
+        return 1 - on_new if sign > 0 else on_new
+
+    def _excess(self, sign: int, gaps: Floats) -> Floats:
+        wrong = ndtr(sign * (self.threshold - gaps * math.sqrt(self.information)))
+        return self._afterwards * (self.model.shares[-1] - self.model.shares[0]) * wrong
+
+
+def best_fixed_test(model: Model) -> FixedTest:
+    """Of the tests that choose whichever option leads, the one with the least worst case."""
+    ends = np.arcsinh([model.low, model.high])
+    gaps = np.sinh(np.linspace(0, ends, _SCANNED_GAPS)).ravel()
+    tests = (FixedTest(model, length) for length in range(1, model.periods - model.delay + 1))
+    return min(tests, key=lambda test: test.regret(gaps).max())
+
+
+def conventional_test(model: Model, detect: float, cycle: int) -> FixedTest:
+    """The shortest test with the usual power at the gap `detect`. It may be longer than the model,
+    whose first `cycle` periods are then taken to repeat."""
+    share = even_share(model)
+    needed = ((_CRITICAL + ndtri(POWER)) / detect) ** 2 / (share * (1 - share))
+    elapsed = np.r_[0, np.cumsum(model.fractions[:cycle])]
+    cycles, rest = divmod(needed, elapsed[-1])
+    return FixedTest(model, int(cycles) * cycle + int(np.searchsorted(elapsed, rest)), _CRITICAL)
+
+
+def thompson(model: Model, gaps: Floats, seed: int) -> tuple[Floats, Floats]:
+    """The mean regret at each gap and its standard error, with the same draws at every gap.
+
+    The share is the chance that the new option is better, under a flat prior on the gap.
+    """
+    runs = min(_DRAWS // model.periods, _MOST_RUNS)
+    rng = np.random.default_rng(seed)
+    score, information, on_new = np.zeros((3, len(gaps), runs))
+    share = np.full_like(score, even_share(model))
+    pending = []
+    for fraction in model.fractions:
+        on_new += fraction * share
+        pending.append(fraction * share * (1 - share))
+        if len(pending) > model.delay:
+            arrived = pending.pop(0)
+            information += arrived
+            score += gaps[:, None] * arrived + np.sqrt(arrived) * rng.standard_normal(runs)
+            share = ndtr(score / np.sqrt(information)).clip(model.shares[0], model.shares[-1])
+    regrets = model.regret(gaps[:, None], on_new.clip(0, 1))
+    return regrets.mean(axis=1), regrets.std(axis=1, ddof=1) / math.sqrt(runs)

@@ -1,0 +1,1 @@
+"""Following a plan on data. It needs no solver."""

@@ -1,0 +1,128 @@
+"""What happened in each period, and which periods have run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from asymptotic.core.errors import InputError
+from asymptotic.data import by_period
+from asymptotic.data.counts import Counts
+from asymptotic.data.reader import read_counts
+from asymptotic.data.request import Request
+from asymptotic.data.sources.frames import text_of
+from asymptotic.data.sources.opening import is_tabular
+from asymptotic.data.times import DAY, instant
+from asymptotic.traffic.rule.experiment import Experiment
+
+_STILL_TO_COME = 0.1  # of a period's traffic; a log that lacks more ends within the period
+_TOO_THIN_FOR_DAYS = 0.25  # of the planned traffic; with less, the plan's periods may be weeks
+_TOO_BUSY_FOR_DAYS = 5.0  # and with more, they may be hours
+_FAR_TOO_FEW = 0.2  # of the planned rate; fractional conversions as few as that are rates
+
+
+class Observations(NamedTuple):
+    counts: Counts
+    periods: int  # that have begun; the counts may list more, which are still to come
+    ends_midway: bool  # the last of those is still running
+    request: Request
+
+
+def observe(experiment: Experiment, data: Any, request: Request) -> Observations:
+    request = replace(
+        request,
+        sizes=experiment.sizes,
+        is_rate=experiment.p is not None,
+        lower_is_better=experiment.lower_is_better,
+        needs_old_option=experiment.baseline is None,
+    )
+    if request.cap is not None and request.is_rate:
+        raise InputError("`cap` goes with amounts, and this plan is for a rate")
+    if isinstance(data, list) and data and isinstance(data[0], Mapping):
+        data = pa.table({name: text_of(row.get(name) for row in data) for name in data[0]})
+    if not is_tabular(data):
+        counts = _plain_rows(data, request)
+        return Observations(counts, len(counts.trials), False, request)
+    counts = read_counts(data, request)
+    periods = _periods_begun(experiment, counts)
+    midway = request.is_log and _ends_midway(experiment, counts)
+    _check_length(experiment, counts, periods - midway)
+    _check_fractions(experiment, counts)
+    return Observations(counts, periods, midway, request)
+
+
+def _periods_begun(experiment: Experiment, counts: Counts) -> int:
+    """A sheet may list dates ahead, with blanks or zeros. One period of zeros is an outage, and
+    rows for the new option alone are zeros for as long as it gets no traffic."""
+    busy = len(np.trim_zeros(counts.trials.sum(axis=1), "b"))
+    new_only = experiment.baseline is not None and not counts.trials[:, 0].any()
+    return counts.listed if busy and (new_only or counts.listed == busy + 1) else busy
+
+
+def _plain_rows(data: Any, request: Request) -> Counts:
+    if request.chooses:
+        raise InputError("columns, rows and dates can be chosen only in a file or a data frame")
+    wanted = (
+        "give a file or a data frame, or as `per_period` or `totals` one row of (old_trials, "
+        "old_total, new_trials, new_total) for each period"
+    )
+    try:
+        rows = np.asarray(data, float)
+    except (TypeError, ValueError):
+        raise InputError(wanted) from None
+    if rows.size and (request.is_log or rows.ndim != 2 or rows.shape[1] != 4):
+        raise InputError(wanted)
+    trials, totals = rows.reshape(-1, 2, 2).transpose(2, 0, 1)
+    if not (np.isfinite(trials) & (trials >= 0)).all():
+        raise InputError("the trials in each row must be counts")
+    sums = np.zeros((*trials.shape, len(by_period.FIGURES)))
+    figures = [by_period.TRIALS, by_period.TOTAL, by_period.BLANKS]
+    sums[..., figures] = np.dstack([trials, np.nan_to_num(totals), np.isnan(totals) & (trials > 0)])
+    sums = by_period.own_sums(sums, np.arange(1, len(sums) + 1), request, False, "the rows")
+    trials, totals, blanks = sums[..., figures].transpose(2, 0, 1)
+    return Counts(trials, totals, blanks=blanks)
+
+
+def _ends_midway(experiment: Experiment, counts: Counts) -> bool:
+    """Whether a log stops at an hour after which earlier periods still had traffic."""
+    if counts.calendar is None or counts.timeline is None:
+        return False
+    instants, periods, trials = counts.timeline
+    last = int(periods[-1])
+    edges = np.array([instant(counts.calendar.begins(k)) for k in range(1, last + 2)])
+    elapsed = (instants - edges[periods - 1]) / np.diff(edges)[periods - 1]
+    earlier = periods < last
+    if earlier.any():
+        late = trials[earlier & (elapsed > elapsed[-1])].sum()
+        return bool(late > _STILL_TO_COME * trials[earlier].sum())
+    thin = trials.sum() < (1 - _STILL_TO_COME) * experiment.sizes[0]
+    return bool(thin and 0 < elapsed[-1] < 1 - _STILL_TO_COME)
+
+
+def _check_length(experiment: Experiment, counts: Counts, ended: int) -> None:
+    calendar, trials = counts.calendar, counts.trials[:ended]
+    if not (calendar and calendar.assumed and counts.read and counts.timeline and trials.any()):
+        return
+    if experiment.baseline is not None and not trials[:, 0].any():
+        return  # the new option's rows alone do not show the traffic
+    busiest, planned = trials.sum(axis=1).max(), experiment.sizes.mean()
+    too_busy = busiest > _TOO_BUSY_FOR_DAYS * planned and (counts.timeline.instants % DAY).any()
+    if too_busy or busiest < _TOO_THIN_FOR_DAYS * planned:
+        raise InputError(
+            f"{counts.read.source} has up to {busiest:,.0f} trials a day, but the plan has "
+            f"{planned:,.0f} a period; say with `period_length` how long a period is, such as day "
+            "or week"
+        )
+
+
+def _check_fractions(experiment: Experiment, counts: Counts) -> None:
+    """Attribution gives fractions of a conversion, but so does a column of rates."""
+    if experiment.p is None or not counts.read or not (counts.totals % 1).any():
+        return
+    if counts.totals.sum() < _FAR_TOO_FEW * experiment.p * counts.trials.sum():
+        raise InputError(
+            f"{counts.read.source}: the column {counts.read.columns[-1]!r} holds fractions that "
+            "are far too small for counts at the plan's rate; give the totals, not rates"
+        )

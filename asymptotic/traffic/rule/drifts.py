@@ -1,0 +1,68 @@
+"""Anything that depends smoothly on the drift, at any gap, from its values at a few drifts.
+
+With an estimated baseline the drift is the gap plus a normal error, and the value at a gap is an
+average over that error.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.interpolate import CubicSpline, make_interp_spline
+
+from asymptotic.core.types import Floats
+from asymptotic.traffic.rule.model import Model
+
+_ERRORS = np.linspace(-6, 6, 121)  # of the baseline, in its deviations
+
+
+class Drifts:
+    """Drifts that cover the model's range. They are even in asinh, so close together near 0, where
+    a plan changes its mind, and they end where it is `certain` to be right."""
+
+    def __init__(self, model: Model, spacing: float, certain: float) -> None:
+        self._error, self._unit = model.baseline_error, 1.5 / model.score_deviation
+        margin = _ERRORS[-1] * self._error
+        low, high = np.clip([model.low - margin, model.high + margin], -certain, certain)
+        self._places = self.places_between(low, high, spacing)
+        self.values = self.at(self._places)
+
+    def place(self, drifts: Floats) -> Floats:
+        return np.arcsinh(drifts / self._unit)
+
+    def at(self, places: Floats) -> Floats:
+        return self._unit * np.sinh(places)
+
+    def places_between(self, low: float, high: float, spacing: float) -> Floats:
+        """Evenly spaced on each side of 0, and including it."""
+        left, right = self.place(np.array([min(low, -1e-6), max(high, 1e-6)]))
+        counts = [2 * math.ceil(abs(end) / spacing / 2) + 1 for end in (left, right)]
+        return np.r_[np.linspace(left, 0, counts[0]), np.linspace(0, right, counts[1])[1:]]
+
+    def smooth_weights(self, gaps: Floats, every: int = 1) -> Floats:
+        """A row for each gap: the weights of a cubic spline through one in `every` drifts."""
+        return self._weights(gaps, CubicSpline(self._places[::every], self._identity[::every]))
+
+    def positive_weights(self, gaps: Floats) -> Floats:
+        """The same for straight lines, which are less accurate but give no negative weight."""
+        return self._weights(gaps, make_interp_spline(self._places, self._identity, k=1))
+
+    @property
+    def _identity(self) -> Floats:
+        return np.eye(len(self.values))
+
+    def _weights(self, gaps: Floats, basis: Callable[[Floats], Floats]) -> Floats:
+        def at(drifts: Floats) -> Floats:
+            return basis(np.clip(self.place(drifts), self._places[0], self._places[-1]))
+
+        if self._error == 0:
+            return at(gaps)
+        # The nodes must resolve both the error's density and the changes near 0.
+        near_zero = self.at(np.linspace(self._places[0], self._places[-1], 6 * len(self._places)))
+        rows = []
+        for gap in gaps:
+            errors = (near_zero - gap) / self._error
+            errors = np.union1d(_ERRORS, errors[np.abs(errors) < _ERRORS[-1]])
+            chances = np.exp(-(errors**2) / 2) * np.gradient(errors)
+            rows.append(chances @ at(gap + self._error * errors) / chances.sum())
+        return np.array(rows)

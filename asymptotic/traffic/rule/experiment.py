@@ -1,0 +1,193 @@
+"""An experiment in the user's units."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats, Interval
+from asymptotic.traffic.rule.model import Model
+
+TENTHS = tuple(tenths / 10 for tenths in range(11))
+MAX_PERIODS, MAX_SHARES = 730, 101
+MAX_DELAY, MAX_DELAY_IF_LONG, LONG = 7, 4, 200  # the limit is lower beyond so many periods
+MAX_GAP = 1e9  # in standard errors of the whole experiment
+_HARDEST_GAP = 3.6  # about where the regret peaks, in the same unit
+_FEW_EVENTS = 100  # over the events expected, it widens that gap: safer and looser in small tests
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The inputs of `split`, checked. `size` repeats, and `effect` is in the outcome's units.
+
+    The range is `relative` if it was given as a lift. That is None where it is not known.
+    """
+
+    periods: int
+    size: tuple[int, ...]
+    effect: Interval
+    p: float | None = None
+    sd: float | None = None
+    delay: int = 0
+    shares: tuple[float, ...] = TENTHS
+    baseline: float | None = None
+    baseline_trials: int | None = None
+    lower_is_better: bool = False
+    relative: bool | None = None
+
+    def __post_init__(self) -> None:
+        self._set("periods", checks.count("periods", self.periods, 1, MAX_PERIODS))
+        sizes = checks.several("size", self.size)
+        self._set("size", tuple(checks.count("size", n, 1, checks.MAX_COUNT) for n in sizes))
+        if len(self.size) > self.periods:
+            raise InputError(f"`size` lists {len(self.size)} periods, but there are {self.periods}")
+        self._set("lower_is_better", bool(self.lower_is_better))
+        self._set("relative", None if self.relative is None else bool(self.relative))
+        self._check_spread()
+        self._check_effect()
+        self._check_delay()
+        self._check_baseline()
+        self._check_shares()
+
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+
+    def _check_spread(self) -> None:
+        if (self.p is None) == (self.sd is None):
+            raise InputError("give one of `p`, for a rate, and `sd`, for any other metric")
+        if self.p is None:
+            self._set("sd", checks.number("sd", checks.positive("sd", self.sd), 1e-100, 1e100))
+            return
+        self._set("p", checks.probability("p", self.p))
+        if self.p in (0, 1):
+            raise InputError(f"`p` must be strictly between 0 and 1, not {self.p:g}")
+
+    def _check_effect(self) -> None:
+        low, high = checked_range("effect", self.effect)
+        self._set("effect", (low, high))
+        for end in (low, high):
+            if self.p is not None and not -1e-12 <= self.p + end <= 1 + 1e-12:
+                raise InputError(
+                    f"an effect of {end:g} takes the rate from {self.p:g} to {self.p + end:g}, "
+                    "outside 0 to 1; narrow `effect` or `lift`"
+                )
+            if abs(end) > MAX_GAP * self.gap_unit:
+                raise InputError(
+                    f"an effect of {end:g} is more than the limit of {MAX_GAP:g} standard errors; "
+                    "check the units of `effect` and `sd`"
+                )
+
+    def _check_delay(self) -> None:
+        most = MAX_DELAY if self.periods <= LONG else MAX_DELAY_IF_LONG
+        self._set("delay", checks.count("delay", self.delay, 0, checks.MAX_COUNT))
+        if self.delay >= self.periods:
+            raise InputError(
+                f"`delay` must be shorter than the test: with {self.delay} of {self.periods} "
+                "periods, no outcome would come in time"
+            )
+        if self.delay > most:
+            raise InputError(
+                f"`delay` can be at most {most} with {self.periods} periods, not {self.delay}; "
+                "use longer periods, such as weeks"
+            )
+
+    def _check_baseline(self) -> None:
+        if self.baseline is None:
+            if self.baseline_trials is not None:
+                raise InputError("`baseline_trials` says how `baseline` was found; give that too")
+            return
+        check = checks.number if self.p is None else checks.probability
+        self._set("baseline", check("baseline", self.baseline))
+        if self.baseline_trials is not None:
+            trials = checks.count("baseline_trials", self.baseline_trials, 1, checks.MAX_COUNT)
+            self._set("baseline_trials", trials)
+
+    def _check_shares(self) -> None:
+        listed = checks.probabilities("shares", checks.several("shares", self.shares))
+        self._set("shares", tuple(np.unique(listed.round(12)).tolist()))
+        if not 2 <= len(self.shares) <= MAX_SHARES:
+            raise InputError(f"`shares` must list from 2 to {MAX_SHARES} different shares")
+        if self.model.rates[-1] == 0:
+            raise InputError(
+                "`shares` must hold one between 0 and 1, since the options are compared only "
+                "within a period; or declare the old option's mean with `baseline`"
+            )
+
+    def at_rate(self, p: float) -> "Experiment":
+        """The same experiment if the old option's rate were p.
+
+        A relative range grows with the rate, and one of unknown kind covers both readings.
+        """
+        if self.p is None:
+            raise InputError("only an experiment on a rate, with `p`, can be moved to another")
+        p = checks.probability("p", p)
+        scales = {True: [p / self.p], False: [1.0], None: [1.0, p / self.p]}[self.relative]
+        ends = np.clip(np.outer(scales, self.effect), -p, 1 - p)
+        return replace(self, p=p, effect=(ends.min(), ends.max()))
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The trials in each period."""
+        return np.resize(np.array(self.size, float), self.periods)
+
+    @property
+    def trials(self) -> float:
+        return float(self.sizes.sum())
+
+    @cached_property
+    def deviation(self) -> float:
+        """The standard deviation σ of one outcome.
+
+        A rate's variance changes with the effect, so it is taken at the noisier of the two
+        effects that are hardest to tell from none, or further out if the events are few and their
+        count is skewed. In a large test that is p(1 − p).
+        """
+        if self.p is None:
+            assert self.sd is not None
+            return self.sd
+        variance = self.p * (1 - self.p)
+        gap = _HARDEST_GAP + _FEW_EVENTS / (variance * self.trials)
+        hardest = gap * math.sqrt(variance / self.trials)
+        old_rates = [self.p] if self.baseline is None else [self.p, self.baseline]
+        rates = np.add.outer(old_rates, np.clip([-hardest, 0, hardest], *self.effect))
+        noisiest = max(float((rates * (1 - rates)).max()), variance)
+        return math.sqrt((variance + noisiest) / 2 if self.baseline is None else noisiest)
+
+    @property
+    def gap_unit(self) -> float:
+        """σ/√N, the effect that is a gap of 1."""
+        return self.deviation / math.sqrt(self.trials)
+
+    @property
+    def loss_unit(self) -> float:
+        """σ√N, the unit of the model's regret and of its score."""
+        return self.deviation * math.sqrt(self.trials)
+
+    @property
+    def sign(self) -> int:
+        """Times an effect, it is the gain from the new option."""
+        return -1 if self.lower_is_better else 1
+
+    def gaps(self, effects: Floats) -> Floats:
+        return self.sign * effects / self.gap_unit
+
+    def effects(self, gaps: Floats) -> Floats:
+        return self.sign * gaps * self.gap_unit
+
+    @cached_property
+    def model(self) -> Model:
+        low, high = np.sort(self.gaps(np.array(self.effect))).tolist()
+        error = math.sqrt(self.trials / self.baseline_trials) if self.baseline_trials else 0.0
+        fractions, known = self.sizes / self.trials, self.baseline is not None
+        return Model(fractions, np.array(self.shares), self.delay, low, high, known, error)
+
+
+def checked_range(name: str, ends: object) -> Interval:
+    found = checks.array(name, ends)
+    if found.shape != (2,) or found[0] > found[1]:
+        raise InputError(f"`{name}` must be two numbers, the lower one first, not {found.tolist()}")
+    return float(found[0]), float(found[1])

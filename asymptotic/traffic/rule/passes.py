@@ -1,0 +1,134 @@
+"""The two passes of a table over the states (period, shares still pending, score).
+
+The score lives in cells whose edges are multiples of the spacing, so a table's cuts fall between
+cells and the error is of second order. The shares of the last `delay` periods matter only by their
+kinds, which are the digits of one number, the oldest first. After a decision its kind is appended,
+and the oldest digit's outcomes arrive and move the score. A score that leaves the grid stays at
+its end.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from asymptotic.core.compiled import kernel
+from asymptotic.core.types import Floats, Ints
+from asymptotic.traffic.rule.model import Model
+from asymptotic.traffic.rule.steps import Steps, normal_steps
+
+NEGLIGIBLE = 1e-15  # a state that is less likely is dropped
+
+
+class Cells(NamedTuple):
+    spacing: float
+    half: int  # cells on each side of 0
+    deviations: float  # at which steps are cut off
+
+    @property
+    def centres(self) -> Floats:
+        return self.spacing * (np.arange(-self.half, self.half) + 0.5)
+
+
+class Choices(NamedTuple):
+    """A table on the cells, as places in the model's shares."""
+
+    opening: Ints  # in the blind periods
+    later: Ints  # by period after those, and by cell
+
+
+class Walk:
+    """The score's steps at one drift."""
+
+    def __init__(self, model: Model, cells: Cells, drift: float) -> None:
+        self.model, self.cells = model, cells
+        sizes, self.size_of_period = np.unique(model.fractions, return_inverse=True)
+        information = np.outer(sizes, model.rates)
+        means = np.clip(drift * information / cells.spacing, -4 * cells.half, 4 * cells.half)
+        variances = information / cells.spacing**2
+        self.steps = normal_steps(means, variances, cells.deviations)
+
+        # The first step starts from 0, which is half a cell below the centre of a cell.
+        size = self.size_of_period[0]
+        first = normal_steps(means[size] - 0.5, variances[size], cells.deviations)
+        reached = cells.half + first.first[:, None] + np.arange(first.weights.shape[1])
+        reached = np.clip(reached, 0, 2 * cells.half - 1)
+        self.start = np.array(
+            [
+                np.bincount(*kind, 2 * cells.half)
+                for kind in zip(reached, first.weights, strict=True)
+            ]
+        )
+
+    def chances(self, choices: Choices, masses: Floats | None = None) -> Floats:
+        """The chance of each share in each period. `masses` takes that of each later state."""
+        model, kinds = self.model, self.model.kinds
+        chances = np.zeros((model.periods, len(model.shares)))
+        chances[np.arange(model.blind), choices.opening] = 1
+        mass = np.zeros((len(model.rates) ** model.delay, 2 * self.cells.half))
+        pending = 0
+        for share in choices.opening[1:]:
+            pending = pending * len(model.rates) + kinds[share]
+        mass[pending] = self.start[kinds[choices.opening[0]]]
+        kept = np.zeros((0, 0, 0)) if masses is None else masses
+        later = chances[model.blind :]
+        _forward(mass, choices.later, kinds, self.steps, self.size_of_period[1:], later, kept)
+        return chances
+
+    def expect(self, row: int, values: Floats, out: Floats) -> None:
+        """out[pending, kind, cell]: the mean of the next period's `values` after that decision."""
+        _expect(values, self.steps, self.size_of_period[row + 1], out)
+
+
+@kernel
+def _forward(
+    mass: Floats,
+    choices: Ints,
+    kinds: Ints,
+    steps: Steps,
+    arriving_size: Ints,
+    chances: Floats,
+    masses: Floats,
+) -> None:
+    (queues, cells), kind_count = mass.shape, steps.first.shape[1]
+    following = np.zeros_like(mass)
+    for row in range(len(choices)):
+        size = arriving_size[row]
+        for pending in range(queues):
+            for cell in range(cells):
+                here = mass[pending, cell]
+                if len(masses):
+                    masses[row, pending, cell] = here
+                mass[pending, cell] = 0.0
+                if here < NEGLIGIBLE:
+                    continue
+                share = choices[row, cell]
+                chances[row, share] += here
+                oldest, still_pending = divmod(pending * kind_count + kinds[share], queues)
+                first, count = cell + steps.first[size, oldest], steps.length[size, oldest]
+                if first >= 0 and first + count <= cells:
+                    for t in range(np.uint64(count)):  # unsigned, so that it is vectorised
+                        target = np.uint64(first) + t
+                        following[still_pending, target] += here * steps.weights[size, oldest, t]
+                else:
+                    for t in range(count):
+                        clipped = min(max(first + t, 0), cells - 1)
+                        following[still_pending, clipped] += here * steps.weights[size, oldest, t]
+        mass, following = following, mass
+
+
+@kernel
+def _expect(values: Floats, steps: Steps, size: int, out: Floats) -> None:
+    queues, kind_count, cells = out.shape
+    padded = np.empty(cells + steps.weights.shape[2] + 3)
+    for pending in range(queues):
+        for kind in range(kind_count):
+            oldest, still_pending = divmod(pending * kind_count + kind, queues)
+            first, count = steps.first[size, oldest], steps.length[size, oldest]
+            for i in range(cells + count - 1):
+                padded[i] = values[still_pending, min(max(first + i, 0), cells - 1)]
+            for cell in range(cells):
+                out[pending, kind, cell] = 0.0
+            for t in range(count):
+                weight = steps.weights[size, oldest, t]
+                for cell in range(cells):
+                    out[pending, kind, cell] += weight * padded[cell + t]

@@ -1,0 +1,188 @@
+"""What a table does in an experiment: its chances, its regret and a bound on its worst case."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from asymptotic.core.errors import ConvergenceError, InputError
+from asymptotic.core.types import Floats
+from asymptotic.traffic.rule.drifts import Drifts
+from asymptotic.traffic.rule.experiment import Experiment
+from asymptotic.traffic.rule.passes import Cells, Choices, Walk
+from asymptotic.traffic.rule.table import ShareTable
+from asymptotic.traffic.rule.worst_case import Side, worst_case
+
+_CELLS_TO_A_STEP = 4  # at least, in one period's deviation
+# The score's density is never narrower than the first period's step. A grid that missed that step
+# could agree with one twice as fine, and both be wrong.
+_CELLS_TO_THE_FIRST_STEP = 1.7
+_DEVIATIONS = 6.5  # of a step, beyond which it is cut off
+_MARGIN = 4.5  # deviations of the score from the outermost cut to the grid's end
+_MOST_CELLS = 20_000
+_DRIFT_SPACING = 0.1  # in asinh, for averaging over the error of a baseline
+_CONTENDER = 0.97  # of the worst regret; the grid's error is measured at peaks above this
+_MOST_GRID_ERROR, _MOST_SPLIT = 0.01, 4
+
+
+class Guarantee(NamedTuple):
+    """The regret is at most `bound` at every effect in the range, and highest near `effect`."""
+
+    bound: float
+    effect: float
+
+
+class Performance:
+    """The experiment need not be the one that the table was made for."""
+
+    def __init__(self, experiment: Experiment, table: ShareTable) -> None:
+        self.experiment, self.table = experiment, table
+        used = np.unique([share for bands in table.periods for share in bands.shares])
+        self.model = experiment.model.with_shares(used)
+        self._cuts = [np.array(bands.cuts) / experiment.loss_unit for bands in table.periods]
+        self._outermost = float(np.abs(np.concatenate([[0], *self._cuts])).max())
+        self._adapts = any(bands.cuts for bands in table.periods)
+        self._handicap = table.handicap / experiment.gap_unit
+        self._split = 1  # of each cell; it doubles until the grid's error is small
+        self._grids: dict[int, tuple[Cells, Choices]] = {}
+        self._at_drifts: dict[int, Floats] = {}
+
+    def chances(self, effects: Floats) -> Floats:
+        """[effect, period, share]: the chance of each of `model.shares`, extrapolated."""
+        gaps = self.experiment.gaps(effects)
+        coarse, fine = (self._chances(gaps, n * self._split) for n in (1, 2))
+        return np.clip(fine + (fine - coarse) / 3, 0, 1)
+
+    def regret(self, effects: Floats, chances: Floats | None = None) -> Floats:
+        """In the outcome's units. Give the effects' `chances` if they are at hand."""
+        chances = self.chances(effects) if chances is None else chances
+        return self.experiment.loss_unit * self._regret(self.experiment.gaps(effects), chances)
+
+    def guarantee(self) -> Guarantee:
+        model = self.model
+        sides = [self._side(end) for end in (min(model.low, 0), max(model.high, 0)) if end]
+        if not sides:
+            return Guarantee(0.0, 0.0)
+        if not self._adapts:
+            end, floor, _ = max(sides, key=lambda side: abs(side.end) * side.floor)
+            bound, gap = abs(end) * floor, end
+        else:
+            informing = model.rates[-1] * model.fractions[: -model.blind].sum()
+            # However long the test, it tells no more of the gap than the baseline's error allows.
+            informing /= 1 + informing * model.baseline_error**2
+            certain = self._certain + 7 * model.baseline_error
+            worst = worst_case(sides, informing, certain)
+            while (error := self._grid_error(worst.tried)) is None:
+                self._split *= 2
+                worst = worst_case(sides, informing, certain)
+            bound, gap = worst.bound + error, worst.gap
+        effect = self.experiment.effects(np.array(gap))
+        return Guarantee(float(self.experiment.loss_unit * bound), float(effect))
+
+    def _side(self, end: float) -> Side:
+        model = self.model
+        on_worse = 1 - model.shares if end > 0 else model.shares
+        place = -1 if end > 0 else 0
+        best = np.array([bands.shares[place] for bands in self.table.periods])
+        floors = 1 - best if end > 0 else best
+        extra = model.fractions[:, None] * (on_worse - floors[:, None])
+
+        def excess(gap: float) -> float:
+            return float((self._chances(np.array([gap]), self._split)[0] * extra).sum())
+
+        return Side(end, float(model.fractions @ floors), excess)
+
+    def _grid_error(self, tried: dict[float, float]) -> float | None:
+        """How far the true regret may lie above the grid's, near any peak that could be the worst.
+
+        The error is of second order, so it is 4/3 of the change to a grid twice as fine. A quarter
+        of that again is added for the higher orders. It is None if a finer grid is needed.
+        """
+        gaps, regrets = np.transpose(sorted(tried.items()))
+        padded = np.pad(regrets, 1)
+        is_peak = (regrets >= padded[:-2]) & (regrets >= padded[2:])
+        gaps = gaps[is_peak & (regrets >= _CONTENDER * regrets.max())]
+        coarse, fine = (self._regret(gaps, self._chances(gaps, n * self._split)) for n in (1, 2))
+        error = np.abs(fine - coarse) / 3 + 4 / 3 * (fine - coarse)
+        if self.model.baseline_error:
+            at_drifts = self._at_drifts[self._split]
+            rough = np.tensordot(self._drifts.smooth_weights(gaps, 2), at_drifts, 1)
+            error += np.abs(self._regret(gaps, rough) - coarse) / 4
+        if np.abs(error).max() > _MOST_GRID_ERROR * regrets.max():
+            if self._split < _MOST_SPLIT:
+                return None
+            raise ConvergenceError(
+                f"the plan's regret changed by {np.abs(error).max() / regrets.max():.1%} between "
+                "two grids; use periods of more even size, or fewer small shares"
+            )
+        return max(float(error.max()), 0.0)
+
+    def _regret(self, gaps: Floats, chances: Floats) -> Floats:
+        model = self.model
+        on_old, on_new = (chances @ x @ model.fractions for x in (1 - model.shares, model.shares))
+        return np.abs(gaps) * np.where(gaps > 0, on_old, on_new)
+
+    def _chances(self, gaps: Floats, split: int) -> Floats:
+        """On the grid with each cell `split` into so many."""
+        if not (self.model.baseline_error and self._adapts):
+            return self._walked(gaps, split)
+        if split not in self._at_drifts:
+            self._at_drifts[split] = self._walked(self._drifts.values, split)
+        return np.tensordot(self._drifts.smooth_weights(gaps), self._at_drifts[split], 1)
+
+    def _walked(self, drifts: Floats, split: int) -> Floats:
+        model = self.model
+        if not self._adapts:
+            fixed = np.array([bands.shares[0] == model.shares for bands in self.table.periods])
+            return np.tile(fixed.astype(float), (len(drifts), 1, 1))
+        if split not in self._grids:
+            self._grids[split] = self._grid(split)
+        cells, choices = self._grids[split]
+        walks = (Walk(model, cells, drift - self._handicap) for drift in drifts)
+        found = [walk.chances(choices) for walk in walks]
+        return np.reshape(found, (len(drifts), model.periods, len(model.shares)))
+
+    def _grid(self, split: int) -> tuple[Cells, Choices]:
+        model, step = self.model, self.table.step / self.experiment.loss_unit
+        widest = min(
+            model.step_deviation / _CELLS_TO_A_STEP,
+            math.sqrt(self._first_information) / _CELLS_TO_THE_FIRST_STEP,
+        )
+        spacing = step / math.ceil(step / widest) / split
+        half = math.ceil((self._outermost + _MARGIN * model.score_deviation) / spacing)
+        if half > _MOST_CELLS * split:
+            if widest < model.step_deviation / _CELLS_TO_A_STEP:
+                raise InputError(
+                    "the first period is too small a part of the test for a guarantee to be "
+                    "found; in `size`, join it to the next"
+                )
+            raise InputError("this traffic and spread are too far from the plan's; make a new plan")
+        cells = Cells(spacing, half, _DEVIATIONS)
+        places = [
+            np.searchsorted(model.shares, bands.shares)[np.searchsorted(cuts, cells.centres)]
+            for bands, cuts in zip(self.table.periods, self._cuts, strict=True)
+        ]
+        table = np.array(places)
+        return cells, Choices(table[: model.blind, 0], table[model.blind :])
+
+    @cached_property
+    def _first_information(self) -> float:
+        first = np.searchsorted(self.model.shares, self.table.periods[0].shares[0])
+        information = float(self.model.fractions[0] * self.model.rates[self.model.kinds[first]])
+        if not information:
+            raise InputError("a `table` that goes by the lead must learn from its first period")
+        return information
+
+    @cached_property
+    def _certain(self) -> float:
+        """A drift at which the score is beyond every cut from the first period on, but for a
+        chance below 1e-10: a Brownian motion is that unlikely ever to come back so far."""
+        information = self._first_information
+        return (self._outermost + 7 * math.sqrt(information)) / information + abs(self._handicap)
+
+    @cached_property
+    def _drifts(self) -> Drifts:
+        everywhere = replace(self.model, low=-math.inf, high=math.inf)
+        return Drifts(everywhere, _DRIFT_SPACING, self._certain)

@@ -1,0 +1,1 @@
+"""Finding the minimax plan. Start at `planning.py`."""

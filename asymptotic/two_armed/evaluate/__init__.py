@@ -1,0 +1,1 @@
+"""How good a strategy is, and how well-known ones do."""

@@ -1,0 +1,129 @@
+"""The exact regret of any two-armed strategy that depends on the counts, and of well-known ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats, Interval, Ints, Progress, silent, stretch
+from asymptotic.two_armed.recursions import passes
+from asymptotic.two_armed.recursions.forward import forward
+from asymptotic.two_armed.recursions.states import States
+from asymptotic.two_armed.rule import heuristics
+from asymptotic.two_armed.rule.region import Boxes, Points, Region
+from asymptotic.two_armed.rule.regret_surface import Surface
+from asymptotic.two_armed.rule.strategy import Strategy
+from asymptotic.two_armed.solve.bayes import strategy_bytes, two_arm_bayes
+from asymptotic.two_armed.solve.minimax import MAX_ROUNDS
+
+Chooser = Callable[[Ints, Ints, Ints, Ints], ArrayLike]
+_SLACK = 1e-6  # how far a bound may lie above the worst regret, as a share; less takes longer
+
+
+@dataclass(frozen=True)
+class StrategyEvaluation:
+    """`worst_regret` bounds `regret(p1, p2)` over the region, and is at most `error` above the
+    regret at `worst_rates`."""
+
+    worst_regret: float
+    worst_rates: tuple[float, ...]
+    error: float
+    regret: Surface = field(repr=False)
+
+
+def evaluate_strategy(
+    strategy: Strategy | Chooser,
+    horizon: int,
+    *,
+    within: Interval | None = None,
+    boxes: Boxes = None,
+    points: Points = None,
+    progress: Progress = silent,
+) -> StrategyEvaluation:
+    """Evaluate a `Strategy`, or a function of (s1, f1, s2, f2) that gives the first arm's chance.
+
+    The function gets arrays that broadcast together, possibly in several threads at once. The
+    rates are restricted as in `two_arm`.
+    """
+    horizon = checks.size("horizon", horizon, MAX_ROUNDS, _evaluation_bytes)
+    if not (isinstance(strategy, Strategy) or callable(strategy)):
+        raise InputError(f"`strategy` must be a Strategy or a function, not {strategy!r:.60}")
+    return _evaluate(strategy, States(horizon), Region.of(within, boxes, points), progress)
+
+
+def _evaluation_bytes(horizon: int) -> int:
+    """Each layer in hand has its chances, and making them takes about as much again."""
+    # (n₁ + 1)·(N − n₁)²/2 is largest near n₁ = N/3.
+    largest_layer = 2 * (horizon + 1) ** 3 // 27
+    return passes.working_bytes(horizon) + 16 * largest_layer * passes.layers_in_hand(horizon)
+
+
+def comparison_bytes(horizon: int) -> int:
+    return strategy_bytes(horizon) + _evaluation_bytes(horizon)
+
+
+def _evaluate(
+    strategy: Strategy | Chooser, states: States, allowed: Region, progress: Progress
+) -> StrategyEvaluation:
+    def policy(n1: int) -> Floats:
+        if isinstance(strategy, Strategy) and strategy.rounds == states.rounds:
+            return states.layer(strategy.policy, n1)
+        counts = states.counts(n1)
+        if isinstance(strategy, Strategy):
+            return np.subtract(*strategy.probabilities(*counts))
+        chances = checks.probabilities("the chance of the first arm", strategy(*counts))
+        shape = np.broadcast(*counts).shape
+        try:
+            return np.ascontiguousarray(2 * np.broadcast_to(chances, shape) - 1)
+        except ValueError:
+            raise InputError(
+                f"the strategy gave chances of shape {chances.shape} for counts of shape {shape}"
+            ) from None
+
+    second = forward(np.ones(states.rounds), policy, progress=progress)
+    surface = Surface(second, states.rounds)
+    worst = surface.worst(allowed, _SLACK * (surface.peaks(allowed)[1].max() + _SLACK))
+    return StrategyEvaluation(worst.bound, worst.point, worst.bound - worst.regret, surface)
+
+
+def compare_strategies(
+    horizon: int,
+    *,
+    within: Interval | None = None,
+    boxes: Boxes = None,
+    points: Points = None,
+    progress: Progress = silent,
+) -> dict[str, StrategyEvaluation]:
+    """Evaluate five well-known strategies. All of them split ties evenly."""
+    horizon = checks.size("horizon", horizon, MAX_ROUNDS, comparison_bytes)
+    allowed = Region.of(within, boxes, points)
+    size = min(range(horizon // 2 + 1), key=partial(_worst_of_test, horizon, allowed))
+    rivals: dict[str, Strategy | Chooser] = {
+        "Bayes, uniform prior": two_arm_bayes(horizon).strategy,
+        "Thompson sampling": heuristics.thompson,
+        "UCB1": heuristics.ucb1,
+        f"test {size} each, then commit": partial(heuristics.commit_after, size),
+        "greedy": heuristics.greedy,
+    }
+    parts = np.linspace(0, 1, len(rivals) + 1)
+    return {
+        name: _evaluate(
+            rule, States(horizon), allowed, stretch(progress, parts[i], parts[i + 1], name)
+        )
+        for i, (name, rule) in enumerate(rivals.items())
+    }
+
+
+def _worst_of_test(horizon: int, region: Region, size: int) -> float:
+    """The worst regret that a search finds for testing each arm `size` times and then committing.
+
+    The trials that go to the second arm depend only on the two test scores, so their numbers by
+    score are the Bernstein coefficients.
+    """
+    s = np.arange(size + 1)
+    second = size + (horizon - 2 * size) * (1 + np.sign(s - s[:, None])) / 2
+    return float(Surface(second, horizon).peaks(region)[1].max())

@@ -1,0 +1,1 @@
+"""The passes over the states of two unknown arms."""

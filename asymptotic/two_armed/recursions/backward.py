@@ -1,0 +1,123 @@
+"""Backward induction over the states of two unknown arms.
+
+It works with the chance of one particular sequence of outcomes rather than with posteriors, so a
+state needs only additions of numbers that are not negative. A loss weighted by that chance is the
+sum of those after a success and a failure, so the prior enters in the last round alone:
+
+    R = min(wₙ·L₁ + R(s₁ + 1) + R(f₁ + 1),  wₙ·L₂ + R(s₂ + 1) + R(f₂ + 1)),
+    Lₐ = Lₐ(s₂ + 1) + Lₐ(f₂ + 1).
+
+R is the least loss from a state on, Lₐ the loss of one trial of arm a, and wₙ a round's weight.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymptotic.core import lanes
+from asymptotic.core.compiled import borrowing_kernel, inlined
+from asymptotic.core.lanes import WIDTH, Lanes
+from asymptotic.core.types import Floats, Ints, Progress, silent
+from asymptotic.two_armed.recursions import passes
+from asymptotic.two_armed.recursions.losses import SCALE, Losses
+from asymptotic.two_armed.recursions.states import States, triangle
+
+_FLUSH = 1e-290  # smaller losses count as 0: they add up to nothing, and subnormals are slow
+_TIE = 1e-13  # losses that differ by a smaller share are equal but for rounding
+
+
+def backward(
+    weights: Floats,
+    losses: Callable[[int], Losses],
+    policy: NDArray[np.int8] | None = None,
+    progress: Progress = silent,
+) -> float:
+    """The least expected loss, with round n counted weights[n] times.
+
+    `policy` is filled with the best choices: 1 for the first arm, −1 for the second, 0 for a tie.
+    """
+    rounds = len(weights)
+    states = States(rounds)
+    cells, edges = passes.empty_slots(rounds)
+
+    def sweep_of(n1: int) -> passes.Sweep:
+        # A triangle lies longest row first, against the end of its slot, so that the sweep runs
+        # up through memory.
+        starts = edges[2:] - triangle(rounds - n1)
+        layer = None if policy is None else states.layer(policy, n1)
+        first, second, split = losses(n1)
+        last = first[:, :split] @ second[:split], first[:, split:] @ second[split:]
+        return partial(_step_back, *last, weights[n1:], layer, cells, starts)
+
+    passes.sweep_layers(range(rounds)[::-1], sweep_of, progress)
+    return float(cells[edges[2] - 1]) / SCALE**2
+
+
+@borrowing_kernel
+def _step_back(
+    last1: Floats,
+    last2: Floats,
+    weights: Floats,
+    policy: NDArray[np.int8] | None,
+    cells: Floats,
+    starts: Ints,
+    low: int,
+    high: int,
+) -> None:
+    """Turn rows `low` to `high` of the layer after this one into those of this one, in place.
+
+    Until a cell is written, `own` holds R(f₁ + 1) there, and `beside` holds R(s₁ + 1). The last
+    round's losses, by s₁ and s₂, are used up.
+    """
+    side = len(weights)
+    for s1 in range(max(low, 0), min(high, len(last1))):
+        own, beside = cells[starts[s1] :], cells[starts[s1 + 1] :]
+        loss1, loss2 = last1[s1], last2[s1]  # L₁ and L₂ at one n₂
+
+        # In the last round only that round's loss counts.
+        for s2 in range(0, side, WIDTH):
+            count = side - s2
+            one, two = _flushed(loss1, s2, count), _flushed(loss2, s2, count)
+            lanes.store(own, s2, count, weights[-1] * lanes.minimum(one, two))
+            if policy is not None:
+                lanes.store(policy[s1], side * (side - 1) // 2 + s2, count, _cheaper_arm(one, two))
+
+        # Earlier rounds follow the recursion; `later` is where the states with n₂ + 1 begin.
+        place = 0
+        for n2 in range(side - 2, -1, -1):
+            start, weight = n2 * (n2 + 1) // 2, weights[n2]
+            later, place = place, place + n2 + 2
+            for s2 in range(0, n2 + 1, WIDTH):
+                i, count = place + s2, n2 + 1 - s2
+                one, two = _with_next(loss1, s2, count), _with_next(loss2, s2, count)
+                after_first = lanes.load(own, i, count) + lanes.load(beside, i, count)
+                risk1 = weight * one + after_first
+                risk2 = weight * two + _with_next(own, later + s2, count)
+                lanes.store(loss1, s2, count, one)
+                lanes.store(loss2, s2, count, two)
+                lanes.store(own, i, count, lanes.minimum(risk1, risk2))
+                if policy is not None:
+                    lanes.store(policy[s1], start + s2, count, _cheaper_arm(risk1, risk2))
+
+
+@inlined
+def _flushed(losses: Floats, at: int, count: int) -> Lanes:
+    """Set these losses to 0 where they are negligible, and return them."""
+    values = lanes.load(losses, at, count)
+    values = values * lanes.less(lanes.full(_FLUSH), values)
+    lanes.store(losses, at, count, values)
+    return values
+
+
+@inlined
+def _with_next(row: Floats, at: int, count: int) -> Lanes:
+    """The sum over a failure and a success of the second arm."""
+    return lanes.load(row, at, count) + lanes.load(row, at + 1, count)
+
+
+@inlined
+def _cheaper_arm(risk1: Lanes, risk2: Lanes) -> Lanes:
+    """1 for the first arm, −1 for the second, 0 for a tie."""
+    return lanes.less(risk1, risk2 * (1 - _TIE)) - lanes.less(risk2, risk1 * (1 - _TIE))

@@ -1,0 +1,67 @@
+"""Strategies for two unknown arms that depend on the four counts."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats
+from asymptotic.two_armed.recursions.states import States, check_before, checked
+from asymptotic.two_armed.rule import heuristics
+
+_TYPES = (np.dtype(np.int8), np.dtype(np.float32), np.dtype(np.float64))
+
+
+@dataclass(frozen=True, eq=False)
+class Strategy:
+    """A choice at every state of so many `rounds`.
+
+    `policy` holds the chance of the first arm less that of the second, in the order of `States`.
+    `afterwards` says how a strategy without a horizon goes on: by Thompson sampling, or with the
+    choice that it made at first.
+    """
+
+    rounds: int
+    policy: NDArray[Any] = field(repr=False)
+    afterwards: Literal["thompson", "as at first"] | None = None
+
+    def __post_init__(self) -> None:
+        """The compiled passes check no index, and read only these types in this layout."""
+        policy, size = np.asarray(self.policy), States(self.rounds).size
+        if policy.shape != (size,):
+            raise InputError(
+                f"`policy` must have shape ({size},) for {self.rounds} rounds, not {policy.shape}"
+            )
+        policy = np.ascontiguousarray(policy, policy.dtype if policy.dtype in _TYPES else float)
+        policy.flags.writeable = False
+        object.__setattr__(self, "policy", policy)
+
+    def probabilities(self, s1: ArrayLike, f1: ArrayLike, s2: ArrayLike, f2: ArrayLike) -> Floats:
+        """The chances of the first and of the second arm, after so many successes and failures on
+        each. For arrays of counts the two are stacked along a new first axis."""
+        counts = checked(s1, f1, s2, f2)
+        if self.afterwards is None:
+            check_before(self.rounds, counts)
+        stacked = np.array(counts)
+        beyond = stacked.sum(axis=0) >= self.rounds
+        tabulated = np.where(beyond, 0, stacked)  # beyond the table, look up the first choice
+        policy = np.array(self.policy[States(self.rounds).index(*tabulated)], float)
+        if self.afterwards == "thompson" and beyond.any():
+            first, second = stacked[:2, beyond], stacked[2:, beyond]
+            # Computing both arms' chances makes the policy exactly symmetric between them.
+            thompson = heuristics.thompson
+            policy[beyond] = thompson(*first, *second) - thompson(*second, *first)
+        return np.array([1 + policy, 1 - policy]) / 2
+
+    # What `Player` needs of a rule: its state is the four counts.
+    start = (0, 0, 0, 0)
+
+    def chances(self, state: tuple[int, ...]) -> Floats:
+        return self.probabilities(*state)
+
+    def after(self, state: tuple[int, ...], arm: int, success: bool) -> tuple[int, ...]:
+        counts = list(state)
+        counts[2 * arm if success else 2 * arm + 1] += 1
+        return tuple(counts)

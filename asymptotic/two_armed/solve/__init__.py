@@ -1,0 +1,1 @@
+"""Finding the minimax or the Bayes strategy."""

@@ -1,0 +1,147 @@
+"""The game of two unknown arms."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from asymptotic.core.priors import Prior
+from asymptotic.core.types import Floats, Progress
+from asymptotic.minimax import bernstein
+from asymptotic.minimax.loop import WorstCase
+from asymptotic.two_armed.recursions import passes
+from asymptotic.two_armed.recursions.backward import backward
+from asymptotic.two_armed.recursions.forward import Tally, forward
+from asymptotic.two_armed.recursions.losses import regret_losses
+from asymptotic.two_armed.recursions.states import States
+from asymptotic.two_armed.rule.region import Region
+from asymptotic.two_armed.rule.regret_surface import Surface
+
+_UNREACHED = 1e-30  # a part of all ways so small that it counts only where no rule matters
+_MOST_ROUNDS_IN_DOUBLE = 250  # beyond, single precision halves the memory for 1e-7 of accuracy
+# The regret is so flat that points can merge from further apart than the loop expects. That makes
+# the priors smaller. Far below 0.1 it would cost rounds.
+_CLOSENESS = 0.3
+_FAR_APART = 9  # a distance well beyond any radius within which the loop merges points
+# The first prior affects only the speed. With many boxes, one point in each keeps it small.
+_MANY_BOXES, _FEWEST_RIDGE_POINTS, _CORNER_WEIGHT = 10, 3, 0.01
+
+
+def policy_type(rounds: int) -> np.dtype:
+    return np.dtype(np.float64 if rounds <= _MOST_ROUNDS_IN_DOUBLE else np.float32)
+
+
+class Response(NamedTuple):
+    """The Bayes rule against a prior. Its choices are too many to keep, and quick to find again."""
+
+    prior: Prior
+    surface: Surface
+
+
+class TwoArmGame:
+    """Round n counts weights[n] times, and the `tail` after them is given up as lost.
+
+    On a symmetric region the game is folded: a point with p₁ ≥ p₂ stands for itself and its mirror
+    image, and a rule is a coin toss between itself and its own.
+    """
+
+    def __init__(self, region: Region, weights: Floats, tail: float) -> None:
+        self.region, self.weights, self.tail = region, weights, tail
+        self.states, self.folded = States(len(weights)), region.symmetric
+        self._total = math.fsum(weights)
+        self._scale = math.sqrt(2 * self._total / weights[0])  # standard errors in a radian
+        self._policy = np.empty(self.states.size, np.int8)
+        # The loop asks about many rules at the same points, so keep the latest Bernstein bases.
+        self._latest_points = b""
+        self._latest_bases: Floats = np.zeros(0)
+
+    def start(self) -> Prior:
+        """Rates two standard errors apart all along the diagonal, moved into each box, and with
+        less weight the corners at which one arm leads most."""
+        low, high = self.region.ends[..., 0], self.region.ends[..., 1]
+        count = max(round(self._scale), _FEWEST_RIDGE_POINTS) if len(low) < _MANY_BOXES else 1
+        # A rate is sin²φ, which makes its standard error the same at every angle φ.
+        middles = (np.arange(count) + 0.5) / count * np.pi / 2
+        angles = np.clip(middles[:, None] + np.array([1, -1]) / self._scale, 0, np.pi / 2)
+        first_leads = np.vstack([np.sin(angles) ** 2, [1, 0]])
+        weights = np.append(np.sin(2 * middles) ** 2, _CORNER_WEIGHT)
+        either_leads = np.vstack([first_leads, first_leads[:, ::-1]])
+        points = np.clip(either_leads[:, None], low, high).reshape(-1, 2)
+        weights = np.repeat(np.tile(weights, 2), len(low))
+        lead = points[:, 0] - points[:, 1]
+        kept = lead > 0 if self.folded else lead != 0
+        return Prior(points[kept], weights[kept] / weights[kept].sum())
+
+    def unfold(self, prior: Prior) -> Prior:
+        """Share each folded point's weight with its mirror image."""
+        if not self.folded:
+            return prior
+        return Prior(np.r_[prior.points, prior.points[:, ::-1]], np.tile(prior.weights / 2, 2))
+
+    def _induct(self, prior: Prior) -> float:
+        """Leave the Bayes rule in `_policy`, and return a lower bound on its risk."""
+        points, weights = self.unfold(prior)
+        losses = regret_losses(points, weights, self.states.rounds)
+        risk = backward(self.weights, losses, self._policy)
+        return risk * (1 - passes.rounding(self.states.rounds, len(weights)))
+
+    def surface(self, policy: np.ndarray, tally: Tally | None = None) -> Surface:
+        second = forward(self.weights, lambda n1: self.states.layer(policy, n1), tally)
+        if self.folded:
+            second = (second + self._total - second.T) / 2
+        return Surface(second, self._total, self.tail)
+
+    def respond(self, prior: Prior) -> tuple[Response, float]:
+        risk = self._induct(prior)
+        return Response(prior, self.surface(self._policy)), risk
+
+    def regret(self, rule: Response, points: Floats) -> Floats:
+        if self._latest_points != points.tobytes():
+            self._latest_points = points.tobytes()
+            self._latest_bases = bernstein.basis(points.T, self.states.rounds)
+        return rule.surface.from_bases(points[:, 0] - points[:, 1], *self._latest_bases)
+
+    def mixed(self, rules: Sequence[Response], weights: Floats) -> Surface:
+        second = np.tensordot(weights, [rule.surface.second for rule in rules], 1)
+        return Surface(second, self._total, self.tail)
+
+    def peaks(
+        self, rules: Sequence[Response], weights: Floats, level: float
+    ) -> tuple[Floats, Floats]:
+        points, heights = self.mixed(rules, weights).peaks(self.region, self.folded, level)
+        return self._fold(points), heights
+
+    def worst(self, rules: Sequence[Response], weights: Floats, slack: float) -> WorstCase:
+        found = self.mixed(rules, weights).worst(self.region, slack, self.folded)
+        return found._replace(point=tuple(self._fold(np.array([found.point]))[0]))
+
+    def _fold(self, points: Floats) -> Floats:
+        """If the game is folded, put the higher rate first."""
+        return -np.sort(-points) if self.folded else points
+
+    def locate(self, points: Floats) -> Floats:
+        angles = np.arcsin(np.sqrt(points)) * self._scale * _CLOSENESS
+        # Points must not merge across boxes, nor across the diagonal.
+        box = _FAR_APART * self.region.box_of(points)
+        side = np.where(points[:, 0] > points[:, 1], _FAR_APART, 0)
+        return np.column_stack([angles, box, side])
+
+    def combine(self, rules: Sequence[Response], weights: Floats, progress: Progress) -> Floats:
+        """The policy of one strategy that does as the mixture does at all rates. At a state each
+        rule has a say in proportion to its weight times its number of ways to get there."""
+        ways = np.zeros(self.states.size, policy_type(self.states.rounds))
+        policy: Floats = np.zeros(len(ways), ways.dtype)
+        for done, i in enumerate(np.argsort(weights)):
+            progress(done / len(rules), "combining the rules into one strategy")
+            self._induct(rules[i].prior)
+            self.surface(self._policy, Tally(float(weights[i]), ways, policy))
+        # At states that no rule ever reaches, the strategy follows the heaviest, which came last.
+        ways += _UNREACHED
+        for n1 in range(self.states.rounds):
+            self.states.layer(policy, n1)[:] += _UNREACHED * self.states.layer(self._policy, n1)
+        if self.folded:
+            self.states.add_swapped(ways, 1)
+            self.states.add_swapped(policy, -1)
+        policy /= ways
+        return np.clip(policy, -1, 1, out=policy)
