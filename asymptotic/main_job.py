@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,13 +14,13 @@ from asymptotic.answers.studies import convergence_files
 from asymptotic.core import checks
 from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.io import output
-from asymptotic.limit.constant import MinimaxConstant, minimax_constant
+from asymptotic.limit.constant import minimax_constant, risk_surface
 from asymptotic.limit.known.solution import solve_limit
-from asymptotic.limit.regret import LimitRegret, limit_regret
-from asymptotic.limit.risk_surface import risk_surface
+from asymptotic.limit.regret import limit_regret
 from asymptotic.one_armed.recursions.bayes import bayes_risk
-from asymptotic.studies.convergence import Validation, exact_boundary, validate
-from asymptotic.studies.history import HistoryCurve, constant_by_history
+from asymptotic.studies.convergence import exact_boundary, validate
+from asymptotic.studies.history import constant_by_history
+from asymptotic.studies.report import Report
 
 _DRAWN_P, _DRAWN_HORIZONS = 0.5, (100, 1000, 10**4)
 _FIGURES = (
@@ -34,18 +33,6 @@ _FIGURES = (
 )
 # Of full brightness. Rounding shifts the shade of an edge by less; new ink shifts it by more.
 _SAME_SHADE = 0.05
-
-
-@dataclass(frozen=True)
-class Report:
-    worst: MinimaxConstant  # by finite differences
-    check: MinimaxConstant  # by the integral equation
-    regret: LimitRegret
-    validation: Validation
-    files: tuple[Path, ...]
-    steady: MinimaxConstant
-    drifting: MinimaxConstant
-    by_history: HistoryCurve
 
 
 def report(out: output.PathLike, *, format: str = "png", progress: Progress = silent) -> Report:

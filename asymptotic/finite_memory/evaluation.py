@@ -12,8 +12,7 @@ from asymptotic.core.bounds import Guaranteed, checked_lower
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.player import Player
-from asymptotic.core.types import Floats, Progress, silent
-from asymptotic.finite_memory import chain
+from asymptotic.core.types import EPS, Floats, Progress, silent
 from asymptotic.finite_memory.named import named_rule
 from asymptotic.finite_memory.rule import MemoryRule
 from asymptotic.finite_memory.share_polynomials import share_polynomials
@@ -92,14 +91,14 @@ def memory_rule(
             raise InputError(
                 f"`at` needs a rate for each of {rule.arms} arms, not {rates.shape[-1]}"
             )
-        shares = chain.shares(rule, discount, rates)
+        shares = time_shares(rule, discount, rates)
         payoff = np.vecdot(shares, rates)
         regret = np.vecdot(shares, rates.max(axis=-1, keepdims=True) - rates)
     elif rule.arms > 2:
         raise InputError(
             f"the worst case is only for two arms; for {rule.arms}, give their rates in `at`"
         )
-    bound, point, error = None, None, chain.rounding(rule)
+    bound, point, error = None, None, (10 + 4 * len(rule.names)) * EPS  # the rounding of a share
     if rule.arms == 2:
         reached, point, bound = worst_case(rule, discount, progress)
         error = max(error, bound - reached)
@@ -129,3 +128,23 @@ def worst_case(rule: MemoryRule, discount: float, progress: Progress = silent) -
     bound = found.bound + 2 * bernstein.rounding(len(rule.names))
     checked_lower((1 - discount) / 2, bound)  # every rule's first round is blind
     return found._replace(bound=bound)
+
+
+def time_shares(rule: MemoryRule, discount: float, rates: Floats) -> Floats:
+    """The share of discounted time on each arm, for one rate an arm along the last axis.
+
+    They solve xᵀ(I − δP) = (1 − δ)·startᵀ. That is the stationary law of a chain which restarts
+    with chance 1 − δ, and eliminating its states in turn never subtracts (Grassmann, Taksar and
+    Heyman's method), so no digits are lost as δ nears 1.
+    """
+    size, rate = len(rule.names), rates[..., rule.plays, None]
+    flow = np.zeros((*rates.shape[:-1], size + 1, size + 1))  # state 0 is the restart
+    flow[..., 0, 1:], flow[..., 1:, 0] = rule.start, 1 - discount
+    flow[..., 1:, 1:] = discount * ((1 - rate) * rule.moves[0] + rate * rule.moves[1])
+    for n in range(size, 0, -1):  # remove state n, and pass its inflow on to where it leads
+        flow[..., :n, n] /= flow[..., n, :n].sum(axis=-1, keepdims=True)
+        flow[..., :n, :n] += flow[..., :n, n, None] * flow[..., n, None, :n]
+    visits = np.ones(flow.shape[:-1])
+    for n in range(1, size + 1):  # put the states back, counting visits between restarts
+        visits[..., n] = np.vecdot(visits[..., :n], flow[..., :n, n])
+    return (1 - discount) * visits[..., 1:] @ np.eye(rule.arms)[rule.plays]

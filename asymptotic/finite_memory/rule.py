@@ -1,6 +1,8 @@
-"""Rules with a finite memory, for two or more arms."""
+"""Rules with a finite memory, for two or more arms, and their files (see docs/discounting.md)."""
 
 import itertools
+import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,9 +12,13 @@ import numpy as np
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats, Ints
+from asymptotic.io import kinds
+from asymptotic.io.envelope import Format, read_bytes
+from asymptotic.io.output import PathLike, write_text
 
 MAX_ARMS, MAX_STATES_AN_ARM = 32, 16
 OUTCOMES = ("failure", "success")
+FORMAT = Format("rule", 1, kinds.MEMORY_RULE)  # people write these by hand, so it has no checksum
 
 Next = str | Mapping[str, float]
 
@@ -109,3 +115,24 @@ def _chances(place: str, given: Any, names: tuple[str, ...]) -> Floats:
         raise InputError(f"{place} leads to {min(unknown, key=str)!r}, but there is no such state")
     chances = [checks.probability(f"{place}: the chance of {x!r}", given.get(x, 0)) for x in names]
     return checks.weights(f"{place}: the chances", chances)
+
+
+def save_memory_rule(rule: MemoryRule, path: PathLike) -> None:
+    if not isinstance(rule, MemoryRule):
+        raise InputError(f"save a MemoryRule, such as a result's rule, not a {type(rule).__name__}")
+    write_text(path, json.dumps(FORMAT.head | rule.to_dict(), indent=1) + "\n", kinds.MEMORY_RULE)
+
+
+def load_memory_rule(path: PathLike) -> MemoryRule:
+    with FORMAT.opened(read_bytes(path), str(path), defaults=FORMAT.head) as record:
+        unknown = record.keys() - {*FORMAT.head, "arms", "start", "states"}
+    try:
+        if unknown:
+            raise InputError(f"{min(unknown)!r} is not one of arms, start and states")
+        if missing := {"start", "states"} - record.keys():
+            raise InputError(f"{min(missing)!r} is missing")
+        return MemoryRule(record["start"], record["states"], record.get("arms", 2))
+    except InputError as error:
+        # What `MemoryRule` calls an argument is here a key of the file.
+        message = re.sub(r"^`(\w+)`", r"'\1'", str(error))
+        raise InputError(f"{path}: {message}") from None

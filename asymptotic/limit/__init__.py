@@ -1,1 +1,13 @@
-"""The diffusion limit. It imports no exact recursion, so their agreement is evidence."""
+"""The diffusion limit of the bandit, as the horizon grows.
+
+The equation of Kolnogorov's slides stands at the head of `known/equation.py`.
+
+    known/               the slides' problem, in which the old option's rate is known
+    steady.py            that rate is constant but unknown
+    drifting/            that rate may move
+    constant.py          the minimax constant of each of the three, and the prior that attains it
+    regret.py            the regret of that prior's rule at every gap
+    prior_risk.py        the Bayes risk of any other prior
+
+Nothing here imports an exact recursion, so their agreement is evidence.
+"""

@@ -11,14 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
-from asymptotic.core.errors import InputError
+from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats, Progress, silent
-from asymptotic.limit.known import methods
-from asymptotic.limit.known.reduced import Reduced, saving_at
-from asymptotic.limit.known.solution import LimitSolution, solve_limit
-from asymptotic.limit.numerics.search import Maximum, climb, parameters
-from asymptotic.limit.numerics.settings import checked_history
+from asymptotic.limit.known.equation import Reduced, saving_at
+from asymptotic.limit.known.solution import LimitSolution, Method, solve_limit
+from asymptotic.limit.numerics.newton import climb, parameters
 
 if TYPE_CHECKING:
     from asymptotic.limit.numerics.regret_curve import RegretCurve
@@ -28,7 +26,8 @@ _START = np.log([1, 2, 2])
 _SETTLED = 1e-7  # the length of Newton's last move
 _ROUGHLY_SETTLED = 1e-5  # will do on the first grid, whose maximum is only a start
 _RISK_PER_MOVE = 1e-3  # the error in the risk that a moved maximum is taken to show
-_FIRST_REACH = 4.5  # doubled if the search wants a larger α + β
+_REACH = 4.5  # the largest α + β for which the search solves the equation
+MAX_HISTORY = 1e9
 _TOLERANCES = {
     "steady": {"fd": 1e-5, "batches": 1e-4},
     "drifting": {"fd": 1e-7, "batches": 2e-5},
@@ -81,8 +80,21 @@ class SwitchingCurve(NamedTuple):
     solution: LimitSolution
 
 
-class _OutOfReach(Exception):
-    """The search wants a larger α + β than the solution covers."""
+class RiskSurface(NamedTuple):
+    alpha: Floats
+    beta: Floats
+    risk: Floats  # [i, j] is the maximum over λ of r(1, λ, alpha[j], beta[i])
+    error: float
+
+
+def checked_history(baseline: str, history: float | None) -> float:
+    """Check both, and return H, the past trials on the old option for each trial of the horizon."""
+    checks.choice("baseline", baseline, ("known", "steady", "drifting"))
+    if history is None:
+        return 0.0
+    if baseline != "steady":
+        raise InputError(f"`history` goes with a steady `baseline`, not with a {baseline} one")
+    return checks.number("history", history, 0, MAX_HISTORY)
 
 
 def minimax_constant(
@@ -104,7 +116,7 @@ def minimax_constant(
     """
     history = checked_history(baseline, history)
     if baseline == "known":
-        return _known_baseline(method, tol)
+        return _known_baseline(Method(method, tol))
     from asymptotic.limit import least_favourable  # only these need the compiler
 
     checks.choice("method", method, _TOLERANCES[baseline])
@@ -113,38 +125,21 @@ def minimax_constant(
         found = least_favourable.steady_baseline(history, method, tol, progress)
     else:
         found = least_favourable.drifting_baseline(method, tol, progress)
-    return MinimaxConstant(
-        constant=found.constant.value,
-        lam=found.lam,
-        alpha=found.alpha,
-        beta=found.beta,
-        error=found.constant.error,
-        parameter_error=found.parameter_error,
-        method=method,
-        baseline=baseline,
-        history=history,
-        _regret=found.regret,
-    )
+    (constant, error), prior, moved, regret = found
+    regret.check_below(constant, error)
+    return MinimaxConstant(constant, *prior, error, moved, method, baseline, history, regret)
 
 
-def _known_baseline(method: str, tol: float | None) -> MinimaxConstant:
-    """Climb from λ = ½ and α = β = 2."""
-    chosen = methods.choose(method, tol)
-    reach = _FIRST_REACH
-    while True:
-        try:
-            return _maximise(chosen, reach)
-        except _OutOfReach:
-            reach *= 2
-
-
-def _maximise(method: methods.Method, reach: float) -> MinimaxConstant:
+def _known_baseline(method: Method) -> MinimaxConstant:
+    """Climb from λ = ½ and α = β = 2, and go on climbing on each finer grid."""
     before = None
-    for coarse, fine in method.refinements(reach):
+    for coarse, fine in method.refinements(_REACH):
         if before is None:
-            before = _climb(coarse, _START, reach, _ROUGHLY_SETTLED)
-        after = _climb(fine, before.point, reach, _SETTLED)
+            before = climb(partial(_risk_at_start, coarse), _START, _STEP, _ROUGHLY_SETTLED)
+        after = climb(partial(_risk_at_start, fine), before.point, _STEP, _SETTLED)
         point, value = after
+        if parameters(point)[1:].sum() > _REACH:
+            raise ConvergenceError(f"the maximum lies beyond α + β = {_REACH:g}")
         # The values alone could agree by accident, so the moved maximum counts as well.
         moved = float(np.abs(parameters(point) - parameters(before.point)).max())
         error = max(abs(value - before.value), _RISK_PER_MOVE * moved) + method.rounding
@@ -156,22 +151,11 @@ def _maximise(method: methods.Method, reach: float) -> MinimaxConstant:
     raise method.missed(error)
 
 
-def risk_at_start(reduced: Reduced, points: Floats) -> Floats:
+def _risk_at_start(reduced: Reduced, points: Floats) -> Floats:
     """r(1, λ, α, β) for each column (logit λ, log α, log β)."""
     lam, alpha, beta = parameters(points)
     v, _, go_on = saving_at(reduced, alpha + beta, points[0] + points[2] - points[1])
     return np.where(go_on, (1 - lam) * alpha * (1 - v), lam * beta)
-
-
-def _climb(reduced: Reduced, point: Floats, reach: float, settled: float) -> Maximum:
-    return climb(partial(_risk_within_reach, reduced, reach), point, _STEP, settled)
-
-
-def _risk_within_reach(reduced: Reduced, reach: float, points: Floats) -> Floats:
-    _, alpha, beta = parameters(points)
-    if (alpha + beta).max() > reach:
-        raise _OutOfReach
-    return risk_at_start(reduced, points)
 
 
 def switching_curve(
@@ -193,3 +177,23 @@ def switching_curve(
     solution = solve_limit(alpha, beta, method=method, tol=tol)
     error = solution.curve_error + inherited / 2  # |∂λ̂/∂α| + |∂λ̂/∂β| < ½ there
     return SwitchingCurve(t, solution.switching_curve(t), error, solution)
+
+
+def risk_surface(alpha: ArrayLike, beta: ArrayLike) -> RiskSurface:
+    """The Bayes risk of the worst weight λ, for every pair of an α and a β."""
+    from scipy.optimize.elementwise import find_minimum  # slow to import
+
+    alphas = np.array([checks.positive("alpha", a) for a in checks.several("alpha", alpha)])
+    betas = np.array([checks.positive("beta", b) for b in checks.several("beta", beta)])
+    solution = solve_limit(alphas.max(), betas.max())
+    logs = np.meshgrid(np.log(alphas), np.log(betas))
+
+    def loss(*point: Floats) -> Floats:
+        points = np.array(np.broadcast_arrays(*point))
+        return -_risk_at_start(solution.reduced, points.reshape(3, -1)).reshape(points.shape[1:])
+
+    even = logs[0] - logs[1]  # the logit of λ at which the two choices are level
+    found = find_minimum(loss, (even - 30, even, even + 30), args=tuple(logs))
+    if not found.success.all():
+        raise ConvergenceError("the search for the worst weight did not converge")
+    return RiskSurface(alphas, betas, -found.f_x, solution.error)

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 from asymptotic.core import checks
 from asymptotic.core.priors import Normal, Prior
 from asymptotic.core.types import Estimate, Progress, silent
-from asymptotic.limit.drifting import drifting_risk
-from asymptotic.limit.known import known_risk
+from asymptotic.limit import steady
+from asymptotic.limit.constant import checked_history
+from asymptotic.limit.drifting import any_prior as drifting
+from asymptotic.limit.known import any_prior as known
 from asymptotic.limit.numerics import costs, grid
 from asymptotic.limit.numerics.richardson import refine
-from asymptotic.limit.numerics.settings import checked_history
-from asymptotic.limit.steady import steady_risk
 
 _TOLERANCES = {"known": 1e-6, "steady": 1e-4, "drifting": 1e-4}
 _EDGE_SHARE = 0.02  # of the tolerance; less would widen the grid, and more would leave less for it
@@ -39,22 +39,8 @@ def prior_risk(
         return Estimate(0.0, 0.0)  # one option is never worse
     edge_error = _EDGE_SHARE * tol
     scales = grid.Scales.for_any_prior(costs.largest_gap(gaps), edge_error)
-    solve, sizes, orders = {
-        "known": (
-            partial(known_risk.bayes_risk, gaps, scales),
-            known_risk.STEPS,
-            known_risk.ORDERS,
-        ),
-        "steady": (
-            partial(steady_risk.bayes_risk, gaps, history, scales),
-            steady_risk.STEPS,
-            steady_risk.ORDERS,
-        ),
-        "drifting": (
-            partial(drifting_risk.bayes_risk, gaps, scales),
-            drifting_risk.STEPS,
-            drifting_risk.ORDERS,
-        ),
-    }[baseline]
-    risk, error = refine(solve, sizes, orders, tol, edge_error, progress, noisy=True)
+    scheme = {"known": known, "steady": steady, "drifting": drifting}[baseline]
+    problem = (gaps, history, scales) if baseline == "steady" else (gaps, scales)
+    solve = partial(scheme.bayes_risk, *problem)
+    risk, error = refine(solve, scheme.STEPS, scheme.ORDERS, tol, edge_error, progress, noisy=True)
     return Estimate(max(risk, 0.0), error)

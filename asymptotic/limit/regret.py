@@ -1,4 +1,4 @@
-"""The limiting regret of the switching rule at every drift μ = (θ − p)/√(pq/N).
+"""The limiting regret of the switching rule at every gap μ = (θ − p)/√(pq/N).
 
 The scaled excess of successes is X(t) = μt + W(t), and the rule stops at the time τ when X falls
 to a curve −a(t). Its regret is μ·E[1 − τ] for μ > 0 and −μ·E[τ] for μ < 0. The density of τ is
@@ -6,7 +6,7 @@ to a curve −a(t). Its regret is μ·E[1 − τ] for μ > 0 and −μ·E[τ] fo
     R(t)/t · (normal density of X(t) at −a(t)),
 
 where R does not depend on μ. So one Volterra equation for R (first passages by way of the
-tangent) serves all drifts. Nothing here uses the risk r: agreement with it is a check.
+tangent) serves all gaps. Nothing here uses the risk r: agreement with it is a check.
 """
 
 from collections.abc import Callable
@@ -82,8 +82,8 @@ class _Passage:
         system = chebyshev.chebvander(points, degree) + memory[:, 0]
         self._z_times_r = Chebyshev(np.linalg.solve(system, z * (a - t * slope))[:, 0], [0, 1])
 
-    def regret(self, drift: Floats) -> Floats:
-        mu = np.clip(drift, -_FLAT, _FLAT)[:, None]
+    def regret(self, gap: Floats) -> Floats:
+        mu = np.clip(gap, -_FLAT, _FLAT)[:, None]
         # Integrate in log t, over the times at which the normal density is not negligible.
         start, pace = self._barrier.height(1.0), np.maximum(np.abs(mu), 1)
         spread = np.arccosh(1 + 50 / (start * pace))
@@ -96,7 +96,7 @@ class _Passage:
         # Where τ < 1 is certain, E[τ] is better taken directly than as 1 − saved.
         certain = (mu[:, 0] < 0) & (last[:, 0] < 0)
         used = np.where(certain, np.vecdot(mass, t) / np.where(certain, mass.sum(1), 1), 1 - saved)
-        return np.abs(mu[:, 0]) * np.where(drift > 0, saved, used)
+        return np.abs(mu[:, 0]) * np.where(gap > 0, saved, used)
 
 
 def _normal(x: Floats, variance: Floats) -> Floats:
@@ -105,7 +105,7 @@ def _normal(x: Floats, variance: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class LimitRegret:
-    """The regret of the minimax rule over √(pqN); call it with an array of drifts, or gaps.
+    """The regret of the minimax rule over √(pqN); call it with an array of gaps.
 
     `peaks` lists every local maximum within ±`tail`, where the regret is good to `error`. Beyond
     that it tends to `left_limit` and `right_limit`. If the baseline is known it also stays below
@@ -121,14 +121,14 @@ class LimitRegret:
     error: float
     _curve: Callable[[Floats], Floats] = field(repr=False)
 
-    def __call__(self, drift: ArrayLike) -> Floats:
-        drift = checks.array("drift", drift)
-        chunks = np.array_split(drift.ravel(), 1 + drift.size // 1024)
-        return np.concatenate([self._curve(c) for c in chunks]).reshape(drift.shape)[()]
+    def __call__(self, gap: ArrayLike) -> Floats:
+        gap = checks.array("gap", gap)
+        chunks = np.array_split(gap.ravel(), 1 + gap.size // 1024)
+        return np.concatenate([self._curve(c) for c in chunks]).reshape(gap.shape)[()]
 
 
 def limit_regret(worst: MinimaxConstant | None = None) -> LimitRegret:
-    """The regret, at every drift, of the Bayes rule for the least favourable prior `worst`."""
+    """The regret, at every gap, of the Bayes rule for the least favourable prior `worst`."""
     worst = worst or minimax_constant(method="integral")
     if (curve := worst._regret) is not None:
         limits = curve.left.limit, curve.right.limit

@@ -3,54 +3,26 @@
 None of them solves anything or shows a window.
 """
 
-from asymptotic.plots.baselines import (
-    constant_by_history,
-    optimal_share,
-    regret_by_gap,
-    steady_convergence,
-)
-from asymptotic.plots.canvas import save
-from asymptotic.plots.finite_memory import memory_price
-from asymptotic.plots.limit import (
-    convergence,
-    regret_by_drift,
-    risk_by_weight,
-    risk_surface,
-    switching_curve,
-)
-from asymptotic.plots.one_armed import (
-    comparison,
-    limit_accuracy,
-    path,
-    regret_by_rate,
-    side_by_side,
-    staircase,
-)
-from asymptotic.plots.traffic import loss_by_effect, plan_bands, plan_path, split_convergence
-from asymptotic.plots.two_armed import regret_growth, regret_surface
-
-__all__ = [
-    "comparison",
-    "constant_by_history",
-    "convergence",
-    "limit_accuracy",
-    "loss_by_effect",
-    "memory_price",
-    "optimal_share",
-    "path",
-    "plan_bands",
-    "plan_path",
-    "regret_by_drift",
-    "regret_by_gap",
-    "regret_by_rate",
-    "regret_growth",
-    "regret_surface",
-    "risk_by_weight",
-    "risk_surface",
-    "save",
-    "side_by_side",
-    "split_convergence",
-    "staircase",
-    "steady_convergence",
-    "switching_curve",
-]
+from asymptotic.plots.canvas import save as save
+from asymptotic.plots.finite_memory import memory_price as memory_price
+from asymptotic.plots.limit import optimal_share as optimal_share
+from asymptotic.plots.limit import regret_by_drift as regret_by_drift
+from asymptotic.plots.limit import regret_by_gap as regret_by_gap
+from asymptotic.plots.limit import risk_by_weight as risk_by_weight
+from asymptotic.plots.limit import risk_surface as risk_surface
+from asymptotic.plots.limit import switching_curve as switching_curve
+from asymptotic.plots.one_armed import comparison as comparison
+from asymptotic.plots.one_armed import path as path
+from asymptotic.plots.one_armed import regret_by_rate as regret_by_rate
+from asymptotic.plots.one_armed import side_by_side as side_by_side
+from asymptotic.plots.one_armed import staircase as staircase
+from asymptotic.plots.studies import constant_by_history as constant_by_history
+from asymptotic.plots.studies import convergence as convergence
+from asymptotic.plots.studies import limit_accuracy as limit_accuracy
+from asymptotic.plots.studies import split_convergence as split_convergence
+from asymptotic.plots.studies import steady_convergence as steady_convergence
+from asymptotic.plots.traffic import loss_by_effect as loss_by_effect
+from asymptotic.plots.traffic import plan_bands as plan_bands
+from asymptotic.plots.traffic import plan_path as plan_path
+from asymptotic.plots.two_armed import regret_growth as regret_growth
+from asymptotic.plots.two_armed import regret_surface as regret_surface

@@ -11,14 +11,8 @@ from matplotlib.figure import Figure
 from asymptotic.io.output import PLOT_SUFFIXES, PathLike, check_target, replacing
 
 # Okabe and Ito's colours, which stay distinct for colour-blind readers.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-)
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
+BLUE, ORANGE, GREEN, RED, _, SKY = COLOURS
 GREY = "#666666"
 _PANEL = (6.0, 4.1)  # inches
 _DPI = 200  # sharp in print, at some 100 kB a panel
@@ -35,8 +29,8 @@ def axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     return ax
 
 
-def legend(ax: Axes, place: Any = "best", title: str | None = None) -> Axes:
-    ax.legend(loc=place, title=title, frameon=False, fontsize="small", title_fontsize="small")
+def legend(ax: Axes, place: Any, **options: Any) -> Axes:
+    ax.legend(loc=place, frameon=False, fontsize="small", title_fontsize="small", **options)
     return ax
 
 

@@ -1,16 +1,20 @@
-"""Figures of the diffusion limit and of the exact recursion's approach to it."""
+"""Figures of the diffusion limit, under each baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from asymptotic.limit.constant import MinimaxConstant
+from asymptotic.limit.constant import MinimaxConstant, RiskSurface
+from asymptotic.limit.drifting.two_gaps import OptimalShare
 from asymptotic.limit.known.solution import LimitSolution
 from asymptotic.limit.regret import LimitRegret
-from asymptotic.limit.risk_surface import RiskSurface
-from asymptotic.plots.canvas import BLUE, GREY, ORANGE, RED, axes, legend
-from asymptotic.studies.convergence import ExactBoundary, Validation
+from asymptotic.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, axes, legend
+from asymptotic.studies.convergence import ExactBoundary
+
+REGRET = r"regret$\,/\,\sigma\sqrt{N}$"
+COLOUR_OF = {"known": GREEN, "steady": BLUE, "drifting": ORANGE}
+_EVEN_GAPS, _FARTHEST_GAP = 2, 300  # the axis turns from linear to logarithmic near the first
 
 
 def switching_curve(
@@ -33,8 +37,7 @@ def switching_curve(
     ax.text(0.8, curve[165] / 2.5, "stop", ha="center", va="center", size="large")
     ax.set(xlim=(0, 1), ylim=(0, top))
     ax.set_title(rf"$\alpha$ = {solution.alpha:.5g}, $\beta$ = {solution.beta:.5g}", size="medium")
-    ax.legend(loc="upper left", frameon=False, fontsize="small", markerscale=2)
-    return ax
+    return legend(ax, "upper left", markerscale=2)
 
 
 def risk_by_weight(
@@ -49,11 +52,9 @@ def risk_by_weight(
         ends = np.array([0, min(touch + 0.17, 1)])
         ax.plot(ends, t * solution.beta * ends, "--", color=line.get_color(), linewidth=0.9)
         ax.plot(touch, t * solution.beta * touch, "o", color=line.get_color(), markersize=4.5)
-    ax.plot(
-        [], [], "--o", color=GREY, linewidth=0.9, markersize=4.5, label=r"tangent $t\beta\lambda$"
-    )
+    ax.plot([], [], "--o", color=GREY, lw=0.9, ms=4.5, label=r"tangent $t\beta\lambda$")
     ax.set(xlim=(0, 1), ylim=(0, 1.2 * solution.risk(max(times), lam).max()))
-    return legend(ax, "upper right", "share remaining")
+    return legend(ax, "upper right", title="share remaining")
 
 
 def risk_surface(surface: RiskSurface, worst: MinimaxConstant, ax: Axes | None = None) -> Axes:
@@ -73,27 +74,50 @@ def risk_surface(surface: RiskSurface, worst: MinimaxConstant, ax: Axes | None =
 
 def regret_by_drift(regret: LimitRegret, ax: Axes | None = None) -> Axes:
     """The minimax rule's regret at every true rate, with its peaks and its left asymptote."""
-    ax = axes(ax, r"drift $(\theta - p)\,/\sqrt{pq/N}$", r"regret$\,/\sqrt{pqN}$")
-    drift = np.linspace(-20, 12, 641)
+    ax = axes(ax, r"true gap $(\theta - p)\,/\sqrt{pq/N}$", r"regret$\,/\sqrt{pqN}$")
+    gaps = np.linspace(-20, 12, 641)
     highest = max(peak.regret for peak in regret.peaks)
-    ax.plot(drift, regret(drift), label="regret of the switching rule")
+    ax.plot(gaps, regret(gaps), label="regret of the switching rule")
     ax.plot(*zip(*regret.peaks, strict=True), "o", color=RED, label=f"peaks, {highest:.6f}")
     ax.axhline(highest, color=RED, linewidth=0.7)
     label = rf"limit at $-\infty$, {regret.left_limit:.6f}"
-    ax.plot([drift[0], -6], [regret.left_limit] * 2, "--", color=GREY, linewidth=0.9, label=label)
-    ax.set(xlim=(drift[0], drift[-1]), ylim=(0, 1.1 * highest))
+    ax.plot([gaps[0], -6], [regret.left_limit] * 2, "--", color=GREY, linewidth=0.9, label=label)
+    ax.set(xlim=(gaps[0], gaps[-1]), ylim=(0, 1.1 * highest))
     return legend(ax, "lower left")
 
 
-def convergence(validation: Validation, ax: Axes | None = None) -> Axes:
-    """The distance of the scaled exact risk from the constant, on logarithmic axes."""
-    ax = axes(ax, "horizon $N$", r"$|\,$exact risk$\,/\sqrt{pqN}$ $-$ constant$\,|$")
-    for fit in validation.fits:
-        points = [(r.horizon, abs(r.error)) for r in validation.rows if r.p == fit.p and r.error]
-        if points:
-            order = f", fitted order {fit.order.value:.2f}" if fit.order else ""
-            ax.loglog(
-                *zip(*points, strict=True), "o-", markersize=4, label=f"$p$ = {fit.p:g}{order}"
-            )
-    ax.grid(alpha=0.25)
-    return legend(ax, "lower left") if ax.lines else ax
+def optimal_share(share: OptimalShare, ax: Axes | None = None) -> Axes:
+    """The drifting rule's share for the new option, over time and evidence."""
+    ax = axes(ax, "share of the horizon elapsed, $t$", "evidence for the new option, score $z$")
+    t, z = 1 - np.linspace(1, 0, 201) ** 2, np.linspace(-0.42, 0.42, 601)
+    shares = share(t, z[:, None])
+    shading = ax.pcolormesh(t, z, shares, cmap="RdBu", vmin=0, vmax=1, rasterized=True)
+    levels = [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]
+    lines = ax.contour(t, z, shares, levels=levels, colors="black", linewidths=0.5)
+    ax.clabel(lines, fontsize="x-small")
+    ax.figure.colorbar(shading, ax=ax, label="share of trials on the new option")
+    for height, words in ((0.34, "only the new option"), (-0.34, "only the old option")):
+        ax.text(0.97, height, words, color="white", ha="right", va="center")
+    ax.set(xlim=(0, 1))
+    return ax
+
+
+def regret_by_gap(regrets: Mapping[str, LimitRegret], ax: Axes | None = None) -> Axes:
+    """Each named rule's regret against the true gap. It is dotted where it is extrapolated."""
+    ax = axes(ax, r"true gap (new $-$ old)$\,/\,(\sigma/\sqrt{N})$", REGRET)
+    side = np.r_[np.linspace(0, _EVEN_GAPS, 100), np.geomspace(_EVEN_GAPS, _FARTHEST_GAP, 200)]
+    gaps = np.r_[-side[::-1], side]
+    for name, regret in regrets.items():
+        values, extrapolated = regret(gaps), regret.left_bound is None
+        solved = np.abs(gaps) <= (regret.tail if extrapolated else np.inf)
+        (line,) = ax.plot(gaps[solved], values[solved], color=COLOUR_OF.get(name), label=name)
+        ax.plot(gaps, np.where(solved, np.nan, values), ":", color=line.get_color())
+        ax.plot(*zip(*regret.peaks, strict=True), "o", color=line.get_color(), markersize=4)
+    if any(regret.left_bound is None for regret in regrets.values()):
+        ax.plot([], [], ":", color=GREY, label="extrapolated")
+    ax.set_xscale("asinh", linear_width=_EVEN_GAPS)
+    ticks = [-100, -30, -10, -3, -1, 0, 1, 3, 10, 30, 100]
+    ax.set_xticks(ticks, [f"${tick}$" for tick in ticks])
+    ax.minorticks_off()
+    ax.set(xlim=(gaps[0], gaps[-1]), ylim=(0, 1.15 * ax.get_ylim()[1]))
+    return legend(ax, "upper center", ncols=4)

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import BoundaryNorm, ListedColormap
-from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from asymptotic.core.types import Floats, Ints
@@ -14,12 +12,12 @@ from asymptotic.one_armed.follow.monitoring import Monitor
 from asymptotic.one_armed.rule.design import Design
 from asymptotic.one_armed.rule.problem import Problem
 from asymptotic.one_armed.rule.table import StoppingTable
-from asymptotic.plots.canvas import BLUE, GREY, ORANGE, RED, SKY, axes, legend
-from asymptotic.studies.limit_accuracy import AccuracyMap
+from asymptotic.plots.canvas import BLUE, GREY, ORANGE, RED, axes, legend
 
 _MOST_STEPS = 3000  # more are narrower than a pixel
-_ROOM = 0.3  # above and below the boundary, as a share of its range; the labels go there
-HEADROOM = 1.4  # the height of a regret axis over its highest curve, which leaves the legend room
+_MOST_MARKERS = 100  # more looks than this would run together into a line
+_ROOM = 0.3  # above and below a boundary or a path, as a share of its range; the labels go there
+_HEADROOM = 1.4  # the height of a regret axis over its highest curve, which leaves the legend room
 # An arcsine axis is used when the rates span this many times the stretch of interest around p,
 # and p lies this far from ½. Nearer to ½ that scale is almost linear anyway.
 _CRUSHED, _FAR_FROM_HALF = 4, 0.3
@@ -61,7 +59,7 @@ def staircase(
         trials = trials[:: 1 + len(trials) // _MOST_STEPS]
     if last_look == end:
         trials = np.union1d(trials, end)
-    heights = edge(table, trials, table.needed_by(trials)) - p * trials
+    heights = _edge(table, trials, table.needed_by(trials)) - p * trials
     low, high = min(heights.min(), 0), max(heights.max(), 0)
     room = _ROOM * max(high - low, 2)
     ax.set_ylim(low - room if p else -0.5, high + room)
@@ -86,6 +84,31 @@ def staircase(
     return _label(ax, bad, "give up" if unbroken else "give up, at a look", RED)
 
 
+def path(monitor: Monitor, ax: Axes | None = None) -> Axes:
+    """The lead over p·n so far, on the rule's boundary as far ahead as is of interest."""
+    status, problem, (n, k) = monitor.status, monitor.problem, monitor.path.T
+    next_stop = status.headroom.look if status.headroom else status.trials
+    ahead = min(int(max(1.5 * status.trials, 1.2 * next_stop, 10)), problem.horizon)
+    ax = staircase(monitor.rule, ahead, ax, p=problem.p, last_look=monitor.last_look)
+    marker = "o" if monitor.by_totals and len(n) < _MOST_MARKERS else ""
+    shown = leads = k - problem.p * n
+    if marker:
+        could_stop = monitor.schedule.looks if monitor.schedule else monitor.rule.trials
+        looks = np.intersect1d(n, could_stop)
+        looks = looks[monitor.needed(looks) > 0]
+        if len(looks):
+            heights = _edge(monitor.rule, looks, monitor.needed(looks)) - problem.p * looks
+            ax.plot(looks, heights, "_", color=RED, markersize=11, label="threshold applied")
+            shown = np.r_[leads, heights]
+    ax.plot(n, leads, color=BLUE, linewidth=1.3, marker=marker, markersize=3, label="so far")
+    outcome = "adopt" if status.adopt else status.decision
+    ax.plot(n[-1], leads[-1], "o", color="black", markersize=5, clip_on=False, label=outcome)
+    (low, high), room = ax.get_ylim(), _ROOM * np.ptp(shown)
+    ax.set_ylim(min(low, shown.min() - room), max(high, shown.max() + room))
+    ax.set_xlim(right=max(ax.get_xlim()[1], n[-1]))
+    return legend(ax, "lower left" if problem.lower_is_better else "upper left")
+
+
 def _label(ax: Axes, place: tuple[float, float], words: str, colour: str) -> Axes:
     """Name a region, at these shares of the width and the height."""
     box = {"fc": "white", "ec": "none", "alpha": 0.8}
@@ -93,40 +116,52 @@ def _label(ax: Axes, place: tuple[float, float], words: str, colour: str) -> Axe
     return ax
 
 
-def edge(table: StoppingTable, trials: Ints, needed: Ints) -> Floats:
+def _edge(table: StoppingTable, trials: Ints, needed: Ints) -> Floats:
     """The height, in the table's own counts, of half a good outcome less than is needed."""
     good = needed - 0.5
     return trials - good if table.lower_is_better else good
 
 
-def legend_corner(table: StoppingTable) -> str:
-    """The corner of a staircase that is away from the shading."""
-    return "lower right" if table.lower_is_better else "upper left"
-
-
 def regret_by_rate(design: Design, rates: Floats, regrets: Floats, ax: Axes | None = None) -> Axes:
     """The design's regret curve, with the least favourable prior's points on the minimax level."""
-    ax = regret_axes(ax, design.problem)
+    ax = _regret_axes(ax, design.problem)
     ax.set_title("What it costs", size="medium")
     ax.plot(rates, regrets, label="randomised rule" if design.draw else "this table")
     ax.axhline(design.upper, color=GREY, linewidth=0.8, label=f"minimax, {design.upper:.4g}")
     points, weights = np.transpose(design.prior)
     levels, label = np.full(len(points), design.upper), "least favourable prior"
     ax.scatter(points, levels, 15 + 110 * weights, RED, label=label, zorder=3, clip_on=False)
-    ax.set_ylim(0, HEADROOM * design.guarantee or 1)
-    rate_axis(ax, design.problem, rates)
+    ax.set_ylim(0, _HEADROOM * design.guarantee or 1)
+    _rate_axis(ax, design.problem, rates)
+    return legend(ax, "upper right")
+
+
+def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """Regret against the true rate, for the rule and its rivals."""
+    ax = _regret_axes(ax, evaluation.problem)
+    rates = [row.rate for row in evaluation.rows]
+    for i, rule in enumerate(evaluation.comparison):
+        if rule.standard_errors is None:
+            width = 2.4 if i == 0 else 1.3  # the first is the rule itself
+            style = "--" if rule.name == "minimax" else "-"  # it often lies on top of the first
+            ax.plot(*rule.curve, style, lw=width, label=rule.name)
+        else:
+            bars, label = 2 * np.array(rule.standard_errors), f"{rule.name} (simulated, ± 2 s.e.)"
+            ax.errorbar(rates, rule.regrets, bars, fmt="o", markersize=3.5, label=label)
+    _rate_axis(ax, evaluation.problem, evaluation.comparison[0].curve[0])
+    ax.set_ylim(0, _HEADROOM * max(rule.curve[1].max() for rule in evaluation.comparison) or 1)
     return legend(ax, "upper right")
 
 
 def side_by_side(evaluations: Mapping[str, Evaluation], ax: Axes | None = None) -> Axes:
     """Regret against the true rate, for each of several rules."""
     problem = next(iter(evaluations.values())).problem
-    ax = regret_axes(ax, problem)
+    ax = _regret_axes(ax, problem)
     curves = [result.comparison[0].curve for result in evaluations.values()]
     lines = [ax.plot(*curve)[0] for curve in curves]
     shared = max(rates[0] for rates, _ in curves), min(rates[-1] for rates, _ in curves)
-    rate_axis(ax, problem, np.array(shared))
-    ax.set_ylim(0, HEADROOM * max(regrets.max() for _, regrets in curves) or 1)
+    _rate_axis(ax, problem, np.array(shared))
+    ax.set_ylim(0, _HEADROOM * max(regrets.max() for _, regrets in curves) or 1)
     # The names are a user's: a leading underscore must not hide one, nor a dollar start a formula.
     # A file's name may also hold bytes that are no text, which no font can draw.
     key = ax.legend(lines, ["rule"] * len(lines), frameon=False, fontsize="small")
@@ -135,12 +170,12 @@ def side_by_side(evaluations: Mapping[str, Evaluation], ax: Axes | None = None) 
     return ax
 
 
-def regret_axes(ax: Axes | None, problem: Problem) -> Axes:
+def _regret_axes(ax: Axes | None, problem: Problem) -> Axes:
     lost = "extra events" if problem.lower_is_better else "successes lost"
     return axes(ax, "true rate of the new option", f"expected {lost}")
 
 
-def rate_axis(ax: Axes, problem: Problem, rates: Floats) -> None:
+def _rate_axis(ax: Axes, problem: Problem, rates: Floats) -> None:
     """Span the rates; on an arcsine scale if a linear one would crush what happens near p."""
     low, high = rates.min(), rates.max()
     if (
@@ -157,75 +192,3 @@ def rate_axis(ax: Axes, problem: Problem, rates: Floats) -> None:
 
 def _angle(rates: Floats) -> Floats:
     return np.arcsin(np.sqrt(np.clip(rates, 0, 1)))
-
-
-def limit_accuracy(found: AccuracyMap, which: str = "value", ax: Axes | None = None) -> Axes:
-    """Where the limit's "value", "rule" or "corrected_rule" is within 1% and 5% of minimax."""
-    titles = {
-        "value": r"the limit's value $C\sqrt{pqN}$",
-        "rule": "worst case of the limit's table",
-        "corrected_rule": "the same with the continuity correction",
-    }
-    ax = axes(ax, "horizon $N$", "known rate $p$")
-    colours = {"within 1%": BLUE, "within 5%": SKY, "further": "#F3D9A4"}
-    ax.pcolormesh(
-        np.abs(getattr(found, which)),
-        cmap=ListedColormap(list(colours.values())),
-        norm=BoundaryNorm([0, 0.01, 0.05, 1e9], 3),
-        edgecolors="white",
-        linewidth=0.5,
-    )
-    ax.set_xticks(np.arange(len(found.horizons)) + 0.5, [f"{n:,}" for n in found.horizons], size=7)
-    ax.set_yticks(np.arange(len(found.p)) + 0.5, [f"{p:g}" for p in found.p], size=8)
-    ax.set_title(titles[which], size="medium", pad=22)
-    if which != "value":
-        colours["no such table"] = "white"
-    keys = [Patch(fc=c, ec=GREY, lw=0.5, label=name) for name, c in colours.items()]
-    ax.legend(handles=keys, loc=(0.02, 1.005), ncols=4, frameon=False, fontsize="small")
-    return ax
-
-
-_MOST_MARKERS = 100  # more looks than this would blur into a line
-_ROOM = 0.3  # above and below the path, as a share of its range; the labels go there
-
-
-def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
-    """Regret against the true rate, for the rule and its rivals."""
-    ax = regret_axes(ax, evaluation.problem)
-    rates = [row.rate for row in evaluation.rows]
-    for i, rule in enumerate(evaluation.comparison):
-        if rule.standard_errors is None:
-            width = 2.4 if i == 0 else 1.3  # the first is the rule itself
-            style = "--" if rule.name == "minimax" else "-"  # it often lies on top of the first
-            ax.plot(*rule.curve, style, lw=width, label=rule.name)
-        else:
-            bars, label = 2 * np.array(rule.standard_errors), f"{rule.name} (simulated, ± 2 s.e.)"
-            ax.errorbar(rates, rule.regrets, bars, fmt="o", markersize=3.5, label=label)
-    rate_axis(ax, evaluation.problem, evaluation.comparison[0].curve[0])
-    ax.set_ylim(0, HEADROOM * max(rule.curve[1].max() for rule in evaluation.comparison) or 1)
-    return legend(ax, "upper right")
-
-
-def path(monitor: Monitor, ax: Axes | None = None) -> Axes:
-    """The lead over p·n so far, on the rule's boundary as far ahead as is of interest."""
-    status, problem, (n, k) = monitor.status, monitor.problem, monitor.path.T
-    next_stop = status.headroom.look if status.headroom else status.trials
-    ahead = min(int(max(1.5 * status.trials, 1.2 * next_stop, 10)), problem.horizon)
-    ax = staircase(monitor.rule, ahead, ax, p=problem.p, last_look=monitor.last_look)
-    marker = "o" if monitor.by_totals and len(n) < _MOST_MARKERS else ""
-    shown = leads = k - problem.p * n
-    if marker:
-        could_stop = monitor.schedule.looks if monitor.schedule else monitor.rule.trials
-        looks = np.intersect1d(n, could_stop)
-        looks = looks[monitor.needed(looks) > 0]
-        if len(looks):
-            heights = edge(monitor.rule, looks, monitor.needed(looks)) - problem.p * looks
-            ax.plot(looks, heights, "_", color=RED, markersize=11, label="threshold applied")
-            shown = np.r_[leads, heights]
-    ax.plot(n, leads, color=BLUE, linewidth=1.3, marker=marker, markersize=3, label="so far")
-    outcome = "adopt" if status.adopt else status.decision
-    ax.plot(n[-1], leads[-1], "o", color="black", markersize=5, clip_on=False, label=outcome)
-    (low, high), room = ax.get_ylim(), _ROOM * np.ptp(shown)
-    ax.set_ylim(min(low, shown.min() - room), max(high, shown.max() + room))
-    ax.set_xlim(right=max(ax.get_xlim()[1], n[-1]))
-    return legend(ax, "lower left" if problem.lower_is_better else "upper left")

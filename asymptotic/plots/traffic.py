@@ -9,8 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from asymptotic.core.text import rounded_up
 from asymptotic.core.types import Floats
-from asymptotic.plots.canvas import GREY, axes, legend
-from asymptotic.studies.split_convergence import SplitValidation
+from asymptotic.plots.canvas import GREY, axes
 from asymptotic.traffic.evaluate.evaluation import PLAN, PlanEvaluation, scanned_effects
 from asymptotic.traffic.follow.monitoring import PlanMonitor
 from asymptotic.traffic.rule.plan import Plan
@@ -21,6 +20,7 @@ _MOST_TICKS = 11
 _WIDEST_LINEAR, _LINEAR_GAPS = 120, 5  # in standard errors; a wider range would hide the peaks
 _MOST_OVER_GUARANTEE = 4  # a rival that loses more runs off the top, so that the plan stays legible
 _LEGEND_ROOM = 1.3
+_MARGIN = 0.06  # of the height, around a path that leaves the bands' own range
 
 
 def plan_bands(plan: Plan, ax: Axes | None = None) -> Axes:
@@ -47,6 +47,21 @@ def plan_bands(plan: Plan, ax: Axes | None = None) -> Axes:
     ticks = range(0, len(shares), -(-len(shares) // _MOST_TICKS))
     bar.set_ticks(ticks, labels=[f"{100 * shares[tick]:g}%" for tick in ticks])
     bar.minorticks_off()
+    return ax
+
+
+def plan_path(monitor: PlanMonitor, ax: Axes | None = None) -> Axes:
+    """The lead by which each period was planned, on top of the plan's bands."""
+    ax, leads = plan_bands(monitor.plan, ax), monitor.leads
+    periods = np.arange(1, len(leads) + 1)
+    ax.plot(periods, leads, color="black", linewidth=1.3, label="so far")
+    label = "last period" if monitor.share is None else f"next: {100 * monitor.share:.4g}%"
+    style = {"color": "black", "markeredgecolor": "white", "clip_on": False}
+    ax.plot(periods[-1], leads[-1], "o", label=label, **style)  # type: ignore[arg-type]
+    low, high = ax.get_ylim()
+    margin = _MARGIN * (high - low)
+    ax.set_ylim(min(low, leads.min() - margin), max(high, leads.max() + margin))
+    ax.legend(loc="best", fontsize="small")
     return ax
 
 
@@ -87,36 +102,3 @@ def _squeeze_the_ends(ax: Axes, effects: Floats, linear: float) -> None:
     shown = [tick for tick in ticks if effects[0] <= tick <= effects[-1]]
     ax.set_xticks(shown, [f"${tick:g}$" for tick in shown])
     ax.minorticks_off()
-
-
-def split_convergence(validation: SplitValidation, ax: Axes | None = None) -> Axes:
-    """The plans' two bounds against the number of periods, above the limit's constant."""
-    ax = axes(ax, "periods", r"worst regret$\,/\,\sigma\sqrt{N}$")
-    periods, lower, guarantee = np.transpose(validation.rows)
-    ax.plot(periods, guarantee, "o-", markersize=4, label="guarantee")
-    ax.plot(periods, lower, "s-", markersize=4, label="lower bound")
-    worst = validation.worst
-    label = f"limit with a {worst.baseline} baseline, {worst.constant:.4f}"
-    ax.axhline(worst.constant, color=GREY, ls="--", lw=1, label=label)
-    ax.set_xscale("log")
-    ax.set_xticks(periods, [f"{count:.0f}" for count in periods])
-    ax.minorticks_off()
-    return legend(ax, "upper right")
-
-
-_MARGIN = 0.06  # of the height, around a path that leaves the bands' own range
-
-
-def plan_path(monitor: PlanMonitor, ax: Axes | None = None) -> Axes:
-    """The lead by which each period was planned, on top of the plan's bands."""
-    ax, leads = plan_bands(monitor.plan, ax), monitor.leads
-    periods = np.arange(1, len(leads) + 1)
-    ax.plot(periods, leads, color="black", linewidth=1.3, label="so far")
-    label = "last period" if monitor.share is None else f"next: {100 * monitor.share:.4g}%"
-    style = {"color": "black", "markeredgecolor": "white", "clip_on": False}
-    ax.plot(periods[-1], leads[-1], "o", label=label, **style)  # type: ignore[arg-type]
-    low, high = ax.get_ylim()
-    margin = _MARGIN * (high - low)
-    ax.set_ylim(min(low, leads.min() - margin), max(high, leads.max() + margin))
-    ax.legend(loc="best", fontsize="small")
-    return ax

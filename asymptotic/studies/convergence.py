@@ -7,26 +7,29 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
+from scipy.stats import linregress
 
 from asymptotic.core import checks
 from asymptotic.core.notebook import Displayed
-from asymptotic.core.types import Floats, Progress, silent, stretch
+from asymptotic.core.types import Estimate, Floats, Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.limit.known.solution import LimitSolution, solve_limit
 from asymptotic.one_armed.recursions.bayes import MAX_HORIZON, BayesResult, bayes_risk
 from asymptotic.one_armed.rule import problem
 from asymptotic.one_armed.solve.minimax import default_tolerance, minimax
 from asymptotic.one_armed.solve.two_point import best_two_point
-from asymptotic.studies.extrapolation import Fit, fit
+from asymptotic.studies.extrapolation import expansion
 from asymptotic.studies.limit_table import limit_table
 
 DEFAULT_P = (0.5, 0.3, 0.05)
 DEFAULT_HORIZONS = (10, 30, 100, 300, 1000, 3000, 10**4, 30000, 10**5, 300000, 10**6)
+_FITTED_ROWS = 7  # the longest horizons, to which the expansion is fitted; shorter ones bias it
+_ORDER_ROWS = 4  # the longest horizons, whose slope gives the order; also the fewest for any fit
 _BOUNDARY_SAMPLES = 20000  # times at which two boundaries are compared; more only costs time
 
 
 @dataclass(frozen=True)
-class Row:
+class HorizonRow:
     """One (p, N). Where the limit's prior does not exist, `note` says why and what rests on it
     is None."""
 
@@ -36,7 +39,7 @@ class Row:
     exact_error: float | None = None
     scaled: float | None = None  # exact/√(pqN)
     error: float | None = None  # scaled less the constant
-    boundary_distance: float | None = None  # the largest gap in λ between the two boundaries
+    boundary_distance: float | None = None  # the largest distance in λ between the two boundaries
     note: str = ""
     # The exact game, at the shorter horizons. The first two are good to `minimax_error`.
     minimax: float | None = None
@@ -47,9 +50,23 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Fit:
+    """What the rows of one p say without being told the constant (`order` apart).
+
+    The scaled risk is fitted by limit + κ(q − p)/√(pqN) + …, and its error by N^−order.
+    A figure is None where the rows are too few, and κ also at p = ½.
+    """
+
+    p: float
+    order: Estimate | None
+    limit: Estimate | None
+    kappa: Estimate | None
+
+
+@dataclass(frozen=True)
 class Validation(Displayed):
     worst: MinimaxConstant
-    rows: tuple[Row, ...]
+    rows: tuple[HorizonRow, ...]
     fits: tuple[Fit, ...]
 
 
@@ -79,7 +96,7 @@ def validate(
     worst = minimax_constant()
     solution = solve_limit(worst.alpha, worst.beta)
 
-    rows, fits, done, total = [], [], 0, len(rates) * sum(lengths)
+    rows, done, total = [], 0, len(rates) * sum(lengths)
     for rate in rates:
         for horizon in lengths:
             state = f"p = {rate:g}, N = {horizon:,}"
@@ -89,8 +106,7 @@ def validate(
                 row = _with_game(row)
             rows.append(row)
             done += horizon
-        fits.append(_fit(rate, [row for row in rows if row.p == rate]))
-    return Validation(worst, tuple(rows), tuple(fits))
+    return Validation(worst, tuple(rows), tuple(_fit(rate, rows) for rate in rates))
 
 
 def exact_boundary(worst: MinimaxConstant, result: BayesResult) -> ExactBoundary:
@@ -106,15 +122,15 @@ def exact_boundary(worst: MinimaxConstant, result: BayesResult) -> ExactBoundary
 
 def _row(
     worst: MinimaxConstant, solution: LimitSolution, p: float, horizon: int, progress: Progress
-) -> Row:
+) -> HorizonRow:
     if note := worst.why_no_prior(p, horizon):
         nothing = 0.0 if p in (0, 1) else None
-        return Row(p, horizon, exact=nothing, exact_error=nothing, note=note)
+        return HorizonRow(p, horizon, exact=nothing, exact_error=nothing, note=note)
     result = bayes_risk(p, horizon, worst.prior(p, horizon), progress=progress)
     boundary = exact_boundary(worst, result)
-    gaps = np.abs(boundary.lam - solution.switching_curve(boundary.t))
+    distances = np.abs(boundary.lam - solution.switching_curve(boundary.t))
     scaled = result.risk / math.sqrt(p * (1 - p) * horizon)
-    return Row(
+    return HorizonRow(
         p,
         horizon,
         exact=result.risk,
@@ -122,11 +138,11 @@ def _row(
         exact_error=result.error + worst.parameter_error,
         scaled=scaled,
         error=scaled - worst.constant,
-        boundary_distance=float(gaps.max()) if len(gaps) else None,
+        boundary_distance=float(distances.max()) if len(distances) else None,
     )
 
 
-def _with_game(row: Row) -> Row:
+def _with_game(row: HorizonRow) -> HorizonRow:
     tol = default_tolerance(row.horizon)
     try:
         exact = minimax(problem.Problem(row.p, row.horizon), tol)
@@ -141,11 +157,24 @@ def _with_game(row: Row) -> Row:
     return replace(row, limit_rule=plain.table_regret, corrected_rule=corrected.table_regret)
 
 
-def _fit(p: float, rows: list[Row]) -> Fit:
-    usable = [row for row in rows if row.error]
-    return fit(
-        p,
-        horizons=np.array([row.horizon for row in usable], float),
-        scaled=np.array([row.scaled for row in usable]),
-        errors=np.array([row.error for row in usable]),
-    )
+def _fit(p: float, rows: list[HorizonRow]) -> Fit:
+    usable = [(row.horizon, row.scaled, row.error) for row in rows if row.p == p and row.error]
+    if len(usable) < _ORDER_ROWS:
+        return Fit(p, None, None, None)
+    horizons, scaled, distances = np.array(usable[-_FITTED_ROWS:], float).T
+    order = _order(horizons[-_ORDER_ROWS:], distances[-_ORDER_ROWS:])
+    # The lattice adds an irregular term of about 1/N^1.5, so the rows are weighted by its inverse.
+    # Their rounding errors are negligible beside it.
+    small, weights = 1 / np.sqrt(p * (1 - p) * horizons), (horizons / horizons[-1]) ** 1.5
+    powers = [0, 2, 3] if p == 0.5 else [0, 1, 2, 3]  # the first order vanishes at p = ½
+    limit, slope, *_ = expansion(small, scaled, np.zeros(len(small)), weights, powers)
+    skew = 1 - 2 * p
+    kappa = Estimate(slope.value / skew, slope.error / abs(skew)) if skew else None
+    return Fit(p, order, limit, kappa)
+
+
+def _order(horizons: Floats, errors: Floats) -> Estimate:
+    """The slope of the log error. Its own error allows for the last step having another slope."""
+    line = linregress(np.log(horizons), np.log(np.abs(errors)))
+    last = math.log(abs(errors[-1] / errors[-2])) / math.log(horizons[-1] / horizons[-2])
+    return Estimate(-float(line.slope), float(abs(last - line.slope) + 2 * line.stderr))

@@ -27,7 +27,7 @@ _LEAST_DRAWN, _MOST_DRAWN, _CURVE_POINTS = 0.3, 0.7, 50
 
 
 @dataclass(frozen=True)
-class Row:
+class DiscountRow:
     """Bounds on the unrestricted minimax regret, and upper bounds on the worst cases of the named
     rules and of the best found with the same memory."""
 
@@ -41,7 +41,7 @@ class Row:
 @dataclass(frozen=True)
 class MemoryPrice(Displayed):
     thresholds: Thresholds
-    rows: tuple[Row, ...]
+    rows: tuple[DiscountRow, ...]
     curves: dict[str, tuple[Floats, Floats]] = field(repr=False)  # the named rules, for drawing
 
 
@@ -78,10 +78,10 @@ def _rounds(discount: float) -> int:
     return discounted_rounds(discount, default_tolerance(discount), Region.of())
 
 
-def _row(discount: float, progress: Progress) -> Row:
+def _row(discount: float, progress: Progress) -> DiscountRow:
     game = two_arm(discount=discount, progress=progress)
     named = {name: worst_case(named_rule(name), discount).bound for name in NAMES}
     best = {
         name: worst_case(best_memory_rule(name, discount).rule, discount).bound for name in NAMES
     }
-    return Row(discount, game.lower, game.upper, named, best)
+    return DiscountRow(discount, game.lower, game.upper, named, best)

@@ -12,16 +12,15 @@ import numpy as np
 
 from asymptotic.core import checks
 from asymptotic.core.notebook import Displayed
-from asymptotic.core.types import Estimate, Floats, Progress, silent, stretch
+from asymptotic.core.types import Estimate, Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
+from asymptotic.studies.extrapolation import expansion
 from asymptotic.two_armed.solve.minimax import MAX_ROUNDS, two_arm
 
 DEFAULT_HORIZONS = (20, 30, 40, 50, 70, 100)
 SHORTEST_FITTED = 20  # the scaled values fall until N = 15, which the expansion cannot follow
 FEWEST_FITTED = 4  # one more than the terms, so that the fit can be varied
 _MOST_FITTED = 6  # the longest horizons; shorter ones bias the fit
-_TERMS = 3
-_SAFETY = 2  # on how far the fit moves, since each further term moves it again
 
 
 class SteadyRow(NamedTuple):
@@ -73,20 +72,9 @@ def validate_steady(
 
 
 def fit(rows: Sequence[SteadyRow]) -> SteadyFit | None:
-    """Fit rows of rising horizons. Each error is twice how far its coefficient moves with one term
-    more or an end row left out, plus the most that the rows' own errors can move it."""
+    """Fit rows of rising horizons."""
     used = [row for row in rows if row.horizon >= SHORTEST_FITTED][-_MOST_FITTED:]
     if len(used) < FEWEST_FITTED:
         return None
-    best, inherited = _coefficients(used, _TERMS)
-    variants = (used, _TERMS + 1), (used[1:], _TERMS), (used[:-1], _TERMS)
-    moves = [np.abs(_coefficients(*variant)[0] - best) for variant in variants]
-    errors = _SAFETY * np.max(moves, axis=0) + inherited
-    return SteadyFit(*map(Estimate, best.tolist(), errors.tolist()))
-
-
-def _coefficients(rows: Sequence[SteadyRow], terms: int) -> tuple[Floats, Floats]:
-    """The first coefficients in powers of 1/√N, and what they inherit from the rows' errors."""
-    horizons, scaled, errors = np.transpose([(r.horizon, r.scaled, r.error) for r in rows])
-    weights = np.linalg.pinv(np.vander(horizons**-0.5, terms, increasing=True))[:_TERMS]
-    return weights @ scaled, np.abs(weights) @ errors
+    horizons, _, _, scaled, errors = np.transpose(used)
+    return SteadyFit(*expansion(horizons**-0.5, scaled, errors, np.ones(len(used)), range(4)))

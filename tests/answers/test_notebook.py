@@ -13,7 +13,7 @@ import asymptotic
 from asymptotic.core.text import rounded_up
 from asymptotic.one_armed.rule.performance import Performance
 from asymptotic.studies import convergence, memory_price, split_convergence, steady_convergence
-from asymptotic.traffic.rule.performance import Performance as PlanPerformance
+from asymptotic.traffic.rule.performance import PlanPerformance
 
 SAVED = Path(__file__).parents[1] / "saved"
 DESIGN = asymptotic.load_design(SAVED / "design-trial-format-2.json")
@@ -54,7 +54,10 @@ def test_the_other_results_display(worst):
         (asymptotic.two_arm_bayes(5, asymptotic.Beta(1, 1)), "Bayes risk"),
         (asymptotic.memory_rule(rule, 0.5, at=(0.3, 0.6)), "it earns"),
         (asymptotic.memory_rule(rule, 0.5, at=[(0.3, 0.6), (0.1, 0.2)]), "Guarantee"),
-        (asymptotic.Validation(worst, (convergence.Row(0.5, 10),) * 20, ()), "and 5 more rows"),
+        (
+            asymptotic.Validation(worst, (convergence.HorizonRow(0.5, 10),) * 20, ()),
+            "and 5 more rows",
+        ),
         (asymptotic.SplitValidation(worst, (split_convergence.SplitRow(3, 0.7, 0.8),)), "<table>"),
     ]
     for result, words in shown:
@@ -106,9 +109,12 @@ def test_rows_go_to_a_frame(library, rated):
         (one.comparison, "worst_regret"),
         (plan.rows, "ends_on_better"),
         (plan.comparison, "worst_regret"),
-        ((convergence.Row(0.5, 1, note="none"), convergence.Row(0.5, 10, 0.5)), "horizon"),
+        (
+            (convergence.HorizonRow(0.5, 1, note="none"), convergence.HorizonRow(0.5, 10, 0.5)),
+            "horizon",
+        ),
         ((split_convergence.SplitRow(3, 0.7, 0.8),), "guarantee"),
         ((steady_convergence.SteadyRow.between(4, 0.5, 0.6),), "scaled"),
-        ((memory_price.Row(0.5, 0.1, 0.2, {"a": 0.3}, {"a": 0.25}),), "upper"),
+        ((memory_price.DiscountRow(0.5, 0.1, 0.2, {"a": 0.3}, {"a": 0.25}),), "upper"),
     ]:
         assert list(library.DataFrame(rows)[column]) == [getattr(row, column) for row in rows]

@@ -8,18 +8,19 @@ from scipy.optimize import brentq
 from scipy.stats import norm
 
 from asymptotic.core.priors import Normal, Prior
-from asymptotic.limit.drifting import drifting_risk, drifting_rule
-from asymptotic.limit.known import known_risk
+from asymptotic.limit import steady
+from asymptotic.limit.drifting import any_prior as drifting
+from asymptotic.limit.drifting import two_gaps
+from asymptotic.limit.known import any_prior as known
 from asymptotic.limit.numerics import costs, grid
 from asymptotic.limit.numerics.costs import NEW, OLD
-from asymptotic.limit.steady import steady_risk
 
 SCALES = grid.Scales.for_gaps_up_to(4)
 EVEN = costs.two_points(0.5, 3.15, 3.15)
 SOLVERS = {
-    "known": lambda prior: known_risk.bayes_risk(prior, SCALES, 4096),
-    "steady": lambda prior: steady_risk.bayes_risk(prior, 0, SCALES, 256),
-    "drifting": lambda prior: drifting_risk.bayes_risk(prior, SCALES, 256),
+    "known": lambda prior: known.bayes_risk(prior, SCALES, 4096),
+    "steady": lambda prior: steady.bayes_risk(prior, 0, SCALES, 256),
+    "drifting": lambda prior: drifting.bayes_risk(prior, SCALES, 256),
 }
 
 
@@ -30,16 +31,16 @@ def random_prior(seed):
     return Prior(gaps[:, None], rng.dirichlet(np.full(len(gaps), 4)))
 
 
-def expected(risk, variance, xi, drift=0.0):
+def expected(risk, variance, xi, trend=0.0):
     h = xi[1] - xi[0]
     below, above = np.roll(risk, 1), np.roll(risk, -1)
-    moves = (below - 2 * risk + above) / h**2 + (2 * drift - xi) * (above - below) / (2 * h)
+    moves = (below - 2 * risk + above) / h**2 + (2 * trend - xi) * (above - below) / (2 * h)
     return risk + variance / 2 * moves
 
 
 def plain_steady(prior, history, steps, mix, gap=0.0):
     """The risk, the regret at `gap`, and the most that one switch a row would lose at a node."""
-    t1, t2, _, offset, xi, levels = lattice = steady_risk.Lattice.of(history, SCALES, steps)
+    t1, t2, _, offset, xi, levels = lattice = steady.Lattice.of(history, SCALES, steps)
     table, most_lost = lattice.costs(prior), 0
     loss = np.array([[max(-gap, 0)], [max(gap, 0)]])
     values = np.zeros((steps + 1, steps + 1, 2, len(xi)))
@@ -84,10 +85,8 @@ def test_steady_risk_and_regret_against_plain_ones(seed, history, gap):
     prior = random_prior(seed)
     risk, regret, _ = plain_steady(prior, history, 128, mix=True, gap=gap)
     for threads in (1, 2):
-        assert steady_risk.bayes_risk(prior, history, SCALES, 128, threads) == approx(
-            risk, abs=1e-11
-        )
-    assert steady_risk.Rule(prior, history, SCALES, 128).regret(gap) == approx(regret, abs=1e-10)
+        assert steady.bayes_risk(prior, history, SCALES, 128, threads) == approx(risk, abs=1e-11)
+    assert steady.Rule(prior, history, SCALES, 128).regret(gap) == approx(regret, abs=1e-10)
 
 
 @pytest.mark.parametrize(("seed", "history"), [(1, 0), (2, 0.5), (9, 30)])
@@ -95,12 +94,12 @@ def test_the_plain_minimum_has_one_switch_and_mixing_adds_little(seed, history):
     prior = random_prior(seed)
     risk, _, most_lost = plain_steady(prior, history, 64, mix=False)
     assert most_lost <= (0 if history else 1e-4)  # an average step costs 1e-2
-    assert 0 <= steady_risk.bayes_risk(prior, history, SCALES, 64) - risk < 3e-3
+    assert 0 <= steady.bayes_risk(prior, history, SCALES, 64) - risk < 3e-3
 
 
 @pytest.mark.parametrize("lam", [1e-9, 1 - 1e-9])
 def test_a_steady_switch_may_lie_beyond_the_grid(lam):
-    risk = steady_risk.bayes_risk(costs.two_points(lam, 1, 1), 1, SCALES, 128)
+    risk = steady.bayes_risk(costs.two_points(lam, 1, 1), 1, SCALES, 128)
     assert risk == approx(1e-9, rel=1e-2)
 
 
@@ -115,7 +114,7 @@ def test_known_against_a_plain_one(prior):
         go_on = dt * cost[NEW] + expected(risk, dt / (times[i + 1] + offset), xi)
         risk = np.minimum(go_on, (1 - times[i]) * cost[OLD])
         risk[[0, -1]] = (1 - times[i]) * cost.min(axis=0)[[0, -1]]
-    assert known_risk.bayes_risk(prior, SCALES, steps) == approx(risk[len(xi) // 2], abs=1e-13)
+    assert known.bayes_risk(prior, SCALES, steps) == approx(risk[len(xi) // 2], abs=1e-13)
 
 
 def test_the_drifting_node_solves_its_equation():
@@ -125,7 +124,17 @@ def test_the_drifting_node_solves_its_equation():
         return later + (s * (1 - s) * pace * (informed - v) + s * new + (1 - s) * old).min() - v
 
     for node in np.random.default_rng(0).uniform(0, [2, 1, 0.5, 0.5, 20], (40, 5)):
-        assert drifting_risk._best(*node) == approx(brentq(residual, -1, 4, tuple(node)), abs=1e-7)
+        assert drifting._best(*node) == approx(brentq(residual, -1, 4, tuple(node)), abs=1e-7)
+
+
+def plain_best(later, informed, new, old, pace):
+    """Iterate on the share: the best one for a value, and then the value of keeping to it."""
+    value = later + np.minimum(new, old)
+    for _ in range(12):
+        s = np.clip(0.5 + (old - new) / np.maximum(2 * pace * (value - informed), 1e-100), 0, 1)
+        rate = s * (1 - s) * pace
+        value = (later + rate * informed + s * new + (1 - s) * old) / (1 + rate)
+    return value
 
 
 @pytest.mark.slow
@@ -133,24 +142,22 @@ def test_drifting_against_a_plain_one():
     prior, steps, offset = random_prior(2), 128, SCALES.offset
     xi, levels = grid.nodes(SCALES, 1 / 4, steps), grid.graded(1 / 4, offset, steps)
     table, times = grid.cost_table(prior, levels, xi, offset), 4 * levels
-    best, risk = np.frompyfunc(drifting_risk._best, 5, 1), np.zeros((steps + 1, len(xi)))
+    risk = np.zeros((steps + 1, len(xi)))
     for i in reversed(range(steps)):
         dt = times[i + 1] - times[i]
         risk[-1] = (1 - times[i]) * table[:, -1].min(axis=0)
         for j in reversed(range(steps)):
             gain = levels[j + 1] - levels[j]
             informed = expected(risk[j + 1], gain / (levels[j + 1] + offset), xi)
-            risk[j] = best(risk[j], informed, *(dt * table[:, j]), dt / gain)
+            risk[j] = plain_best(risk[j], informed, *(dt * table[:, j]), dt / gain)
             risk[j, [0, -1]] = (1 - times[i]) * table[:, j, [0, -1]].min(axis=0)
-    assert drifting_risk.bayes_risk(prior, SCALES, steps) == approx(
-        risk[0, len(xi) // 2], abs=1e-12
-    )
+    assert drifting.bayes_risk(prior, SCALES, steps) == approx(risk[0, len(xi) // 2], abs=1e-12)
 
 
 def test_the_drifting_rule_and_its_regret_against_plain_ones():
     gap, true_gap, nodes, h = 3.5, 2.0, 20, 0.2
     y, sigma = h * np.arange(-nodes, nodes + 1), 2 * gap
-    steps = int(np.ceil(sigma**2 / (drifting_rule._STEP * h**2)))
+    steps = int(np.ceil(sigma**2 / (two_gaps._STEP * h**2)))
     w, wrong = np.zeros((2, len(y)))
     for _ in range(steps):
         p = (np.roll(w, 1) - 2 * np.cosh(h / 2) * w + np.roll(w, -1)) / (2 * h**2)
@@ -160,18 +167,18 @@ def test_the_drifting_rule_and_its_regret_against_plain_ones():
         below, above = np.roll(wrong, 1), np.roll(wrong, -1)
         moves = ((below - 2 * wrong + above) / h + true_gap / sigma * (above - below)) / (2 * h)
         wrong = wrong + sigma**2 / steps * (s * (1 - s) * moves + 1 - s)
-    assert drifting_rule.shares_by_time(gap, nodes, np.zeros(1))[0] == approx(s[nodes:], abs=1e-10)
-    regret = drifting_rule.regrets(gap, np.array([true_gap]), nodes)
+    assert two_gaps.shares_by_time(gap, nodes, np.zeros(1))[0] == approx(s[nodes:], abs=1e-10)
+    regret = two_gaps.regrets(gap, np.array([true_gap]), nodes)
     assert regret == approx([true_gap * wrong[nodes] / sigma**2], abs=1e-10)
 
 
 @pytest.mark.parametrize(
     ("solve", "sizes", "order"),
     [
-        (lambda n: known_risk.bayes_risk(Normal(0, 3), SCALES, n), (1024, 4096, 16384), 1),
-        (lambda n: steady_risk.bayes_risk(EVEN, 0, SCALES, n), (256, 512, 1024), 1),
-        (lambda n: drifting_risk.bayes_risk(Normal(-2, 3), SCALES, n), (128, 256, 512), 1),
-        (lambda n: drifting_rule.least_favourable(n)[0], (50, 100, 200), 2),
+        (lambda n: known.bayes_risk(Normal(0, 3), SCALES, n), (1024, 4096, 16384), 1),
+        (lambda n: steady.bayes_risk(EVEN, 0, SCALES, n), (256, 512, 1024), 1),
+        (lambda n: drifting.bayes_risk(Normal(-2, 3), SCALES, n), (128, 256, 512), 1),
+        (lambda n: two_gaps.least_favourable(n)[0], (50, 100, 200), 2),
     ],
     ids=["known", "steady", "drifting", "drifting rule"],
 )
@@ -206,9 +213,9 @@ def test_the_weighted_regret_is_the_risk(history):
     prior = random_prior(1)
     differences = []
     for steps in (128, 512):
-        rule = steady_risk.Rule(prior, history, SCALES, steps)
+        rule = steady.Rule(prior, history, SCALES, steps)
         regret = prior.weights @ [rule.regret(gap) for gap in prior.rates]
-        differences.append(abs(regret - steady_risk.bayes_risk(prior, history, SCALES, steps)))
+        differences.append(abs(regret - steady.bayes_risk(prior, history, SCALES, steps)))
     assert differences[1] < min(differences[0] / 2, 2e-3)
 
 

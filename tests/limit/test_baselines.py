@@ -9,13 +9,11 @@ from pytest import approx
 from asymptotic import bayes_risk, limit_regret, limit_risk, minimax_constant
 from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.priors import Beta, Normal
-from asymptotic.core.types import Estimate
-from asymptotic.limit import least_favourable
-from asymptotic.limit.drifting import drifting_rule
+from asymptotic.limit import least_favourable, steady
+from asymptotic.limit.drifting import two_gaps
 from asymptotic.limit.numerics import costs, grid, regret_curve
 from asymptotic.limit.numerics.richardson import extrapolated, refine
 from asymptotic.limit.prior_risk import prior_risk
-from asymptotic.limit.steady import steady_risk
 
 slow = pytest.mark.slow
 
@@ -66,8 +64,8 @@ def test_batches_agree_with_finite_differences(problem):
 @pytest.mark.parametrize("history", [0, 1, 1e9])
 def test_the_edges_cost_the_constant_no_more_than_is_allowed(history):
     prior, usual = costs.two_points(0.4, 2.5, 1.7), least_favourable._SCALES
-    wide = steady_risk.bayes_risk(prior, history, usual._replace(half_width=8.0), 256)
-    assert steady_risk.bayes_risk(prior, history, usual, 256) == approx(wide, abs=grid.EDGE_ERROR)
+    wide = steady.bayes_risk(prior, history, usual._replace(half_width=8.0), 256)
+    assert steady.bayes_risk(prior, history, usual, 256) == approx(wide, abs=grid.EDGE_ERROR)
 
 
 def test_reference_drifting_constant():
@@ -77,13 +75,13 @@ def test_reference_drifting_constant():
     regret = limit_regret(found)
     assert regret(found.beta) == approx(found.constant, abs=regret.error)
     gaps = np.array([0.1, 1, 5, 9, 20, 30])
-    assert regret(gaps) == approx(drifting_rule.regrets(found.beta, gaps, 400), abs=regret.error)
+    assert regret(gaps) == approx(two_gaps.regrets(found.beta, gaps, 400), abs=regret.error)
 
 
 def test_each_share_is_right_for_a_score_within_the_error():
-    share, times = drifting_rule.optimal_share(), np.array([0.99999, 0.999, 0.9, 0.4321, 0])
-    z = np.linspace(0, drifting_rule._WIDTH, 801) / (2 * share.gap)
-    for t, finer in zip(times, drifting_rule.shares_by_time(share.gap, 800, times), strict=True):
+    share, times = two_gaps.optimal_share(), np.array([0.99999, 0.999, 0.9, 0.4321, 0])
+    z = np.linspace(0, two_gaps._WIDTH, 801) / (2 * share.gap)
+    for t, finer in zip(times, two_gaps.shares_by_time(share.gap, 800, times), strict=True):
         assert (share(t, z - share.error) <= finer + 1e-12).all()
         assert (finer <= share(t, z + share.error) + 1e-12).all()
 
@@ -138,16 +136,15 @@ def test_one_option_that_is_never_worse_has_no_risk():
 def test_two_gaps_are_refused_if_their_rule_does_worse_elsewhere():
     gaps = regret_curve.GAPS
 
-    def found(regrets):
-        side = regret_curve.Side(regrets, np.zeros(len(gaps)))
-        curve = regret_curve.RegretCurve(side, side)
-        return least_favourable.Found(Estimate(0.5, 1e-5), 0.5, 3, 3, 0, curve)
+    def check(regrets):
+        side = regret_curve.HalfCurve(regrets, np.zeros(len(gaps)))
+        regret_curve.RegretCurve(side, side).check_below(0.5, 1e-5)
 
     hump = gaps / (9 + gaps**2) * 6  # its peak is 1, at 3
-    assert least_favourable._confirmed(found(0.5 * hump)).constant.value == 0.5
+    check(0.5 * hump)
     for regrets in (0.52 * hump, 0.55 * gaps / (gaps + 4)):  # the second only beyond the samples
         with pytest.raises(ConvergenceError, match="two gaps are not enough"):
-            least_favourable._confirmed(found(regrets))
+            check(regrets)
 
 
 def test_refining_raises_if_the_values_do_not_settle():

@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from asymptotic import limit_regret, minimax_constant, risk_surface, switching_curve
+from asymptotic import (
+    ConvergenceError,
+    limit_regret,
+    minimax_constant,
+    risk_surface,
+    switching_curve,
+)
 from asymptotic.limit import constant
 
 # The reference values in this file come from a separate solver, written outside this package.
@@ -26,9 +32,10 @@ def test_reported_error_covers_the_true_one(worst, method, tol):
     assert abs(found.alpha - worst.alpha) <= found.parameter_error
 
 
-def test_the_search_widens_its_own_domain(monkeypatch):
-    monkeypatch.setattr(constant, "_FIRST_REACH", 2.5)
-    assert minimax_constant().constant == approx(CONSTANT, abs=1e-9)
+def test_a_maximum_beyond_the_solved_domain_is_refused(monkeypatch):
+    monkeypatch.setattr(constant, "_REACH", 4.1)
+    with pytest.raises(ConvergenceError, match="lies beyond"):
+        minimax_constant()
 
 
 def test_no_other_pair_does_better():

@@ -8,7 +8,7 @@ from asymptotic.limit.known import integral
 
 # The reference values in this file come from a separate solver, written outside this package.
 METHODS = [("fd", 1e-9), ("integral", 2e-12)]
-STAKES = [(2.5, 1.7), (0.01, 0.02), (19.9, 0.1), (0.1, 19.9), (10, 10), (22, 8)]
+GAPS = [(2.5, 1.7), (0.01, 0.02), (19.9, 0.1), (0.1, 19.9), (10, 10), (22, 8)]
 
 
 @pytest.mark.parametrize(("method", "tolerance"), METHODS)
@@ -38,7 +38,7 @@ def test_reference_boundary(method):
     )
 
 
-@pytest.mark.parametrize(("alpha", "beta"), STAKES)
+@pytest.mark.parametrize(("alpha", "beta"), GAPS)
 def test_reported_errors_cover_the_true_ones(alpha, beta):
     truth = solve_limit(alpha, beta, method="integral")
     rng = np.random.default_rng(0)
@@ -140,6 +140,6 @@ def test_failure_raises(monkeypatch):
         solve_limit(1, 1)
 
 
-def test_the_boundary_at_the_smallest_stakes():
+def test_the_boundary_at_the_smallest_gaps():
     solution = solve_limit(1e-307, 1e-307, method="integral")
     assert solution.switching_curve([0, 1 - 1e-16, 1]) == approx(0.5)

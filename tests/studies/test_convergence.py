@@ -13,6 +13,7 @@ def test_the_exact_recursion_meets_the_constant(validation, worst):
     half, *others = validation.fits
     assert half.limit.value == approx(worst.constant, abs=1e-8)
     assert half.order.value == approx(1, abs=0.1) and half.kappa is None
+    assert len(others) == 2
     for fit in others:
         assert fit.order.value == approx(0.5, abs=0.1)
         # κ ≈ 0.0595 comes from a fit made independently of this package.

@@ -14,7 +14,7 @@ from plans import AMOUNTS, LONG, PLAN, ROWS, WIDE, a_plan, day, is_right, log, l
 import asymptotic
 from asymptotic import InputError, monitor
 from asymptotic.core.confidence import radius
-from asymptotic.traffic.rule.performance import Performance
+from asymptotic.traffic.rule.performance import PlanPerformance
 
 pytestmark = pytest.mark.usefixtures("run")  # for its empty folder
 
@@ -237,7 +237,7 @@ def test_the_guarantee_follows_traffic_and_spread():
     now = monitor(PLAN, per_period=[(1000, 200, 1000, 210)] * 3)
     real = replace(PLAN.experiment, size=(2000,), p=0.2, effect=(-0.1, 0.1))
     assert now.changes == {"traffic": 2, "p": 0.2}
-    assert now.guarantee == Performance(real, PLAN.table).guarantee().bound
+    assert now.guarantee == PlanPerformance(real, PLAN.table).guarantee().bound
 
 
 def test_a_log_shows_its_spread():

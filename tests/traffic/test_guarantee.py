@@ -8,7 +8,7 @@ from pytest import approx
 from scipy.stats import norm
 
 import asymptotic
-from asymptotic.traffic.rule.performance import Performance
+from asymptotic.traffic.rule.performance import PlanPerformance
 
 SIZE = 1000
 HOLDOUT = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -47,31 +47,31 @@ def cost(experiment, period, share, effect):
 def simulated(plan, effect, runs=40_000):
     """The mean loss with normal outcomes, and its standard error."""
     experiment, rng = plan.experiment, np.random.default_rng(1)
-    drift = experiment.sign * effect - plan.table.handicap
+    trend = experiment.sign * effect - plan.table.handicap
     if experiment.baseline_trials:
-        drift = drift + rng.normal(0, experiment.baseline_trials**-0.5, runs)
+        trend = trend + rng.normal(0, experiment.baseline_trials**-0.5, runs)
     leads, loss = np.zeros((experiment.periods + experiment.delay + 1, runs)), 0
     for period, bands in enumerate(plan.table.periods):
         share = np.array(bands.shares)[np.digitize(leads[period], bands.cuts)]
         loss += cost(experiment, period, share, effect)
         w, known_from = weight(experiment, period, share), period + experiment.delay + 1
-        leads[known_from] = leads[known_from - 1] + rng.normal(drift * w, np.sqrt(w))
+        leads[known_from] = leads[known_from - 1] + rng.normal(trend * w, np.sqrt(w))
     return loss.mean(), loss.std() / runs**0.5
 
 
 def by_quadrature(plan, effect):
     """Exact for three periods without delay: Gauss-Legendre over each band of the second."""
     experiment, (first, second, third) = plan.experiment, plan.table.periods
-    drift = experiment.sign * effect - plan.table.handicap
+    trend = experiment.sign * effect - plan.table.handicap
     w = weight(experiment, 0, first.shares[0])
-    mean, sd = drift * w, w**0.5
+    mean, sd = trend * w, w**0.5
     edges = np.clip([-np.inf, *second.cuts, np.inf], mean - 9 * sd, mean + 9 * sd)
     last_costs = cost(experiment, 2, np.array(third.shares), effect)
     nodes, weights = np.polynomial.legendre.leggauss(200)
     loss = cost(experiment, 0, first.shares[0], effect)
     for share, low, high in zip(second.shares, edges, edges[1:], strict=False):
         leads, w = low + (high - low) * (nodes + 1) / 2, weight(experiment, 1, share)
-        below = norm.cdf([-np.inf, *third.cuts, np.inf], leads[:, None] + drift * w, w**0.5 + 1e-12)
+        below = norm.cdf([-np.inf, *third.cuts, np.inf], leads[:, None] + trend * w, w**0.5 + 1e-12)
         later = cost(experiment, 1, share, effect) + np.diff(below) @ last_costs
         loss += (high - low) / 2 * weights @ (norm.pdf(leads, mean, sd) * later)
     return loss
@@ -99,7 +99,7 @@ def test_the_guarantee_is_just_above_the_worst_exact_loss(options):
 
 def test_the_grid_is_of_second_order():
     plan = plan_for(3, -6, 5)
-    performance, gap = Performance(plan.experiment, plan.table), np.array([3.0])
+    performance, gap = PlanPerformance(plan.experiment, plan.table), np.array([3.0])
     exact = by_quadrature(plan, plan.experiment.effects(gap)[0]) / plan.experiment.loss_unit
     splits = [2, 4, 8]
     errors = [
@@ -166,8 +166,8 @@ def test_the_scaled_value_does_not_depend_on_the_size():
 
 @pytest.mark.parametrize("options", [{}, {"baseline": 0.03, "baseline_trials": 1000}], ids=str)
 def test_the_work_does_not_grow_with_the_size(options, monkeypatch):
-    calls, chances = [], Performance._chances
-    monkeypatch.setattr(Performance, "_chances", lambda *a: calls.append(a) or chances(*a))
+    calls, chances = [], PlanPerformance._chances
+    monkeypatch.setattr(PlanPerformance, "_chances", lambda *a: calls.append(a) or chances(*a))
     asymptotic.split(3, 10**9, p=0.03, lift=(-0.2, 0.1), shares=(0, 0.3, 0.5, 1), **options)
     assert 0 < len(calls) < 300
 

@@ -10,18 +10,17 @@ from scipy.optimize import minimize_scalar
 from scipy.stats import norm
 
 from asymptotic.core.priors import Prior
-from asymptotic.traffic.rule.drifts import Drifts
-from asymptotic.traffic.rule.model import Model
-from asymptotic.traffic.rule.passes import Cells, Choices, Walk
-from asymptotic.traffic.rule.steps import normal_steps
-from asymptotic.traffic.rule.worst_case import Side, worst_case
+from asymptotic.traffic.rule.apparent_gaps import ApparentGaps
+from asymptotic.traffic.rule.model import NormalModel
+from asymptotic.traffic.rule.passes import Cells, Choices, Walk, normal_steps
+from asymptotic.traffic.rule.worst_case import HalfRange, worst_case
 from asymptotic.traffic.solve import improvement, lower_bound
 
 CELLS = Cells(0.1, 6, 5.0)
 
 
 def model_of(sizes, delay=0, known=False, error=0.0, shares=(0, 0.2, 0.5, 0.8, 1)):
-    return Model(np.divide(sizes, sum(sizes)), np.array(shares), delay, -9, 9, known, error)
+    return NormalModel(np.divide(sizes, sum(sizes)), np.array(shares), delay, -9, 9, known, error)
 
 
 def any_choices(model, rng):
@@ -76,29 +75,29 @@ def test_the_backward_pass_takes_expectations():
 def test_the_gains_and_times_of_policy_iteration():
     rng, kinds = np.random.default_rng(0), np.array([0, 1, 2, 1, 0])
     masses, expected = rng.random((2, 3, 7)), rng.random((2, 3, 3, 7))
-    stakes, spent, choices = np.array([-1.0, 2]), rng.random(5), rng.integers(5, size=7)
+    payoffs, spent, choices = np.array([-1.0, 2]), rng.random(5), rng.integers(5, size=7)
     after = expected[:, :, kinds] + spent[:, None]
     gains, times = np.zeros((5, 7)), np.zeros((2, 3, 7))
-    improvement._gains(masses, expected, stakes, spent, kinds, gains)
+    improvement._gains(masses, expected, payoffs, spent, kinds, gains)
     improvement._times(expected, choices, spent, kinds, times)
-    weight = np.einsum("d,dqc->c", abs(stakes), masses)
-    assert gains == approx(np.einsum("d,dqc,dqsc->sc", stakes, masses, after) / weight)
+    weight = np.einsum("d,dqc->c", abs(payoffs), masses)
+    assert gains == approx(np.einsum("d,dqc,dqsc->sc", payoffs, masses, after) / weight)
     assert times == approx(after[:, :, choices, range(7)])
 
 
 def plain_bayes_risk(model, prior):
     """Over every sequence of shares, with the posterior written out in the plain score."""
-    gaps, weights, blur = prior.points[:, 0], prior.weights, model.baseline_error**2
+    gaps, weights, variance = prior.points[:, 0], prior.weights, model.baseline_error**2
     rates = model.shares * (1 if model.known_baseline else 1 - model.shares)
     scores = np.linspace(-9, 9, 901)
 
     def risk(informations):
-        """At each score, times its likelihood ratio to a score without drift."""
+        """At each score, times its likelihood ratio to a score without a trend."""
         period = len(informations)
         if period == model.periods:
             return 0 * scores
         seen = sum(informations[: max(period - model.delay, 0)])
-        sd = (seen + blur * seen**2) ** 0.5
+        sd = (seen + variance * seen**2) ** 0.5
         ratios = np.ones((len(gaps), len(scores)))
         if seen:
             logs = norm.logpdf(scores, seen * gaps[:, None], sd) - norm.logpdf(scores, 0, seen**0.5)
@@ -156,12 +155,15 @@ def test_the_worst_case_of_one_look(end, floor):
 
     peak = minimize_scalar(lambda size: -regret(size), bounds=(0, min(abs(end), 2))).x
     highest = max(regret(peak), regret(abs(end)))
-    found = worst_case([Side(end, floor, lambda gap: norm.cdf(-abs(gap)))], 1.0, certain=7.0)
+    found = worst_case([HalfRange(end, floor, lambda gap: norm.cdf(-abs(gap)))], 1.0, certain=7.0)
     assert highest <= found.bound < 1.001 * highest
     assert regret(abs(found.gap)) == approx(highest, rel=1e-3) and found.gap * end > 0
 
 
 def test_averages_over_the_error_of_a_baseline():
-    drifts, gaps = Drifts(model_of([1], known=True, error=2.0), 0.1, math.inf), np.r_[-5, 0.4, 9]
-    found = drifts.smooth_weights(gaps) @ norm.cdf(drifts.values)
+    apparent, gaps = (
+        ApparentGaps(model_of([1], known=True, error=2.0), 0.1, math.inf),
+        np.r_[-5, 0.4, 9],
+    )
+    found = apparent.smooth_weights(gaps) @ norm.cdf(apparent.values)
     assert found == approx(norm.cdf(gaps / 5**0.5), abs=1e-4)

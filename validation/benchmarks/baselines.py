@@ -7,10 +7,10 @@ import numba
 import numpy as np
 
 import asymptotic
-from asymptotic.limit.numerics import costs, grid, tiles
+from asymptotic.limit import steady
+from asymptotic.limit.numerics import costs, grid
 from asymptotic.limit.numerics.costs import NEW, OLD
 from asymptotic.limit.numerics.richardson import extrapolated
-from asymptotic.limit.steady import steady_risk
 from benchmarks import Row, row, timed
 
 STEPS, ACCURACY = 2048, 1e-6
@@ -57,9 +57,9 @@ def plain_loops(t1, t2, history, offset, xi, levels, table):
 
 def to_accuracy(solve: Callable[[int], float], exact: float) -> tuple[float, float, int]:
     """The time, error and finest steps of the coarsest three grids that extrapolate to ACCURACY."""
-    for steps in steady_risk.STEPS[2:]:
+    for steps in steady.STEPS[2:]:
         seconds, values = timed(lambda n=steps: [solve(n // 4), solve(n // 2), solve(n)])
-        error = extrapolated(values, 2, steady_risk.ORDERS)[-1] - exact
+        error = extrapolated(values, 2, steady.ORDERS)[-1] - exact
         if abs(error) <= ACCURACY:
             return seconds, error, steps
     raise RuntimeError(f"the finest grid was still {error:.1e} off")
@@ -71,13 +71,13 @@ def run() -> Iterator[Row]:
     scales = grid.Scales.for_gaps_up_to(3)
 
     def plain(steps: int) -> float:
-        lattice = steady_risk.Lattice.of(0, scales, steps)
+        lattice = steady.Lattice.of(0, scales, steps)
         return plain_loops(*lattice, lattice.costs(prior))
 
-    def tuned(steps: int, threads: int = tiles.THREADS) -> float:
-        return steady_risk.bayes_risk(prior, 0, scales, steps, threads)
+    def tuned(steps: int, threads: int = grid.THREADS) -> float:
+        return steady.bayes_risk(prior, 0, scales, steps, threads)
 
-    exact = extrapolated([tuned(steps) for steps in (2048, 4096, 8192)], 2, steady_risk.ORDERS)[-1]
+    exact = extrapolated([tuned(steps) for steps in (2048, 4096, 8192)], 2, steady.ORDERS)[-1]
     plain(128)
     peer, error, steps = to_accuracy(plain, exact)
     yield row(f"steady to 1e-6: plain compiled loops, {steps:,} steps", peer, error)
@@ -87,7 +87,7 @@ def run() -> Iterator[Row]:
 
     peer, risk = timed(lambda: plain(STEPS))
     yield row(f"one grid of {STEPS:,} steps: plain compiled loops", peer, risk - exact)
-    for name, threads in (("one thread", 1), ("all threads", tiles.THREADS)):
+    for name, threads in (("one thread", 1), ("all threads", grid.THREADS)):
         ours, risk = timed(lambda n=threads: tuned(STEPS, n))
         yield row(f"the same grid: tuned kernel, {name}", ours, risk - exact, peer / ours)
 

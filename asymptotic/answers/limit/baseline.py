@@ -72,7 +72,7 @@ def described(baseline: str, history: float | None) -> str:
 
 def regret_values(regret: asymptotic.LimitRegret) -> dict[str, Any]:
     return {
-        "peaks": [[peak.drift, peak.regret] for peak in regret.peaks],
+        "peaks": [[peak.gap, peak.regret] for peak in regret.peaks],
         "tail": regret.tail,
         "left_bound": regret.left_bound,
         "right_bound": regret.right_bound,
@@ -110,7 +110,7 @@ def prior(worst: asymptotic.MinimaxConstant) -> Display:
 def _two_gaps(regret: asymptotic.LimitRegret) -> list[Block]:
     """`minimax_constant` gives no result if the regret rises above the constant."""
     peaks = " and ".join(
-        f"{digits(peak.regret, regret.error)} near {peak.drift:.1f}" for peak in regret.peaks
+        f"{digits(peak.regret, regret.error)} near {peak.gap:.1f}" for peak in regret.peaks
     )
     # An extrapolated limit is no better than its distance from the last value solved for.
     left, right = (

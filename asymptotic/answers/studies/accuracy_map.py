@@ -2,7 +2,7 @@
 
 import asymptotic
 from asymptotic.answers.answer import Panel
-from asymptotic.studies.limit_accuracy import AccuracyMap
+from asymptotic.studies.limit_table import AccuracyMap
 
 
 def panels(found: AccuracyMap) -> tuple[Panel, ...]:

@@ -14,7 +14,7 @@ from asymptotic.answers.answer import (
 )
 from asymptotic.answers.limit import constant
 from asymptotic.core.text import digits, plus_minus, rounded_up
-from asymptotic.studies.convergence import Row
+from asymptotic.studies.convergence import HorizonRow
 
 _GAME_TOLERANCE = 1e-6  # relative: the game stops anywhere within this, however close it came
 _CONSTANT_TOLERANCE = 1e-9  # the scaled risk is shown no finer than the constant beside it
@@ -41,7 +41,7 @@ def values(validation: asymptotic.Validation) -> dict[str, Any]:
     }
 
 
-def row_values(row: Row) -> dict[str, Any]:
+def row_values(row: HorizonRow) -> dict[str, Any]:
     return {
         "p": row.p,
         "horizon": row.horizon,
@@ -87,7 +87,7 @@ def blocks(
     return tuple(found)
 
 
-def risk_cells(row: Row, margin: float) -> tuple[str, str, str, str]:
+def risk_cells(row: HorizonRow, margin: float) -> tuple[str, str, str, str]:
     """The exact risk, the scaled one, its distance from the limit, and that of the boundary."""
     if row.exact is None or row.exact_error is None:
         return "no such prior", "", "", ""
@@ -106,7 +106,7 @@ def game_error(minimax: float, gap: float | None) -> float:
     return max(gap or 0, _GAME_TOLERANCE * minimax)
 
 
-def _games(rows: Sequence[Row], margin: float) -> Table:
+def _games(rows: Sequence[HorizonRow], margin: float) -> Table:
     cells = []
     for row in rows:
         if row.minimax and row.two_point:

@@ -10,7 +10,7 @@ from asymptotic.answers import plain_text
 from asymptotic.answers.studies import convergence
 from asymptotic.core.text import digits, rounded_up
 from asymptotic.io.output import PathLike, write_csv, write_text
-from asymptotic.studies.convergence import Row
+from asymptotic.studies.convergence import HorizonRow
 
 # Files hold one digit fewer than the errors allow, since the last one can vary with the processor.
 _MARGIN = 10
@@ -27,7 +27,7 @@ def save_csv(validation: asymptotic.Validation, path: PathLike) -> None:
     write_csv(path, list(rows[0]), (list(row.values()) for row in rows))
 
 
-def _rounded(row: Row) -> dict[str, Any]:
+def _rounded(row: HorizonRow) -> dict[str, Any]:
     cells = convergence.row_values(row)
     if row.exact and row.exact_error:
         names = ("exact", "scaled", "error", "boundary_distance")

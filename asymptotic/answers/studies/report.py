@@ -24,7 +24,7 @@ def answer(report: asymptotic.Report) -> Answer:
         blocks=(
             Display((constant.formula(worst), constant.formula(report.check))),
             *constant.prior(worst),
-            Paragraph(("Its rule's regret over √(pqN), by drift (θ − p)/√(pq/N):",)),
+            Paragraph(("Its rule's regret over √(pqN), by gap (θ − p)/√(pq/N):",)),
             _peaks_and_tails(regret),
             *convergence.blocks(validation, caption="The exact Bayes risk at that prior:"),
             baseline.side_by_side(worst, report.steady, report.drifting),
@@ -55,7 +55,7 @@ def answer(report: asymptotic.Report) -> Answer:
 
 def _peaks_and_tails(regret: asymptotic.LimitRegret) -> Display:
     peaks = " and ".join(
-        f"{digits(peak.regret, regret.error)} at {peak.drift:.4f}" for peak in regret.peaks
+        f"{digits(peak.regret, regret.error)} at {peak.gap:.4f}" for peak in regret.peaks
     )
     assert regret.left_bound is not None and regret.right_bound is not None  # p is known
     left = f"below {rounded_up(regret.left_bound, 3)} left of −{regret.tail:g}"

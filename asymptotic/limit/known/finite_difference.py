@@ -1,6 +1,6 @@
 """The free-boundary problem by finite differences on a grid that moves with the boundary.
 
-In the variables of `reduced`, w = v/x and the front h solve
+In the variables of `equation.py`, w = v/x and the front h solve
 
     3w + x·w_x + (x·h′ + h + x − ξ)·w_ξ = w_ξξ        for ξ > 0,
     w = (1 − exp(−xh))/x  and  w_ξ = −exp(−xh)        at ξ = 0 (contact and tangency),
@@ -24,13 +24,12 @@ from scipy.special import exprel
 
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.types import Floats
-from asymptotic.limit.known.reduced import (
+from asymptotic.limit.known.equation import (
     NEWTON_STEPS,
     NEWTON_TOLERANCE,
     Front,
     depth,
     front_guess,
-    lobatto,
 )
 
 
@@ -69,7 +68,7 @@ class FiniteDifference:
     """The solution on one grid for 0 ≤ x ≤ reach; Newton's method starts from `guess`."""
 
     def __init__(self, reach: float, grid: Grid, guess: Front = front_guess) -> None:
-        _, to_coefficients, _ = lobatto(grid.degree)
+        _, to_coefficients, _ = _lobatto(grid.degree)
         self._slabs: list[_Slab] = []
         start, previous = 0.0, None
         while start < reach or previous is None:
@@ -97,6 +96,15 @@ class FiniteDifference:
             w[here] = np.vecdot(basis, slab.w(xi[here]))
             w_xi[here] = np.vecdot(basis, slab.w(xi[here], nu=1))
         return x * w, w_xi
+
+
+@cache
+def _lobatto(degree: int) -> tuple[Floats, Floats, Floats]:
+    """Chebyshev points of [−1, 1]; the maps from values there to coefficients and to slopes."""
+    points = chebyshev.chebpts2(degree + 1)
+    to_coefficients = np.linalg.inv(chebyshev.chebvander(points, degree))
+    to_slopes = chebyshev.chebvander(points, degree - 1) @ chebyshev.chebder(to_coefficients)
+    return points, to_coefficients, to_slopes
 
 
 @cache
@@ -128,7 +136,7 @@ def _solve_slab(
     Given h, the equation and the contact condition are linear in w. Newton's method therefore
     runs on h alone, to meet the tangency condition, with one banded factorisation a step.
     """
-    points, _, to_slopes = lobatto(grid.degree)
+    points, _, to_slopes = _lobatto(grid.degree)
     x = start + (end - start) * (points + 1) / 2
     x_dx = x[:, None] * to_slopes * 2 / (end - start)
     xi = grid.spacing * np.arange(math.ceil(depth(end) / grid.spacing) + 1)

@@ -20,18 +20,24 @@ from scipy.special import exprel, ndtr, roots_legendre
 
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.types import Floats
-from asymptotic.limit.known.reduced import NEWTON_STEPS, NEWTON_TOLERANCE, Front, depth, front_guess
+from asymptotic.limit.known.equation import (
+    NEWTON_STEPS,
+    NEWTON_TOLERANCE,
+    Front,
+    depth,
+    front_guess,
+)
 
 _CHUNK = 1024  # points evaluated at once, which bounds the memory
 _TINY = 1e-200  # stands in for a smaller distance, whose reciprocal could overflow
 
 
-class Grid(NamedTuple):
+class Resolution(NamedTuple):
     degree: int  # of h, per unit of asinh(x/2)
     nodes: int  # Gauss nodes on each panel in φ
 
 
-GRIDS = (Grid(5, 6), Grid(11, 12), Grid(14, 16), Grid(17, 21), Grid(21, 26))
+GRIDS = [Resolution(*pair) for pair in ((5, 6), (11, 12), (14, 16), (17, 21), (21, 26))]
 ROUNDING = 1e-14  # what rounding leaves in the risk, however fine the grid
 
 
@@ -52,7 +58,7 @@ def _density(d: Floats) -> Floats:
 class IntegralEquation:
     """The solution on one grid for 0 ≤ x ≤ reach; Newton's method starts from `guess`."""
 
-    def __init__(self, reach: float, grid: Grid, guess: Front = front_guess) -> None:
+    def __init__(self, reach: float, grid: Resolution, guess: Front = front_guess) -> None:
         span = math.asinh(max(reach, 4) / 2)
         self._nodes, self._panels = grid.nodes, 2 + int(reach / 5)
         degree = math.ceil(grid.degree * span)
@@ -82,9 +88,9 @@ class IntegralEquation:
             density, gain = _density(d_plus), ahead * exprel(x * ahead)
             # The tangency condition over e^y, using ϕ(d₋) = ϕ(d₊)·e^(y − b).
             residual = (sin * ndtr(d_plus) - density * gain) @ weight
-            by_gap = density * (1 + d_plus * gain / sin) * weight
-            by_ahead = by_gap - density * np.exp(x * ahead) * weight
-            jacobian = (by_ahead[:, None, :] @ look_ahead)[:, 0] - np.diag(by_gap.sum(axis=1))
+            by_distance = density * (1 + d_plus * gain / sin) * weight
+            by_ahead = by_distance - density * np.exp(x * ahead) * weight
+            jacobian = (by_ahead[:, None, :] @ look_ahead)[:, 0] - np.diag(by_distance.sum(axis=1))
             step = np.linalg.solve(jacobian, -residual)
             h += step
             if np.abs(step).max() < NEWTON_TOLERANCE:

@@ -1,17 +1,21 @@
 """The limiting Bayes risk r(t, λ) and the switching curve λ̂(t) for one pair (α, β)."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from asymptotic.core import checks
+from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.types import Estimate, Floats
-from asymptotic.limit.known import methods
-from asymptotic.limit.known.reduced import Reduced, depth, saving_at
+from asymptotic.limit.known import integral
+from asymptotic.limit.known.equation import Reduced, depth, saving_at
 
+_TOLERANCES = {"fd": 1e-9, "integral": 1e-12}
 MAX_SIGMA = 30.0  # keeps exp(y) finite wherever v is not negligible
 CURVE_TOLERANCE_FACTOR = 100  # r is flat across the boundary, so λ̂ is less well determined
 
@@ -47,18 +51,49 @@ class LimitSolution:
         """λ̂(t), where t is the share elapsed: give up once the posterior λ falls to it."""
         t = checks.probabilities("t", t)
         x = (self.alpha + self.beta) * np.sqrt(1 - t.ravel())
-        return expit(-x * self.reduced.front(x) - self._log_stakes).reshape(t.shape)[()]
+        return expit(-x * self.reduced.front(x) - self._log_loss_ratio).reshape(t.shape)[()]
 
     @property
-    def _log_stakes(self) -> float:
+    def _log_loss_ratio(self) -> float:
         return math.log(self.beta) - math.log(self.alpha)
 
     def _locate(self, t: ArrayLike, lam: ArrayLike) -> tuple[np.ndarray, ...]:
         t, lam = checks.probabilities("t", t), checks.probabilities("lam", lam)
         t, lam = checks.broadcast("`t` and `lam`", t, lam)
         x = (self.alpha + self.beta) * np.sqrt(t.ravel())
-        found = saving_at(self.reduced, x, logit(lam.ravel()) + self._log_stakes)
+        found = saving_at(self.reduced, x, logit(lam.ravel()) + self._log_loss_ratio)
         return t, lam, *(values.reshape(t.shape) for values in found)
+
+
+class Method:
+    """One of the two methods, by name, as a sequence of ever finer solutions."""
+
+    def __init__(self, name: str, tol: float | None) -> None:
+        self.name = checks.choice("method", name, _TOLERANCES)
+        self.tol = _TOLERANCES[name] if tol is None else checks.positive("tol", tol)
+        self._solver: Any = integral.IntegralEquation
+        self._grids: Sequence[Any] = integral.GRIDS
+        self.rounding = integral.ROUNDING
+        if name == "fd":
+            from asymptotic.limit.known import finite_difference as fd  # findiff is slow to import
+
+            self._solver, self._grids, self.rounding = fd.FiniteDifference, fd.GRIDS, fd.ROUNDING
+
+    def refinements(self, reach: float) -> Iterator[tuple[Reduced, Reduced]]:
+        """Pairs (coarse, fine). Each grid cuts the error several times over, until rounding
+        takes over, so their difference plus `rounding` overestimates the fine one's error."""
+        coarse = self._solver(reach, self._grids[0])
+        for grid in self._grids[1:]:
+            fine = self._solver(reach, grid, coarse.front)
+            yield coarse, fine
+            coarse = fine
+
+    def missed(self, error: float) -> ConvergenceError:
+        remedy = " or the integral method" if self.name == "fd" else ""
+        return ConvergenceError(
+            f"the {self.name} method reached an error of {error:.1e}, not the tolerance "
+            f"{self.tol:g}; use a larger tolerance{remedy}"
+        )
 
 
 def solve_limit(
@@ -71,7 +106,7 @@ def solve_limit(
     """
     alpha, beta = checks.positive("alpha", alpha), checks.positive("beta", beta)
     sigma = checks.number("`alpha` + `beta`", alpha + beta, 0, MAX_SIGMA)
-    chosen = methods.choose(method, tol)
+    chosen = Method(method, tol)
 
     # Probe the whole domain: at any one point two grids may agree by accident.
     t = np.linspace(0, 1, 14 + 2 * int(sigma)) ** 2

@@ -12,7 +12,7 @@ from scipy import fft
 
 from asymptotic.core.types import Floats
 from asymptotic.limit.numerics.costs import NEW, OLD, GapPrior, costs
-from asymptotic.limit.numerics.tiles import THREADS
+from asymptotic.limit.numerics.grid import THREADS
 
 STEPS = [2**power for power in range(5, 11)]
 ORDERS = [1.0, 1.5]  # of the error's leading terms, in 1/steps

@@ -1,4 +1,4 @@
-"""The grid that the finite-difference schemes share.
+"""The grid that the finite-difference schemes share, and how threads fill it.
 
 The score is scaled as ξ = z/√(I + I₀), and steps are even in log(I + I₀). The offset I₀ is the
 information that tells the prior's largest gap from 0, so the grid resolves the first trials
@@ -10,13 +10,18 @@ With central differences on a spacing h, all weights are positive if v ≤ h² a
 """
 
 import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
+from asymptotic.core.machine import usable_cores
 from asymptotic.core.types import Floats
 from asymptotic.limit.numerics.costs import GapPrior, costs
 
+TILE = 64  # a tile's two rows of values stay in the second-level cache
+THREADS = min(usable_cores(), 8)
 EDGE_ERROR = 1e-8  # what the edges of the usual grid cost the least favourable priors
 _STABILITY_MARGIN = 1.1  # h² over the largest variance of a step
 _EDGE_RARITY = 5e3  # the density of ξ at the edges is 1/(this × the largest gap) of its peak
@@ -65,3 +70,17 @@ def cost_table(prior: GapPrior, information: Floats, xi: Floats, offset: float) 
         column = information[part, None]
         table[:, part] = costs(prior, column, xi * np.sqrt(column + offset))
     return table
+
+
+def sweep(size: int, fill: Callable[[int, int], None], threads: int = THREADS) -> None:
+    """Fill a square lattice from its far corner: `fill` gets each tile's first row and column.
+
+    The tiles of one antidiagonal do not depend on each other, so they run at the same time.
+    """
+    count = size // TILE
+    with ThreadPoolExecutor(threads) as pool:
+        each = map if threads == 1 else pool.map
+        for diagonal in range(2 * count - 2, -1, -1):
+            rows = range(max(diagonal - count + 1, 0), min(diagonal + 1, count))
+            columns = [diagonal - row for row in rows]
+            list(each(fill, [TILE * row for row in rows], [TILE * column for column in columns]))

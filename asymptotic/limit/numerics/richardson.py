@@ -26,9 +26,9 @@ def refine(
     tol: float,
     other_errors: float = 0.0,
     progress: Progress = silent,
+    noise: float = 0.0,
     *,
     noisy: bool = False,
-    noise: float = 0.0,
 ) -> Estimate:
     """Solve on one size after another until the extrapolated value is good to `tol`.
 

@@ -12,7 +12,7 @@ from asymptotic.core.typed import Percent
 from asymptotic.core.types import Floats, Progress, Rival, silent
 from asymptotic.traffic.evaluate import rivals
 from asymptotic.traffic.rule.experiment import MAX_GAP, Experiment
-from asymptotic.traffic.rule.performance import Performance
+from asymptotic.traffic.rule.performance import PlanPerformance
 from asymptotic.traffic.rule.plan import Plan
 
 PLAN, FIXED, CONVENTIONAL = "this plan", "best fixed test", "conventional test"
@@ -138,7 +138,7 @@ def _checked_detect(experiment: Experiment, detect: float | None) -> float | Non
 
 def _rows(plan: Plan, effects: Floats) -> tuple[EffectRow, ...]:
     experiment = plan.experiment
-    performance = Performance(experiment, plan.table)
+    performance = PlanPerformance(experiment, plan.table)
     chances, shares = performance.chances(effects), performance.model.shares
     least, greatest = experiment.shares[0], experiment.shares[-1]
     favours_new = (1 + np.sign((shares - (least + greatest) / 2).round(12))) / 2

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from asymptotic.core.types import Floats
-from asymptotic.traffic.rule.model import Model
-from asymptotic.traffic.rule.worst_case import Side, Worst, worst_case
+from asymptotic.traffic.rule.model import NormalModel
+from asymptotic.traffic.rule.worst_case import HalfRange, Worst, worst_case
 
 SIGNIFICANCE, POWER = 0.05, 0.8  # of the conventional test, which is two-sided
 _CRITICAL = float(ndtri(1 - SIGNIFICANCE / 2))
@@ -21,7 +21,7 @@ _SCANNED_GAPS = 400  # on each side, for choosing a test's length; its worst cas
 _DRAWS, _MOST_RUNS = 500_000, 20_000  # at each gap; more would shrink the error and take longer
 
 
-def even_share(model: Model) -> float:
+def even_share(model: NormalModel) -> float:
     return float(np.clip(0.5, model.shares[0], model.shares[-1]))
 
 
@@ -30,7 +30,7 @@ class FixedTest:
     """An even split until the outcomes of `length` periods are complete. Then the new option is
     chosen if it leads by `threshold` standard errors. A test that is too long never chooses."""
 
-    model: Model
+    model: NormalModel
     length: int
     threshold: float = 0.0
 
@@ -50,8 +50,10 @@ class FixedTest:
         certain = (self.threshold + _CERTAIN) / math.sqrt(self.information)
         return worst_case(sides, self.information, certain)
 
-    def _side(self, sign: int, end: float) -> Side:
-        return Side(end, self._floor(sign), lambda gap: float(self._excess(sign, np.array(gap))))
+    def _side(self, sign: int, end: float) -> HalfRange:
+        return HalfRange(
+            end, self._floor(sign), lambda gap: float(self._excess(sign, np.array(gap)))
+        )
 
     @property
     def _afterwards(self) -> float:
@@ -68,7 +70,7 @@ class FixedTest:
         return self._afterwards * (self.model.shares[-1] - self.model.shares[0]) * wrong
 
 
-def best_fixed_test(model: Model) -> FixedTest:
+def best_fixed_test(model: NormalModel) -> FixedTest:
     """Of the tests that choose whichever option leads, the one with the least worst case."""
     ends = np.arcsinh([model.low, model.high])
     gaps = np.sinh(np.linspace(0, ends, _SCANNED_GAPS)).ravel()
@@ -76,7 +78,7 @@ def best_fixed_test(model: Model) -> FixedTest:
     return min(tests, key=lambda test: test.regret(gaps).max())
 
 
-def conventional_test(model: Model, detect: float, cycle: int) -> FixedTest:
+def conventional_test(model: NormalModel, detect: float, cycle: int) -> FixedTest:
     """The shortest test with the usual power at the gap `detect`. It may be longer than the model,
     whose first `cycle` periods are then taken to repeat."""
     share = even_share(model)
@@ -86,7 +88,7 @@ def conventional_test(model: Model, detect: float, cycle: int) -> FixedTest:
     return FixedTest(model, int(cycles) * cycle + int(np.searchsorted(elapsed, rest)), _CRITICAL)
 
 
-def thompson(model: Model, gaps: Floats, seed: int) -> tuple[Floats, Floats]:
+def thompson(model: NormalModel, gaps: Floats, seed: int) -> tuple[Floats, Floats]:
     """The mean regret at each gap and its standard error, with the same draws at every gap.
 
     The share is the chance that the new option is better, under a flat prior on the gap.

@@ -263,10 +263,10 @@ class PlanMonitor(Displayed):
         """
         if not self.changes:
             return self.plan.guarantee
-        from asymptotic.traffic.rule.performance import Performance  # loads the compiler
+        from asymptotic.traffic.rule.performance import PlanPerformance  # loads the compiler
 
         try:
-            return Performance(self._as_observed(), self.plan.table).guarantee().bound
+            return PlanPerformance(self._as_observed(), self.plan.table).guarantee().bound
         except (InputError, ConvergenceError):
             return None
 

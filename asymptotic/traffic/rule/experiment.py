@@ -10,7 +10,7 @@ import numpy as np
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats, Interval
-from asymptotic.traffic.rule.model import Model
+from asymptotic.traffic.rule.model import NormalModel
 
 TENTHS = tuple(tenths / 10 for tenths in range(11))
 MAX_PERIODS, MAX_SHARES = 730, 101
@@ -179,11 +179,11 @@ class Experiment:
         return self.sign * gaps * self.gap_unit
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> NormalModel:
         low, high = np.sort(self.gaps(np.array(self.effect))).tolist()
         error = math.sqrt(self.trials / self.baseline_trials) if self.baseline_trials else 0.0
         fractions, known = self.sizes / self.trials, self.baseline is not None
-        return Model(fractions, np.array(self.shares), self.delay, low, high, known, error)
+        return NormalModel(fractions, np.array(self.shares), self.delay, low, high, known, error)
 
 
 def checked_range(name: str, ends: object) -> Interval:

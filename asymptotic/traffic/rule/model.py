@@ -3,7 +3,7 @@
 The horizon and the outcome's standard deviation are 1, and higher is better. A period that holds
 the fraction f of all trials and sends the share s to the new option costs f·(s·d⁻ + (1 − s)·d⁺) at
 the gap d. It adds the information f·s(1 − s), or f·s if the baseline is known, and the score moves
-by a normal step with that variance and with the drift times that for its mean.
+by a normal step with that variance and with the apparent gap times that for its mean.
 """
 
 import math
@@ -16,14 +16,14 @@ from asymptotic.core.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class NormalModel:
     fractions: Floats  # of all trials, in each period
     shares: Floats  # that a plan may use, rising
     delay: int
     low: float  # the range of the gap
     high: float
     known_baseline: bool
-    baseline_error: float  # the drift is the gap plus a normal error with this deviation
+    baseline_error: float  # the deviation of the apparent gap around the true one
 
     @property
     def periods(self) -> int:
@@ -69,7 +69,7 @@ class Model:
         """Whether the first period has under a quarter of the average one's trials."""
         return bool(self.fractions[0] * self.periods < 1 / 4)
 
-    def with_shares(self, shares: Floats) -> "Model":
+    def with_shares(self, shares: Floats) -> "NormalModel":
         return replace(self, shares=shares)
 
     def regret(self, gaps: Floats, time_on_new: Floats) -> Floats:

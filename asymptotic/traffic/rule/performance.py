@@ -9,11 +9,11 @@ import numpy as np
 
 from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.types import Floats
-from asymptotic.traffic.rule.drifts import Drifts
+from asymptotic.traffic.rule.apparent_gaps import ApparentGaps
 from asymptotic.traffic.rule.experiment import Experiment
 from asymptotic.traffic.rule.passes import Cells, Choices, Walk
 from asymptotic.traffic.rule.table import ShareTable
-from asymptotic.traffic.rule.worst_case import Side, worst_case
+from asymptotic.traffic.rule.worst_case import HalfRange, worst_case
 
 _CELLS_TO_A_STEP = 4  # at least, in one period's deviation
 # The score's density is never narrower than the first period's step. A grid that missed that step
@@ -22,8 +22,8 @@ _CELLS_TO_THE_FIRST_STEP = 1.7
 _DEVIATIONS = 6.5  # of a step, beyond which it is cut off
 _MARGIN = 4.5  # deviations of the score from the outermost cut to the grid's end
 _MOST_CELLS = 20_000
-_DRIFT_SPACING = 0.1  # in asinh, for averaging over the error of a baseline
-_CONTENDER = 0.97  # of the worst regret; the grid's error is measured at peaks above this
+_APPARENT_SPACING = 0.1  # in asinh, for averaging over the error of a baseline
+_NEAR_WORST = 0.97  # of the worst regret; the grid's error is measured at peaks above this
 _MOST_GRID_ERROR, _MOST_SPLIT = 0.01, 4
 
 
@@ -34,7 +34,7 @@ class Guarantee(NamedTuple):
     effect: float
 
 
-class Performance:
+class PlanPerformance:
     """The experiment need not be the one that the table was made for."""
 
     def __init__(self, experiment: Experiment, table: ShareTable) -> None:
@@ -47,7 +47,7 @@ class Performance:
         self._handicap = table.handicap / experiment.gap_unit
         self._split = 1  # of each cell; it doubles until the grid's error is small
         self._grids: dict[int, tuple[Cells, Choices]] = {}
-        self._at_drifts: dict[int, Floats] = {}
+        self._at_apparent: dict[int, Floats] = {}
 
     def chances(self, effects: Floats) -> Floats:
         """[effect, period, share]: the chance of each of `model.shares`, extrapolated."""
@@ -81,7 +81,7 @@ class Performance:
         effect = self.experiment.effects(np.array(gap))
         return Guarantee(float(self.experiment.loss_unit * bound), float(effect))
 
-    def _side(self, end: float) -> Side:
+    def _side(self, end: float) -> HalfRange:
         model = self.model
         on_worse = 1 - model.shares if end > 0 else model.shares
         place = -1 if end > 0 else 0
@@ -92,7 +92,7 @@ class Performance:
         def excess(gap: float) -> float:
             return float((self._chances(np.array([gap]), self._split)[0] * extra).sum())
 
-        return Side(end, float(model.fractions @ floors), excess)
+        return HalfRange(end, float(model.fractions @ floors), excess)
 
     def _grid_error(self, tried: dict[float, float]) -> float | None:
         """How far the true regret may lie above the grid's, near any peak that could be the worst.
@@ -103,12 +103,12 @@ class Performance:
         gaps, regrets = np.transpose(sorted(tried.items()))
         padded = np.pad(regrets, 1)
         is_peak = (regrets >= padded[:-2]) & (regrets >= padded[2:])
-        gaps = gaps[is_peak & (regrets >= _CONTENDER * regrets.max())]
+        gaps = gaps[is_peak & (regrets >= _NEAR_WORST * regrets.max())]
         coarse, fine = (self._regret(gaps, self._chances(gaps, n * self._split)) for n in (1, 2))
         error = np.abs(fine - coarse) / 3 + 4 / 3 * (fine - coarse)
         if self.model.baseline_error:
-            at_drifts = self._at_drifts[self._split]
-            rough = np.tensordot(self._drifts.smooth_weights(gaps, 2), at_drifts, 1)
+            at_apparent = self._at_apparent[self._split]
+            rough = np.tensordot(self._apparent.smooth_weights(gaps, 2), at_apparent, 1)
             error += np.abs(self._regret(gaps, rough) - coarse) / 4
         if np.abs(error).max() > _MOST_GRID_ERROR * regrets.max():
             if self._split < _MOST_SPLIT:
@@ -128,21 +128,21 @@ class Performance:
         """On the grid with each cell `split` into so many."""
         if not (self.model.baseline_error and self._adapts):
             return self._walked(gaps, split)
-        if split not in self._at_drifts:
-            self._at_drifts[split] = self._walked(self._drifts.values, split)
-        return np.tensordot(self._drifts.smooth_weights(gaps), self._at_drifts[split], 1)
+        if split not in self._at_apparent:
+            self._at_apparent[split] = self._walked(self._apparent.values, split)
+        return np.tensordot(self._apparent.smooth_weights(gaps), self._at_apparent[split], 1)
 
-    def _walked(self, drifts: Floats, split: int) -> Floats:
+    def _walked(self, gaps: Floats, split: int) -> Floats:
         model = self.model
         if not self._adapts:
             fixed = np.array([bands.shares[0] == model.shares for bands in self.table.periods])
-            return np.tile(fixed.astype(float), (len(drifts), 1, 1))
+            return np.tile(fixed.astype(float), (len(gaps), 1, 1))
         if split not in self._grids:
             self._grids[split] = self._grid(split)
         cells, choices = self._grids[split]
-        walks = (Walk(model, cells, drift - self._handicap) for drift in drifts)
+        walks = (Walk(model, cells, gap - self._handicap) for gap in gaps)
         found = [walk.chances(choices) for walk in walks]
-        return np.reshape(found, (len(drifts), model.periods, len(model.shares)))
+        return np.reshape(found, (len(gaps), model.periods, len(model.shares)))
 
     def _grid(self, split: int) -> tuple[Cells, Choices]:
         model, step = self.model, self.table.step / self.experiment.loss_unit
@@ -177,12 +177,12 @@ class Performance:
 
     @cached_property
     def _certain(self) -> float:
-        """A drift at which the score is beyond every cut from the first period on, but for a
+        """A gap at which the score is beyond every cut from the first period on, but for a
         chance below 1e-10: a Brownian motion is that unlikely ever to come back so far."""
         information = self._first_information
         return (self._outermost + 7 * math.sqrt(information)) / information + abs(self._handicap)
 
     @cached_property
-    def _drifts(self) -> Drifts:
+    def _apparent(self) -> ApparentGaps:
         everywhere = replace(self.model, low=-math.inf, high=math.inf)
-        return Drifts(everywhere, _DRIFT_SPACING, self._certain)
+        return ApparentGaps(everywhere, _APPARENT_SPACING, self._certain)

@@ -44,10 +44,10 @@ class Plan(Guaranteed, Displayed):
     def _found_anew(self, changed: set[str]) -> dict[str, Any]:
         if changed.isdisjoint({"experiment", "table"}):
             return {}
-        from asymptotic.traffic.rule.performance import Performance  # loads the compiler
+        from asymptotic.traffic.rule.performance import PlanPerformance  # loads the compiler
 
         _check_fit(self.experiment, self.table)
-        guarantee, effect = Performance(self.experiment, self.table).guarantee()
+        guarantee, effect = PlanPerformance(self.experiment, self.table).guarantee()
         # Only `split` can say what the best plan for another experiment would promise.
         lower = 0.0 if "experiment" in changed else self.lower
         return {"guarantee": guarantee, "lower": lower, "worst_effect": effect}
@@ -89,11 +89,11 @@ class Plan(Guaranteed, Displayed):
     def regret(self, effects: ArrayLike) -> Floats:
         """The expected loss at each true effect."""
         from asymptotic.traffic.rule.performance import (
-            Performance,  # following a plan needs no compiler
+            PlanPerformance,  # following a plan needs no compiler
         )
 
         effects = checks.array("effects", effects)
-        found = Performance(self.experiment, self.table).regret(effects.ravel())
+        found = PlanPerformance(self.experiment, self.table).regret(effects.ravel())
         return found.reshape(effects.shape)[()]
 
     def _checked(self, rows: ArrayLike) -> Floats:

@@ -19,7 +19,7 @@ _TOLERANCE = 5e-4  # of the bound above the highest value seen
 _PARTS = np.linspace(0, 1, 1025)  # of an interval, over each of which the bound is taken as level
 
 
-class Side(NamedTuple):
+class HalfRange(NamedTuple):
     """The gaps of one sign, from 0 to `end`."""
 
     end: float
@@ -33,7 +33,7 @@ class Worst(NamedTuple):
     tried: dict[float, float]  # the regret at each
 
 
-def worst_case(sides: list[Side], information: float, certain: float = math.inf) -> Worst:
+def worst_case(sides: list[HalfRange], information: float, certain: float = math.inf) -> Worst:
     """Beyond a gap of ±`certain` the excess must be below `UNRESOLVED`."""
     tried: dict[float, float] = {0.0: 0.0}
 

@@ -1,7 +1,7 @@
 """A lower bound on the worst case of every plan, randomised or not: the Bayes risk of a prior.
 
 The exact Bayes rule needs the information as well as the score and the pending shares, and the
-work grows with the square of the periods. So the player is helped, which can only lower the risk:
+work grows with the square of the periods. So we solve an easier game, whose risk is lower:
 
 - each period's information is rounded up to a lattice, which changes nothing for equal periods
   and shares in tenths;
@@ -10,7 +10,7 @@ work grows with the square of the periods. So the player is helped, which can on
   0, for which the information drops out;
 - if the pending shares have too many states, outcomes arrive sooner.
 
-Risks are weighted by likelihood ratios, so that the score has no drift. That needs steps under
+Risks are weighted by likelihood ratios, so that the score has no trend. That needs steps under
 which each ratio keeps its mean of 1. The samples of a resolved normal density do so at every gap,
 to 1e-20 on the finer grid, whereas a step on three cells would inflate the risk at large gaps.
 """
@@ -25,8 +25,8 @@ from asymptotic.core.compiled import kernel
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Ints
 from asymptotic.minimax.merging import merge
-from asymptotic.traffic.rule.model import Model
-from asymptotic.traffic.rule.steps import NARROW, Steps, normal_steps
+from asymptotic.traffic.rule.model import NormalModel
+from asymptotic.traffic.rule.passes import NARROW, Steps, normal_steps
 
 _MOST_WORK, _AMPLE_WORK = 2e9, 1e8  # multiplications in each of the two parts, on the finer grid
 _NODES_TO_A_STEP = 3.5  # on the finer grid, at least, in one period's deviation
@@ -41,7 +41,7 @@ _LIGHTER = 0.25
 _LARGEST_EXPONENT = 300.0
 
 
-def lower_bound(model: Model, prior: Prior) -> float:
+def lower_bound(model: NormalModel, prior: Prior) -> float:
     """The best bound from a prior that is nearly least favourable, and from simpler ones."""
     prior = Prior(np.clip(prior.points, model.low, model.high), prior.weights)
     bounds = [simple_bound(model), _unavoidable(model, prior, 0)]
@@ -52,7 +52,8 @@ def lower_bound(model: Model, prior: Prior) -> float:
         if len(prior.weights) > 2 and not model.baseline_error:
             bounds.append(_bayes_risk(easier, _with_lighter_ends(prior)))
         if model.baseline_error and easier.delay:
-            # No pair of gaps stands in for a blurred prior, so time saved buys more exact periods.
+            # With an estimated baseline no pair of gaps can stand in for the prior, so the time
+            # that dropping the delay saves buys more exact periods.
             bounds.append(_bayes_risk(replace(model, delay=0), prior))
         if len(prior.weights) > 2 and model.starts_small:
             # After a small first period, large gaps are the hardest, and a pair needs no lattice.
@@ -63,19 +64,19 @@ def lower_bound(model: Model, prior: Prior) -> float:
     return max(bounds)
 
 
-def hardest_pair(model: Model) -> Prior:
+def hardest_pair(model: NormalModel) -> Prior:
     """Roughly the limit's least favourable prior, moved into the range. Any would give a bound."""
     if model.known_baseline:
         return Prior(np.clip([[-2.5], [1.7]], model.low, model.high), np.array([0.6, 0.4]))
     return _balanced_pair(model, 3.6)
 
 
-def early_pair(model: Model) -> Prior:
+def early_pair(model: NormalModel) -> Prior:
     """The gaps that cost most when the first period's evidence is all there is to go by."""
     return _balanced_pair(model, 0.75 / model.first_deviation)
 
 
-def _balanced_pair(model: Model, size: float) -> Prior:
+def _balanced_pair(model: NormalModel, size: float) -> Prior:
     gaps = np.clip([-size, size], model.low, model.high)
     return Prior(gaps[:, None], np.abs(gaps[::-1]) / np.ptp(gaps))
 
@@ -90,9 +91,9 @@ def _with_lighter_ends(prior: Prior) -> Prior:
 
 
 def _heaviest_pair(prior: Prior) -> Prior:
-    """The gap with the most at stake on each side."""
-    stakes = prior.weights * prior.points[:, 0]
-    pair = [stakes.argmin(), stakes.argmax()]
+    """The gap with the largest expected loss on each side."""
+    weighted = prior.weights * prior.points[:, 0]
+    pair = [weighted.argmin(), weighted.argmax()]
     return Prior(prior.points[pair], prior.weights[pair] / prior.weights[pair].sum())
 
 
@@ -106,7 +107,7 @@ def _locate(gaps: Floats) -> Floats:
     return np.c_[np.log(np.abs(gaps) + 1e-300), np.sign(gaps)]
 
 
-def simple_bound(model: Model) -> float:
+def simple_bound(model: NormalModel) -> float:
     """The blind periods' bound, or that for one who has the whole test's evidence at the start
     and need only tell the ends of the range apart."""
     if not model.low < 0 < model.high:
@@ -116,7 +117,7 @@ def simple_bound(model: Model) -> float:
     return max(blind_bound(model), float(-model.low * model.high / width * confusion))
 
 
-def blind_bound(model: Model) -> float:
+def blind_bound(model: NormalModel) -> float:
     """The least worst case at the ends of the range, for one who learns the truth after the blind
     periods but must keep to the shares."""
     below, above = max(-model.low, 0), max(model.high, 0)
@@ -130,21 +131,21 @@ def blind_bound(model: Model) -> float:
     return float(max(floors[0] + below * blind * share, floors[1] + above * blind * (1 - share)))
 
 
-def _work(model: Model, spacing: float, reach: float) -> float:
+def _work(model: NormalModel, spacing: float, reach: float) -> float:
     """In one period, at one level of information, on a grid that ends at ±`reach`."""
     nodes = 2 * reach / spacing
     weights = 2 * _DEVIATIONS * model.step_deviation / spacing
     return len(np.union1d(0, model.rates)) ** model.blind * nodes * (weights + len(model.shares))
 
 
-def _with_affordable_delay(model: Model) -> Model:
+def _with_affordable_delay(model: NormalModel) -> NormalModel:
     spacing, reach = model.step_deviation / _NODES_TO_A_STEP, _WIDTH * model.score_deviation
     while model.delay and model.periods * _work(model, spacing, reach) > 3 * _MOST_WORK:
         model = replace(model, delay=model.delay - 1)
     return model
 
 
-def _bayes_risk(model: Model, prior: Prior) -> float:
+def _bayes_risk(model: NormalModel, prior: Prior) -> float:
     """Less the change from a coarser grid, which overestimates the grid's error."""
     information = np.outer(model.fractions, np.union1d(0, model.rates))  # kind 0 informs of nothing
     is_pair = len(prior.weights) == 2 and not model.baseline_error
@@ -184,7 +185,7 @@ def _on_lattice(information: Floats) -> tuple[Ints, float]:
 class _Recursion:
     """Backward induction on nodes of the score less `centre` times the information."""
 
-    def __init__(self, model: Model, prior: Prior, spacing: float, reach: float) -> None:
+    def __init__(self, model: NormalModel, prior: Prior, spacing: float, reach: float) -> None:
         self.model, self.spacing = model, spacing
         self.gaps, self.weights = prior.points[:, 0], prior.weights
         self.rates = np.union1d(0, model.rates)
@@ -225,10 +226,10 @@ class _Recursion:
     def _costs(self, points: Ints, information: Floats) -> Floats:
         """Of the new option and of the old, by level and node."""
         costs = np.zeros((2, len(information), len(self.scores)))
-        blur, x = self.model.baseline_error**2, self.scores
+        variance, x = self.model.baseline_error**2, self.scores
         for gap, weight in zip(self.gaps[points], self.weights[points], strict=True):
-            drift, spread = gap - self.centre, 1 + blur * information
-            exponent = (blur * x**2 + 2 * drift * x - drift**2 * information) / (2 * spread)
+            centred, spread = gap - self.centre, 1 + variance * information
+            exponent = (variance * x**2 + 2 * centred * x - centred**2 * information) / (2 * spread)
             ratio = np.exp(np.minimum(exponent, _LARGEST_EXPONENT)) / np.sqrt(spread)
             costs[1 if gap > 0 else 0] += weight * abs(gap) * ratio
         return costs
@@ -252,20 +253,20 @@ class _Recursion:
         return risk
 
 
-def _unavoidable(model: Model, prior: Prior, exact_periods: int) -> float:
-    """What the extreme shares cost, and what a wrong baseline costs once the drift is known."""
+def _unavoidable(model: NormalModel, prior: Prior, exact_periods: int) -> float:
+    """What the extreme shares cost, and a wrong baseline once the apparent gap is known."""
     gaps = prior.points[:, 0]
-    stakes = prior.weights * gaps
+    weighted = prior.weights * gaps
     least, most = model.shares[[0, -1]]
-    floor = -least * stakes[stakes < 0].sum() + (1 - most) * stakes[stakes > 0].sum()
+    floor = -least * weighted[weighted < 0].sum() + (1 - most) * weighted[weighted > 0].sum()
     if not model.baseline_error:
         return float(floor)
     reach = model.baseline_error * np.linspace(-6, 6, 601)
-    drifts = np.unique(np.add.outer(gaps, reach))
-    density = norm.pdf(drifts[:, None], gaps, model.baseline_error)
-    lesser = np.minimum(density @ np.maximum(stakes, 0), density @ np.maximum(-stakes, 0))
+    apparent = np.unique(np.add.outer(gaps, reach))
+    density = norm.pdf(apparent[:, None], gaps, model.baseline_error)
+    lesser = np.minimum(density @ np.maximum(weighted, 0), density @ np.maximum(-weighted, 0))
     # The lower of each two neighbouring values keeps the sum below the integral.
-    confusion = np.minimum(lesser[1:], lesser[:-1]) @ np.diff(drifts)
+    confusion = np.minimum(lesser[1:], lesser[:-1]) @ np.diff(apparent)
     return float(floor + (most - least) * model.fractions[exact_periods:].sum() * confusion)
 
 

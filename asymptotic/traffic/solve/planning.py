@@ -9,12 +9,12 @@ from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Interval, Progress, silent, stretch
 from asymptotic.traffic.rule.experiment import TENTHS, Experiment, checked_range
-from asymptotic.traffic.rule.performance import Guarantee, Performance
+from asymptotic.traffic.rule.performance import Guarantee, PlanPerformance
 from asymptotic.traffic.rule.plan import Plan
 from asymptotic.traffic.rule.table import Bands, ShareTable
 from asymptotic.traffic.solve.lower_bound import lower_bound, simple_bound
 from asymptotic.traffic.solve.normality import with_enough_counts
-from asymptotic.traffic.solve.search import Found, search
+from asymptotic.traffic.solve.search import MeanTable, search
 
 _CLOSE_ENOUGH = 1.001  # a fixed plan within this of the lower bound needs no search
 _IMPERCEPTIBLE = 1e-3  # a narrower range of gaps; the evidence could save 0.02% of the loss
@@ -72,7 +72,7 @@ def best_plan(experiment: Experiment, progress: Progress = silent) -> Plan:
     found = search(model, stretch(progress, 0, 0.6, "the table"))
     progress(0.6, "the guarantee")
     tables = [_table(experiment, one) for one in found]
-    scored = [(Performance(experiment, table).guarantee(), table) for table in tables]
+    scored = [(PlanPerformance(experiment, table).guarantee(), table) for table in tables]
     scored.append((Guarantee(fixed.guarantee, fixed.worst_effect), fixed.table))
     (guarantee, effect), table = min(scored, key=lambda pair: pair[0].bound)
     progress(0.8, "the lower bound")
@@ -118,7 +118,7 @@ def _best_fixed_plan(experiment: Experiment) -> Plan:
     return Plan(experiment, table, guarantee, unit * simple_bound(model), effect)
 
 
-def _table(experiment: Experiment, found: Found) -> ShareTable:
+def _table(experiment: Experiment, found: MeanTable) -> ShareTable:
     """In the user's units, with cuts that are multiples of a round number."""
     step = _round_below(0.7 * found.spacing * experiment.loss_unit)
     periods = [Bands((float(found.shares[place]),)) for place in found.opening]

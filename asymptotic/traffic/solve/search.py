@@ -14,7 +14,7 @@ import numpy as np
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Ints, Progress, stretch
 from asymptotic.minimax import loop
-from asymptotic.traffic.rule.model import Model
+from asymptotic.traffic.rule.model import NormalModel
 from asymptotic.traffic.rule.passes import Cells, Choices
 from asymptotic.traffic.solve.game import Candidate, TableGame
 from asymptotic.traffic.solve.lower_bound import blind_bound, early_pair, hardest_pair
@@ -40,7 +40,7 @@ _HOPELESS = 1.2  # times the mixture's regret
 _WIDE_HANDICAP = -1.0  # better with a known baseline if the range's low end is among the hardest
 
 
-class Found(NamedTuple):
+class MeanTable(NamedTuple):
     shares: Floats
     opening: Ints  # places in `shares`
     cuts: Floats  # [period after the opening, share after the first]: its least score, or ±∞
@@ -50,7 +50,7 @@ class Found(NamedTuple):
     prior: Prior  # close to least favourable
 
 
-def search(model: Model, progress: Progress) -> list[Found]:
+def search(model: NormalModel, progress: Progress) -> list[MeanTable]:
     """One table or a few, which are too close for the coarse grid to say which is best."""
     model = _affordable(model)
     cells = _cells(model)
@@ -63,7 +63,7 @@ def search(model: Model, progress: Progress) -> list[Found]:
     free = loop.explore(game, _first_prior(model), effort.tol, stretch(progress, 0, 0.5, ""))
     start = free.rules[int(free.weights.argmax())].choices.later
 
-    def with_opening(opening: Ints, handicap: float) -> Found:
+    def with_opening(opening: Ints, handicap: float) -> MeanTable:
         fixed = TableGame(model, cells, handicap, Choices(opening, start), effort.sweeps, True)
         solution = loop.explore(fixed, free.prior, effort.tol)
         return _mean_table(model, cells, handicap, solution, free.prior)
@@ -89,17 +89,17 @@ def search(model: Model, progress: Progress) -> list[Found]:
     return [found for found in tables if found.regret <= _CLOSE * least]
 
 
-def _regret(found: Found) -> float:
+def _regret(found: MeanTable) -> float:
     return found.regret
 
 
-def _work(model: Model, spacing: float) -> float:
+def _work(model: NormalModel, spacing: float) -> float:
     cells = 2 * _WIDTH * model.score_deviation / spacing
     weights = 2 * _DEVIATIONS * model.step_deviation / spacing
     return len(model.rates) ** model.blind * model.periods * cells * weights
 
 
-def _affordable(model: Model) -> Model:
+def _affordable(model: NormalModel) -> NormalModel:
     """The model with as many kinds of share as the work allows, and at least those that a
     good plan cannot do without."""
     needed = {0, len(model.rates) - 1, model.kinds[0], model.kinds[-1]}
@@ -118,7 +118,7 @@ def _affordable(model: Model) -> Model:
     return fewer
 
 
-def _cells(model: Model) -> Cells:
+def _cells(model: NormalModel) -> Cells:
     spacing = model.step_deviation / _CELLS_TO_A_STEP
     ample = spacing * math.sqrt(_work(model, spacing) / _AMPLE_WORK)
     affordable = ample * math.sqrt(_AMPLE_WORK / _RESOLVING_WORK)
@@ -130,14 +130,14 @@ def _cells(model: Model) -> Cells:
     return Cells(spacing, math.ceil(_WIDTH * model.score_deviation / spacing), _DEVIATIONS)
 
 
-def _first_prior(model: Model) -> Prior:
+def _first_prior(model: NormalModel) -> Prior:
     if not model.starts_small:
         return hardest_pair(model)
     points, weights = zip(hardest_pair(model), early_pair(model), strict=True)
     return Prior(np.vstack(points), np.concatenate(weights) / 2)
 
 
-def _first_guess(model: Model, cells: Cells) -> Choices:
+def _first_guess(model: NormalModel, cells: Cells) -> Choices:
     """A share that rises evenly with the score, across a band that narrows with time."""
     remaining = 1 - np.cumsum(model.fractions)[model.blind :, None]
     width = model.score_deviation * np.sqrt(np.maximum(remaining, 0.01))
@@ -146,7 +146,7 @@ def _first_guess(model: Model, cells: Cells) -> Choices:
     return Choices(np.full(model.blind, model.kinds.argmax()), later)
 
 
-def _openings(model: Model, solution: loop.Solution[Candidate]) -> list[Ints]:
+def _openings(model: NormalModel, solution: loop.Solution[Candidate]) -> list[Ints]:
     """The mixture's likeliest opening, and the two even ones whose time on the new option is
     nearest the mixture's, on either side. The more informative share of each comes first."""
     rates, fractions = model.rates[model.kinds], model.fractions[: model.blind]
@@ -167,28 +167,32 @@ def _openings(model: Model, solution: loop.Solution[Candidate]) -> list[Ints]:
     return list(openings[at_ends <= max(at_ends.min(), _HOPELESS * solution.upper)])
 
 
-def _cautious_opening(model: Model) -> Ints:
+def _cautious_opening(model: NormalModel) -> Ints:
     """Of those that keep to one informing share, the one whose blind periods cost least."""
     informing = np.flatnonzero(model.rates[model.kinds] > 0)
     openings = np.repeat(informing[:, None], model.blind, axis=1)
     return openings[_blind_cost(model, openings).argmin()]
 
 
-def _blind_cost(model: Model, openings: Ints) -> Floats:
+def _blind_cost(model: NormalModel, openings: Ints) -> Floats:
     """What each opening loses at the end of the range that is worse for it."""
     fractions = model.fractions[: model.blind]
     on_new = model.shares[openings] @ fractions
     return np.maximum(-model.low * on_new, model.high * (fractions.sum() - on_new))
 
 
-def _is_symmetric(model: Model) -> bool:
+def _is_symmetric(model: NormalModel) -> bool:
     mirrored = np.allclose(model.shares, 1 - model.shares[::-1])
     return mirrored and not model.known_baseline and math.isclose(model.low, -model.high)
 
 
 def _mean_table(
-    model: Model, cells: Cells, handicap: float, solution: loop.Solution[Candidate], prior: Prior
-) -> Found:
+    model: NormalModel,
+    cells: Cells,
+    handicap: float,
+    solution: loop.Solution[Candidate],
+    prior: Prior,
+) -> MeanTable:
     shares = np.arange(1, len(model.shares))
     below = [(rule.choices.later[:, :, None] < shares).sum(axis=1) for rule in solution.rules]
     cuts = np.tensordot(solution.weights, below, 1) - cells.half
@@ -198,4 +202,4 @@ def _mean_table(
     opening = solution.rules[0].choices.opening
     if _is_symmetric(model):
         prior = Prior(np.vstack([prior.points, -prior.points]), np.tile(prior.weights, 2) / 2)
-    return Found(model.shares, opening, cuts, cells.spacing, handicap, solution.upper, prior)
+    return MeanTable(model.shares, opening, cuts, cells.spacing, handicap, solution.upper, prior)

@@ -5,7 +5,7 @@ I = t₁u/(t₁ + u), where u = t₂ + H. The risk V(t₁, t₂, z) is 0 at t₁
 
     0 = min over options a of  ∂V/∂tₐ + ½·(∂I/∂tₐ)·V_zz + cost of a.
 
-The scheme is explicit and monotone, on the grid of `grid`. Trying the two options in either order
+The scheme is explicit and monotone, on the shared grid. Trying the two options in either order
 costs the same, so by induction the new one's advantage rises with z. Each row of nodes is therefore
 given one switch, and on each side of it only one option is computed. (On the grid the two orders
 differ by a truncation error, so the plain minimum can switch again where the options are all but
@@ -20,14 +20,14 @@ import numpy as np
 
 from asymptotic.core.compiled import borrowing_kernel, inlined
 from asymptotic.core.types import Floats
-from asymptotic.limit.numerics import grid, tiles
+from asymptotic.limit.numerics import grid
 from asymptotic.limit.numerics.costs import NEW, OLD, GapPrior
 
 STEPS = [2**power for power in range(7, 15)]
 ORDERS = [1.0, 1.5]  # of the error's leading terms, in 1/steps; the second comes from the start
 NOISE = 0.1  # over steps^1.5; left by the switch's place between nodes, as seen on finer grids
 _STEPS_TO_A_LEVEL = 4  # costs are tabulated on fewer levels of I, so that they stay in the cache
-_MOST_DRIFT = 0.9  # times 1/h; more would make a weight negative
+_MOST_TREND = 0.9  # times 1/h; more would make a weight negative
 _BLOCK = 8  # loops over nodes run on to a multiple of this, which spares them a slow scalar end
 
 
@@ -56,7 +56,7 @@ class Lattice(NamedTuple):
 
 
 def bayes_risk(
-    prior: GapPrior, history: float, scales: grid.Scales, steps: int, threads: int = tiles.THREADS
+    prior: GapPrior, history: float, scales: grid.Scales, steps: int, threads: int = grid.THREADS
 ) -> float:
     lattice = Lattice.of(history, scales, steps)
     return _solve(lattice, lattice.costs(prior), np.zeros((0, 0)), False, 0.0, threads)
@@ -68,10 +68,10 @@ class Rule:
     def __init__(self, prior: GapPrior, history: float, scales: grid.Scales, steps: int) -> None:
         lattice = Lattice.of(history, scales, steps)
         self._lattice, self._switches = lattice, np.zeros((steps, steps))
-        _solve(lattice, lattice.costs(prior), self._switches, False, 0.0, tiles.THREADS)
+        _solve(lattice, lattice.costs(prior), self._switches, False, 0.0, grid.THREADS)
 
     def regret(self, gap: float) -> float:
-        """By the same scheme, with the score drifting at that gap and no likelihood ratio."""
+        """By the same scheme, with that gap as the score's trend and no likelihood ratio."""
         costs = np.zeros((2, len(self._lattice.levels), len(self._lattice.xi)))
         costs[OLD if gap > 0 else NEW] = abs(gap)
         return _solve(self._lattice, costs, self._switches, True, float(gap), 1)
@@ -87,16 +87,16 @@ def _solve(
 
     def fill(i: int, j: int) -> None:
         if lattice.new_times[i] + lattice.old_times[j] < 1:
-            rows = np.zeros((2 * tiles.SIDE + 2, nodes + _BLOCK))
-            line = np.empty((_QUANTITIES, tiles.SIDE + 1))
+            rows = np.zeros((2 * grid.TILE + 2, nodes + _BLOCK))
+            line = np.empty((_QUANTITIES, grid.TILE + 1))
             _tile(lattice, costs, switches, follow, gap, more_new, more_old, i, j, rows, line)
 
-    tiles.sweep(steps, fill, threads)
+    grid.sweep(steps, fill, threads)
     return float(more_new[0, nodes // 2])
 
 
 # What is worked out at once for a whole line of a tile. The last three have a row for each option.
-_NOW, _AFTER_NEW, _LEVEL, _ALONG, _DT, _VARIANCE, _DRIFT, _QUANTITIES = 0, 1, 2, 3, 4, 6, 8, 10
+_NOW, _AFTER_NEW, _LEVEL, _ALONG, _DT, _VARIANCE, _TREND, _QUANTITIES = 0, 1, 2, 3, 4, 6, 8, 10
 
 
 class _Step(NamedTuple):
@@ -105,8 +105,8 @@ class _Step(NamedTuple):
     option: int
     later: int  # the row of values that it leads to
     diffusion: float
-    drift: float
-    pull: float
+    trend: float  # of the score, at the true gap
+    pull: float  # towards 0, which comes from the scaling of the score
     level: int
     lower_weight: float
     upper_weight: float
@@ -188,12 +188,12 @@ def _prepare(line: Floats, lattice: Lattice, i: int, first_j: int, gap: float) -
         after = line[_AFTER_NEW] if option == NEW else now[1:]
         for j in range(side):
             line[_VARIANCE + option, j] = (after[j] - now[j]) / (after[j] + offset)
-            line[_DRIFT + option, j] = 0.0
+            line[_TREND + option, j] = 0.0
         if gap:
             # The cap binds only at so much information that the gap was plain long before.
-            cap = _MOST_DRIFT / (xi[1] - xi[0])
+            cap = _MOST_TREND / (xi[1] - xi[0])
             for j in range(side):
-                line[_DRIFT + option, j] = max(min(gap * math.sqrt(after[j] + offset), cap), -cap)
+                line[_TREND + option, j] = max(min(gap * math.sqrt(after[j] + offset), cap), -cap)
 
     top = len(levels) - 2
     level = min(int(math.log1p(now[0] / offset) / math.log1p(levels[1] / offset)), top)
@@ -215,9 +215,9 @@ def _information(new: float, old: float) -> float:
 @inlined
 def _step(line: Floats, j: int, option: int, later: int, per_spacing: float) -> _Step:
     slope = line[_VARIANCE + option, j] * (per_spacing / 2)
-    diffusion, drift = slope * per_spacing, slope * line[_DRIFT + option, j]
+    diffusion, trend = slope * per_spacing, slope * line[_TREND + option, j]
     dt, level, along = line[_DT + option, j], int(line[_LEVEL, j]), line[_ALONG, j]
-    return _Step(option, later, diffusion, drift, slope / 2, level, dt * (1 - along), dt * along)
+    return _Step(option, later, diffusion, trend, slope / 2, level, dt * (1 - along), dt * along)
 
 
 @inlined
@@ -229,7 +229,7 @@ def _value(rows: Floats, costs: Floats, xi: Floats, step: _Step, k: int) -> floa
     return (
         here
         + step.diffusion * (below - 2 * here + above)
-        + (step.drift - step.pull * xi[node]) * (above - below)
+        + (step.trend - step.pull * xi[node]) * (above - below)
         + step.lower_weight * costs[step.option, level, node]
         + step.upper_weight * costs[step.option, level + one, node]
     )

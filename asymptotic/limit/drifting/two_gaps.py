@@ -70,17 +70,6 @@ class OptimalShare:
     error: float
     _interpolate: RegularGridInterpolator = field(repr=False)
 
-    @classmethod
-    def against(cls, gap: float) -> "OptimalShare":
-        root_remaining = np.linspace(0, 1, _SHARE_TIMES + 1)
-        table = shares_by_time(gap, _SHARE_NODES, 1 - root_remaining**2)
-        z = np.linspace(0, _WIDTH, _SHARE_NODES + 1) / (2 * gap)
-        # Between two rows or two nodes, the edge of the band of exploring moves by this at most.
-        edges = z[(table < 1).sum(axis=1)]
-        error = float(np.abs(np.diff(edges)).max() + z[1])
-        grid = root_remaining, z
-        return cls(gap, error, RegularGridInterpolator(grid, table, "linear", False, 1.0))
-
     def __call__(self, t: ArrayLike, z: ArrayLike) -> Floats:
         t, z = checks.broadcast("`t` and `z`", checks.probabilities("t", t), checks.array("z", z))
         larger = self._interpolate((np.sqrt(1 - t), np.abs(z)))
@@ -89,7 +78,14 @@ class OptimalShare:
 
 def optimal_share() -> OptimalShare:
     """The minimax rule when the baseline may drift."""
-    return OptimalShare.against(least_favourable(_SHARE_NODES)[1])
+    gap, root_remaining = least_favourable(_SHARE_NODES)[1], np.linspace(0, 1, _SHARE_TIMES + 1)
+    table = shares_by_time(gap, _SHARE_NODES, 1 - root_remaining**2)
+    z = np.linspace(0, _WIDTH, _SHARE_NODES + 1) / (2 * gap)
+    # Between two rows or two nodes, the edge of the band of exploring moves by this at most.
+    edges = z[(table < 1).sum(axis=1)]
+    error = float(np.abs(np.diff(edges)).max() + z[1])
+    interpolate = RegularGridInterpolator((root_remaining, z), table, "linear", False, 1.0)
+    return OptimalShare(gap, error, interpolate)
 
 
 def regrets(gap: float, true_gaps: Floats, nodes: int) -> Floats:
@@ -111,16 +107,16 @@ def _checked_march(w: Floats, shares: Floats, centre: Floats, y: Floats, step: f
 @kernel
 def _march(w: Floats, shares: Floats, centre: Floats, y: Floats, step: float) -> None:
     """Advance W by as many steps as `centre` has places, and note W(S, 0) in each."""
-    greedy, stake, worth = np.exp(-y / 2), 2 * np.sinh(y / 2), np.zeros(len(y))
+    greedy, margin, worth = np.exp(-y / 2), 2 * np.sinh(y / 2), np.zeros(len(y))
     for i in range(len(centre)):
-        _advance(w, worth, greedy, stake, y[1], step)
+        _advance(w, worth, greedy, margin, y[1], step)
         centre[i] = w[0]
-    _best_shares(shares, worth, stake)
+    _best_shares(shares, worth, margin)
 
 
 @kernel
 def _advance(
-    w: Floats, worth: Floats, greedy: Floats, stake: Floats, spacing: float, step: float
+    w: Floats, worth: Floats, greedy: Floats, margin: Floats, spacing: float, step: float
 ) -> None:
     """One step. It leaves −P, the worth of information, in `worth`."""
     middle, scale = 2 * math.cosh(spacing / 2), 0.5 / spacing**2
@@ -128,15 +124,15 @@ def _advance(
     for k in range(1, len(w) - 1):
         worth[k] = scale * (middle * w[k] - w[k - 1] - w[k + 1])
     for k in range(len(w)):
-        excess = worth[k] - stake[k]
+        excess = worth[k] - margin[k]
         saving = excess**2 / (4 * worth[k]) if excess > 0 else 0.0
         w[k] += step * (greedy[k] - saving)
 
 
 @kernel
-def _best_shares(shares: Floats, worth: Floats, stake: Floats) -> None:
+def _best_shares(shares: Floats, worth: Floats, margin: Floats) -> None:
     for k in range(1, len(shares)):
-        shares[k] = (1 + stake[k] / worth[k]) / 2 if worth[k] > stake[k] else 1.0
+        shares[k] = (1 + margin[k] / worth[k]) / 2 if worth[k] > margin[k] else 1.0
     shares[0] = 0.5
 
 
@@ -145,29 +141,29 @@ def _follow(
     w: Floats,
     shares: Floats,
     wrong_time: Floats,
-    drifts: Floats,
+    gaps: Floats,
     y: Floats,
     step: float,
     steps: int,
 ) -> None:
-    """March W, and beside it the S spent on the old option while y has each of the drifts:
+    """March W, and beside it the S spent on the old option at each true gap, in units of σ:
 
-    T_S = s(1 − s)·(½·T_yy + drift·T_y) + 1 − s.
+    T_S = s(1 − s)·(½·T_yy + gap·T_y) + 1 − s.
     """
-    greedy, stake, worth = np.exp(-y / 2), 2 * np.sinh(y / 2), np.zeros(len(y))
+    greedy, margin, worth = np.exp(-y / 2), 2 * np.sinh(y / 2), np.zeros(len(y))
     middle, spacing = len(y) - 1, y[1]
-    below = np.zeros(len(drifts))
+    below = np.zeros(len(gaps))
     for _ in range(steps):
-        _advance(w, worth, greedy, stake, spacing, step)
-        _best_shares(shares, worth, stake)
-        for g in range(len(drifts)):
+        _advance(w, worth, greedy, margin, spacing, step)
+        _best_shares(shares, worth, margin)
+        for g in range(len(gaps)):
             below[g] = wrong_time[0, g]
             wrong_time[0, g] += step
         for k in range(1, 2 * middle):
             share = shares[k - middle] if k >= middle else 1 - shares[middle - k]
             rate = step * share * (1 - share) / (2 * spacing)
-            for g in range(len(drifts)):
+            for g in range(len(gaps)):
                 here, above = wrong_time[k, g], wrong_time[k + 1, g]
-                moves = (below[g] - 2 * here + above) / spacing + drifts[g] * (above - below[g])
+                moves = (below[g] - 2 * here + above) / spacing + gaps[g] * (above - below[g])
                 wrong_time[k, g] = here + rate * moves + step * (1 - share)
                 below[g] = here

@@ -1,4 +1,12 @@
-"""What the two solvers of the parameter-free problem have in common.
+"""The equation of Kolnogorov's slides, and the variables in which it is solved.
+
+The new option's rate is p + β√(pq/N) with the chance λ, and otherwise p − α√(pq/N). When the share
+t of the horizon remains, the Bayes risk over √(pqN) tends to r(t, λ). With σ = α + β,
+
+    r_t = α·(1 − λ) + ½·σ²·λ²·(1 − λ)²·r_λλ        where the rule goes on,
+    r   = t·β·λ                                    where it stops,
+
+and r(0, λ) = r(t, 1) = 0. On the free boundary between the two, r = tβλ and r_λ = tβ.
 
 With s = σ²t, x = √s and y = log(λβ / ((1 − λ)α)), the risk is r = (1 − λ)·α·t·(1 − v), where
 v(x, ξ) is the share of the remaining trials that stopping saves when the unknown arm is bad, net
@@ -7,11 +15,9 @@ distance above it. Neither v nor h depends on α or β. See docs/mathematics.md.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Protocol
 
 import numpy as np
-from numpy.polynomial import chebyshev
 from scipy.special import exprel
 
 from asymptotic.core.types import Floats
@@ -33,7 +39,7 @@ class Reduced(Protocol):
 
 
 def depth(x: float) -> float:
-    """The ξ beyond which v is below rounding: a drift of x/2 and eight standard deviations."""
+    """The ξ beyond which v is below rounding: a mean move of x/2 and eight standard deviations."""
     return 8 + x / 2
 
 
@@ -41,15 +47,6 @@ def front_guess(x: Floats) -> Floats:
     """A start for Newton's method, good to 25%: exp(x·h) ≈ 1 + x²/2 + (x/2)·exp(−x/2)."""
     rise = (x + np.exp(-x / 2)) / 2
     return rise / exprel(np.log1p(x * rise))
-
-
-@cache
-def lobatto(degree: int) -> tuple[Floats, Floats, Floats]:
-    """Chebyshev points of [−1, 1]; the maps from values there to coefficients and to slopes."""
-    points = chebyshev.chebpts2(degree + 1)
-    to_coefficients = np.linalg.inv(chebyshev.chebvander(points, degree))
-    to_slopes = chebyshev.chebvander(points, degree - 1) @ chebyshev.chebder(to_coefficients)
-    return points, to_coefficients, to_slopes
 
 
 def saving_at(reduced: Reduced, x: Floats, y: Floats) -> tuple[Floats, Floats, np.ndarray]:

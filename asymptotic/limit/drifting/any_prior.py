@@ -6,7 +6,7 @@ Only simultaneous trials compare, so a share s on the new option informs at the 
 
 The scheme is upwind in t and in I, and so monotone for any pair of steps. The minimum is a parabola
 in s, which leaves one quadratic equation at each node. On two gaps the risk does not need I, and
-`drifting_rule` solves that case far more accurately.
+`two_gaps` solves that case far more accurately.
 """
 
 import math
@@ -15,7 +15,7 @@ import numpy as np
 
 from asymptotic.core.compiled import kernel
 from asymptotic.core.types import Floats
-from asymptotic.limit.numerics import grid, tiles
+from asymptotic.limit.numerics import grid
 from asymptotic.limit.numerics.costs import NEW, OLD, GapPrior
 
 STEPS = [2**power for power in range(7, 14)]
@@ -33,9 +33,9 @@ def bayes_risk(prior: GapPrior, scales: grid.Scales, steps: int) -> float:
 
     def fill(i: int, j: int) -> None:
         axes = times, levels, scales.offset, xi
-        _tile(*axes, costs, more_time, more_information, i, j, tiles.SIDE)
+        _tile(*axes, costs, more_time, more_information, i, j, grid.TILE)
 
-    tiles.sweep(steps, fill)
+    grid.sweep(steps, fill)
     return float(more_time[0, len(xi) // 2])
 
 
@@ -77,8 +77,8 @@ def _tile(
 @kernel
 def _best(later: float, informed: float, new: float, old: float, pace: float) -> float:
     """Solve V = later + min over s of  s(1 − s)·pace·(informed − V) + s·new + (1 − s)·old."""
-    greedy, stake = later + min(new, old), abs(new - old)
+    greedy, margin = later + min(new, old), abs(new - old)
     worth = pace * (greedy - informed)  # of information, if the share were 0 or 1
-    root = math.sqrt(max(worth**2 + pace * stake * (worth - stake), 0.0))
-    exploring = informed + (pace * stake + 2 * (worth + root)) * (1 / (pace * (pace + 4)))
-    return exploring if worth > stake else greedy
+    root = math.sqrt(max(worth**2 + pace * margin * (worth - margin), 0.0))
+    exploring = informed + (pace * margin + 2 * (worth + root)) * (1 / (pace * (pace + 4)))
+    return exploring if worth > margin else greedy

@@ -1,7 +1,7 @@
-"""Anything that depends smoothly on the drift, at any gap, from its values at a few drifts.
+"""Anything that depends smoothly on the gap, from its values at a few apparent gaps.
 
-With an estimated baseline the drift is the gap plus a normal error, and the value at a gap is an
-average over that error.
+The apparent gap is the one that the outcomes show. It is the true gap, plus a normal error if the
+baseline was estimated. The value at a true gap is then an average over that error.
 """
 
 import math
@@ -11,24 +11,24 @@ import numpy as np
 from scipy.interpolate import CubicSpline, make_interp_spline
 
 from asymptotic.core.types import Floats
-from asymptotic.traffic.rule.model import Model
+from asymptotic.traffic.rule.model import NormalModel
 
 _ERRORS = np.linspace(-6, 6, 121)  # of the baseline, in its deviations
 
 
-class Drifts:
-    """Drifts that cover the model's range. They are even in asinh, so close together near 0, where
+class ApparentGaps:
+    """Gaps that cover the model's range. They are even in asinh, so close together near 0, where
     a plan changes its mind, and they end where it is `certain` to be right."""
 
-    def __init__(self, model: Model, spacing: float, certain: float) -> None:
+    def __init__(self, model: NormalModel, spacing: float, certain: float) -> None:
         self._error, self._unit = model.baseline_error, 1.5 / model.score_deviation
         margin = _ERRORS[-1] * self._error
         low, high = np.clip([model.low - margin, model.high + margin], -certain, certain)
         self._places = self.places_between(low, high, spacing)
         self.values = self.at(self._places)
 
-    def place(self, drifts: Floats) -> Floats:
-        return np.arcsinh(drifts / self._unit)
+    def place(self, apparent: Floats) -> Floats:
+        return np.arcsinh(apparent / self._unit)
 
     def at(self, places: Floats) -> Floats:
         return self._unit * np.sinh(places)
@@ -40,7 +40,7 @@ class Drifts:
         return np.r_[np.linspace(left, 0, counts[0]), np.linspace(0, right, counts[1])[1:]]
 
     def smooth_weights(self, gaps: Floats, every: int = 1) -> Floats:
-        """A row for each gap: the weights of a cubic spline through one in `every` drifts."""
+        """A row for each gap: the weights of a cubic spline through one in `every` `values`."""
         return self._weights(gaps, CubicSpline(self._places[::every], self._identity[::every]))
 
     def positive_weights(self, gaps: Floats) -> Floats:
@@ -52,8 +52,8 @@ class Drifts:
         return np.eye(len(self.values))
 
     def _weights(self, gaps: Floats, basis: Callable[[Floats], Floats]) -> Floats:
-        def at(drifts: Floats) -> Floats:
-            return basis(np.clip(self.place(drifts), self._places[0], self._places[-1]))
+        def at(apparent: Floats) -> Floats:
+            return basis(np.clip(self.place(apparent), self._places[0], self._places[-1]))
 
         if self._error == 0:
             return at(gaps)

@@ -1,1 +1,0 @@
-"""The limit when the old option's rate is steady but unknown."""

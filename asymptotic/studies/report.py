@@ -1,0 +1,21 @@
+"""What the main job finds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from asymptotic.limit.constant import MinimaxConstant
+from asymptotic.limit.regret import LimitRegret
+from asymptotic.studies.convergence import Validation
+from asymptotic.studies.history import HistoryCurve
+
+
+@dataclass(frozen=True)
+class Report:
+    worst: MinimaxConstant  # by finite differences
+    check: MinimaxConstant  # by the integral equation
+    regret: LimitRegret
+    validation: Validation
+    files: tuple[Path, ...]
+    steady: MinimaxConstant
+    drifting: MinimaxConstant
+    by_history: HistoryCurve
