@@ -6,8 +6,10 @@ The equation of Kolnogorov's slides stands at the head of `known/equation.py`.
     steady.py            that rate is constant but unknown
     drifting/            that rate may move
     constant.py          the minimax constant of each of the three, and the prior that attains it
+    least_favourable.py  the search for that prior where the rate is not known
     regret.py            the regret of that prior's rule at every gap
     prior_risk.py        the Bayes risk of any other prior
+    numerics/            the grids, costs and extrapolations that they share
 
 Nothing here imports an exact recursion, so their agreement is evidence.
 """
