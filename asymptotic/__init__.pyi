@@ -1,5 +1,5 @@
 from . import plots as plots
-from .answers.saving import save_report as save_report
+from .answers.results import save_report as save_report
 from .core.errors import ConvergenceError as ConvergenceError
 from .core.errors import InputError as InputError
 from .core.player import Player as Player

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.image import imread
 
 from asymptotic import plots
-from asymptotic.answers.studies import convergence_files
+from asymptotic.answers import convergence_files
 from asymptotic.core import checks
 from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.io import output

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import asymptotic
 from asymptotic import plots
-from asymptotic.answers.limit.constant import value
+from asymptotic.answers.limit import value
 from asymptotic.core.text import digits, table
 
 DOCS = Path(__file__).parents[1] / "docs"

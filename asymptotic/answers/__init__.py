@@ -1,5 +1,4 @@
 """A result in; sentences, tables, JSON values and plots out. Nothing here knows a front end.
 
-Each question has a module, whose `answer` turns the library's result into an `Answer`. Where a
-question takes several calls or a choice between them, the module's `ask` makes those too.
+`answer.py` says what an `Answer` is made of, and `results.py` finds the one for any result.
 """

@@ -37,6 +37,13 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Summary:
+    """Sentences that each keep a line to themselves."""
+
+    lines: tuple[Text, ...]
+
+
+@dataclass(frozen=True)
 class Paragraph:
     sentences: tuple[Text, ...]
 
@@ -64,7 +71,7 @@ class Table:
     note: Text = ""
 
 
-Block = Heading | Paragraph | Bullets | Display | Table
+Block = Heading | Summary | Paragraph | Bullets | Display | Table
 
 Panel = Callable[[Any], object]
 """Draws on a matplotlib Axes. Nothing is loaded or computed for it until it is called."""
@@ -75,7 +82,7 @@ class Protocol:
     """An answer in full, for a reader who did not ask the question. Any part may be empty."""
 
     question: tuple[Block, ...]
-    decision: tuple[Block, ...] = ()  # on the data so far
+    decision: tuple[Block, ...] = ()  # what the data so far say, beyond the summary
     rule: tuple[Block, ...]
     guarantee: tuple[Block, ...]
     assumptions: tuple[Block, ...]
@@ -105,27 +112,28 @@ class Deferred(Mapping[str, Any]):
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
+    """A screen shows the summary, the warnings and the blocks. The details come on request."""
+
     title: str
-    lead: Text  # the first thing to read
+    summary: tuple[Text, ...]  # at most three lines: what to do, its cost, and how that compares
     warnings: Sequence[Finding] = ()  # what the reader must know about the data
     blocks: tuple[Block, ...] = ()
+    details: Callable[[], Sequence[Block]] | None = None  # it costs nothing until it is called
     method: str
     values: Mapping[str, Any]  # as a dictionary, ready for `json.dumps`
     panels: tuple[Panel, ...] = ()
-    protocol: Callable[[], Protocol] | None = None  # like a panel, it costs nothing until called
+    protocol: Callable[[], Protocol] | None = None  # the blocks and details, set out for a report
 
     @property
-    def opening(self) -> tuple[Text, ...]:
-        return self.lead, *warned(self.warnings)
+    def opening(self) -> tuple[Block, ...]:
+        return Summary(self.summary), *warned(self.warnings)
 
-    @property
-    def with_lead(self) -> tuple[Block, ...]:
-        """The blocks, after the lead as a paragraph of its own."""
-        return Paragraph(self.opening), *self.blocks
+    def body(self, verbose: bool = True) -> tuple[Block, ...]:
+        return *self.blocks, *(self.details() if verbose and self.details else ())
 
 
-def warned(warnings: Sequence[Finding]) -> list[Text]:
-    return [("Warning: ", Verbatim(warning.message)) for warning in warnings]
+def warned(warnings: Sequence[Finding]) -> list[Paragraph]:
+    return [Paragraph((("Warning: ", Verbatim(warning.message)),)) for warning in warnings]
 
 
 def spell(text: Text, names: Mapping[str, str], escape: Callable[[str], str] = str) -> str:
@@ -150,3 +158,8 @@ def backquoted(text: Text) -> list[str]:
     """The words that `spell` looks up."""
     parts = (text,) if isinstance(text, str) else text
     return [word for part in parts if isinstance(part, str) for word in _BACKQUOTED.findall(part)]
+
+
+def attributes(result: object, names: str) -> dict[str, Any]:
+    """The values of those attributes, whose names are separated by spaces."""
+    return {name: getattr(result, name) for name in names.split()}

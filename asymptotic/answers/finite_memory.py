@@ -1,40 +1,31 @@
-"""How good is a rule that remembers little, and which is the best with that memory?"""
+"""How good is a rule that remembers little, and what does a short memory cost?"""
 
 from __future__ import annotations
 
 import asymptotic
 from asymptotic.answers import wording
-from asymptotic.answers.answer import (
-    Answer,
-    Paragraph,
-    Table,
-)
-from asymptotic.core.text import digits
+from asymptotic.answers.answer import Answer, Paragraph, Table, attributes
+from asymptotic.core.text import at_most, digits, rounded_down, rounded_up
 
 
 def answer(result: asymptotic.MemoryEvaluation, searched_from: str | None = None) -> Answer:
     """`searched_from` names the rule whose memory was searched, if this is the best found."""
-    lead, *sentences = _verdict(result, searched=searched_from is not None)
-    rule, tables = result.rule.to_dict(), []
+    lines = _verdict(result, searched=searched_from is not None)
+    rule, sentences, tables = result.rule.to_dict(), lines[3:], []
     if searched_from and rule == asymptotic.named_rule(searched_from).to_dict():
         sentences.append(f"It is the {searched_from} rule itself.")
     elif searched_from:
         tables.append(_chances_of_staying(result.rule))
     return Answer(
         title="A rule with a finite memory",
-        lead=lead,
+        summary=tuple(lines[:3]),
         blocks=(Paragraph(tuple(sentences)), *tables),
         method="linear solve and Bernstein enclosure",
         values={
             "rule": rule,
-            "discount": result.discount,
-            "payoffs": result.payoffs,
-            "worst_regret": result.worst_regret,
-            "worst_rates": result.worst_rates,
+            **attributes(result, "discount payoffs worst_regret worst_rates error guarantee"),
             "payoff": None if result.payoff is None else float(result.payoff),
             "regret": None if result.regret is None else float(result.regret),
-            "error": result.error,
-            "guarantee": result.guarantee,
             "meets_lower_bound": bool(result.meets_lower_bound),
         },
     )
@@ -44,8 +35,10 @@ def _verdict(result: asymptotic.MemoryEvaluation, searched: bool) -> list[str]:
     lines = []
     if result.guarantee and result.worst_rates:
         unit = wording.payoff(result.payoffs, True)
-        lines.append(wording.promise("any true rates", result.guarantee, unit, 8))
-        lines.append("The worst rates are {:.4f} and {:.4f}.".format(*result.worst_rates))
+        lines.append(wording.promise(f"{at_most(result.guarantee, 8)} {unit}", "any true rates"))
+        lines.append(
+            "The cost is highest at rates of {:.2%} and {:.2%}.".format(*result.worst_rates)
+        )
     else:
         lines.append(
             f"This is for {result.rule.arms} arms; the worst case is bounded only for two."
@@ -66,7 +59,46 @@ def _chances_of_staying(rule: asymptotic.MemoryRule) -> Table:
     on_first_arm = rule.plays == 0
     after_failure, after_success = rule.moves[:, on_first_arm] @ on_first_arm
     rows = tuple(
-        (name.removeprefix("0 "), f"{lost:.4f}", f"{won:.4f}")
+        (name.removeprefix("0 "), f"{lost:.2%}", f"{won:.2%}")
         for name, lost, won in zip(rule.names, after_failure, after_success, strict=False)
     )
     return Table(("state", "stays after a failure", "after a success"), rows)
+
+
+def of_price(price: asymptotic.MemoryPrice) -> Answer:
+    found = price.thresholds
+    return Answer(
+        title="The price of a short memory",
+        summary=("A short memory costs nothing up to a certain discount δ, given below.",),
+        blocks=(_thresholds(found), _worst_cases(price)),
+        method="exact games and search",
+        values={
+            "thresholds": attributes(found, "rules prior error"),
+            "rows": [
+                attributes(row, "discount lower upper named best_found") for row in price.rows
+            ],
+        },
+        panels=(lambda ax: asymptotic.plots.memory_price(price, ax),),
+    )
+
+
+def _thresholds(found: asymptotic.Thresholds) -> Table:
+    claims = {f"the {name} rule is minimax": limit for name, limit in found.rules.items()}
+    claims["the prior on (0, 1) and (1, 0) is least favourable"] = found.prior
+    rows = tuple((claim, digits(limit, 10 * found.error)) for claim, limit in claims.items())
+    return Table(("", "up to δ"), rows)
+
+
+def _worst_cases(price: asymptotic.MemoryPrice) -> Table:
+    names = list(price.thresholds.rules)
+    headers = ["δ", "lower", "upper"]
+    for name in names:
+        headers += [name.replace("-", "\n"), "best\nfound"]
+    rows = []
+    for row in price.rows:
+        cells = [f"{row.discount:g}", rounded_down(row.lower), rounded_up(row.upper)]
+        for name in names:
+            cells += [rounded_up(row.named[name], 4), rounded_up(row.best_found[name], 4)]
+        rows.append(tuple(cells))
+    caption = "Bounds on the minimax regret per round, and the rules' worst cases:"
+    return Table(tuple(headers), tuple(rows), caption)

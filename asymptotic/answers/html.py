@@ -15,6 +15,7 @@ from asymptotic.answers.answer import (
     Display,
     Heading,
     Paragraph,
+    Summary,
     Table,
     Text,
     backquoted,
@@ -114,10 +115,10 @@ def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
 def _sections(answer: Answer, names: Mapping[str, str]) -> dict[str, str]:
     plots = "\n".join(figures(answer))
     if answer.protocol is None:
-        return {"The answer": blocks(answer.with_lead, names), "Plots": plots}
+        return {"The answer": blocks((*answer.opening, *answer.body()), names), "Plots": plots}
     protocol = answer.protocol()
     return {
-        "The decision": blocks(protocol.decision, names),
+        "The answer": blocks((*answer.opening, *protocol.decision), names),
         "The question": blocks(protocol.question, names),
         "The rule": blocks(protocol.rule, names),
         "The guarantee": blocks(protocol.guarantee, names),
@@ -129,6 +130,8 @@ def _sections(answer: Answer, names: Mapping[str, str]) -> dict[str, str]:
 
 
 def _block(block: Block, names: Mapping[str, str]) -> str:
+    if isinstance(block, Summary):
+        return "\n".join(f"<p>{_text(line, names)}</p>" for line in block.lines)
     if isinstance(block, Heading):
         return f"<h3>{_text(block.text, names)}</h3>"
     if isinstance(block, Paragraph):

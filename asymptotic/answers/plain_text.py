@@ -11,6 +11,7 @@ from asymptotic.answers.answer import (
     Display,
     Heading,
     Paragraph,
+    Summary,
     Text,
     spell,
 )
@@ -20,12 +21,12 @@ _WIDTH = 80
 _INDENT = "  "
 
 
-def render(answer: Answer, names: Mapping[str, str]) -> str:
-    """With a front end's `names` for the arguments. The lead opens the first paragraph."""
-    opening, blocks = Paragraph(answer.opening), answer.blocks
-    if blocks and isinstance(blocks[0], Paragraph):
-        opening, blocks = Paragraph((*answer.opening, *blocks[0].sentences)), blocks[1:]
-    return render_blocks((opening, *blocks), names)
+def render(answer: Answer, names: Mapping[str, str], verbose: bool = False) -> str:
+    """With a front end's `names` for the arguments."""
+    blocks = [*answer.opening, *answer.body(verbose)]
+    if answer.details and not verbose:
+        blocks.append(Paragraph(("Add `verbose` for the details.",)))
+    return render_blocks([block for block in blocks if block != Paragraph(())], names)
 
 
 def render_blocks(
@@ -44,6 +45,8 @@ def _block(block: Block, names: Mapping[str, str], table_style: str) -> str:
         words = spell(text, names)
         return textwrap.fill(words, _WIDTH, break_on_hyphens=False, break_long_words=False)
 
+    if isinstance(block, Summary):
+        return "\n".join(spell(line, names) for line in block.lines)
     if isinstance(block, Heading):
         return wrapped(block.text)
     if isinstance(block, Paragraph):

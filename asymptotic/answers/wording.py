@@ -3,44 +3,91 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import asymptotic
-from asymptotic.core.text import counted as counted
-from asymptotic.core.text import listed as listed
-from asymptotic.core.text import rounded_down, rounded_up
+from asymptotic.core.errors import InputError
+from asymptotic.core.text import at_least, at_most, counted, percent
+
+COST = "The cost is what you lose compared with knowing the better option from the start."
+_LONGEST_UNIT = 20
+
+
+@dataclass(frozen=True)
+class Units:
+    """The user's words for the metric, such as "$" or "orders", and for a period, such as "day"."""
+
+    metric: str = ""
+    period: str = "period"
+
+    def __post_init__(self) -> None:
+        if len(self.metric) > _LONGEST_UNIT or "`" in self.metric or not self.metric.isprintable():
+            raise InputError("`unit` must be a currency sign or a short word, such as $ or orders")
+
+    def amount(self, number: str, otherwise: str = "") -> str:
+        """A currency sign goes before the number, and a word after it."""
+        if self.metric and unicodedata.category(self.metric[-1]) == "Sc":
+            size = number.lstrip("+-")
+            return number.removesuffix(size) + self.metric + size
+        return f"{number} {self.metric or otherwise}".rstrip()
+
+
+PLAIN = Units()
+
+
+def period_name(length: int, unit: str) -> str:
+    return {(1, unit): unit, (7, "day"): "week"}.get((length, unit), "period")
+
+
+def places(value: float, significant: int) -> int:
+    """The decimal places that show so many digits of the value."""
+    return max(significant - 1 - math.floor(math.log10(value)), 0)
+
+
+def simulated(mean: float, error: float) -> str:
+    """To the first digit of its standard error, but to no more than five digits."""
+    shown = places(max(error, 1e-4 * mean) or 1, 1)
+    return f"{mean:,.{shown}f} ± {error:,.{shown}f}"
+
+
+def interval(figures: Sequence[float], layout: str) -> list[str]:
+    """An estimate and its interval, to two digits of the radius. The ends are rounded outwards."""
+    centre, low, high = figures
+    shown = places((high - low) / 2, 2)
+    ends = math.floor(low * 10**shown) / 10**shown, math.ceil(high * 10**shown) / 10**shown
+    return [f"{x:{layout}.{shown}f}" for x in (centre, *ends)]
 
 
 def rate(value: float, p: float) -> str:
-    """A rate, with three digits of its distance from p."""
+    """A rate as a percentage, with three digits of its distance from p."""
     gap = min(abs(value - p), value or 1)
-    places = 3 - math.ceil(math.log10(gap)) if gap else 12
-    return f"{value:.{places}f}".rstrip("0").rstrip(".")
-
-
-def loss(lower_is_better: bool) -> str:
-    return "expected extra events" if lower_is_better else "expected successes"
+    return percent(round(value, 3 - math.ceil(math.log10(gap)) if gap else 12), 12)
 
 
 def plausible(within: tuple[float, float]) -> str:
-    return "any true rate" + ("" if within == (0, 1) else " from {:g} to {:g}".format(*within))
+    ends = "" if within == (0, 1) else " from {} to {}".format(*map(percent, within))
+    return f"any true rate{ends}"
+
+
+def loss(lower_is_better: bool) -> str:
+    return "extra events" if lower_is_better else "successes"
+
+
+def promise(amount: str, cases: str) -> str:
+    return f"Expected cost of testing: at most {amount}, for {cases}."
+
+
+def guarantee(problem: asymptotic.Problem, regret: float, units: Units = PLAIN) -> str:
+    amount = units.amount(at_most(regret), loss(problem.lower_is_better))
+    return promise(f"{amount} in {counted(problem.horizon, 'trial')}", plausible(problem.within))
 
 
 def payoff(payoffs: tuple[float, float], discounted: bool) -> str:
     if discounted:
         return "in discounted payoff per round"
-    return loss(False) if payoffs == (0, 1) else "in expected payoff"
-
-
-def promise(rates: str, regret: float, unit: str, significant: int = 5) -> str:
-    return (
-        f"Guarantee: at {rates}, this costs at most {rounded_up(regret, significant)} {unit} "
-        "compared with knowing the better option from the start."
-    )
-
-
-def guarantee(problem: asymptotic.Problem, regret: float) -> str:
-    return promise(plausible(problem.within), regret, loss(problem.lower_is_better))
+    return "successes" if payoffs == (0, 1) else "in payoff"
 
 
 def minimax(design: asymptotic.Design | asymptotic.TwoArmDesign) -> str:
@@ -48,13 +95,9 @@ def minimax(design: asymptotic.Design | asymptotic.TwoArmDesign) -> str:
     if design.upper == 0:
         return "There is nothing to learn: one option is never worse than the other."
     return (
-        f"Minimax: the best that any rule can promise is between "
-        f"{rounded_down(design.lower, digits)} and {rounded_up(design.upper, digits)}."
+        f"The best that any rule can promise is between {at_least(design.lower, digits)} and "
+        f"{at_most(design.upper, digits)}."
     )
-
-
-def horizon(trials: int) -> str:
-    return f"N = {trials:,} counts all trials, including those after giving up."
 
 
 def conditions(problem: asymptotic.Problem) -> tuple[str, ...]:
@@ -67,28 +110,18 @@ def conditions(problem: asymptotic.Problem) -> tuple[str, ...]:
         )
     if problem.baseline_trials:
         lines.append(
-            "The guarantee includes the error of estimating p from "
+            "The guarantee includes the error of estimating the old option's rate from "
             f"{counted(problem.baseline_trials, 'trial')}."
         )
     return tuple(lines)
 
 
-def draw(design: asymptotic.Design | None) -> list[str]:
+def draw(design: object) -> list[str]:
     """It follows the guarantee of a randomised design."""
-    if design is None or design.draw is None:
+    if not isinstance(design, asymptotic.Design) or design.draw is None:
         return []
     return [
-        f"That is an average over the draw: this is table {design.draw.choice + 1} of "
-        f"{len(design.mixture)}, from seed {design.draw.seed}. Drawing again until you like "
-        "the table voids it."
+        f"The cost is an average over a random draw, which gave table {design.draw.choice + 1} of "
+        f"{len(design.mixture)} from seed {design.draw.seed}. Drawing again until you like "
+        "the table voids the guarantee."
     ]
-
-
-def two_arm_guarantee(design: asymptotic.TwoArmDesign) -> str:
-    rates = "any true rates" + ("" if design.region.is_square else " of those given")
-    return promise(rates, design.guarantee, payoff(design.payoffs, design.horizon is None))
-
-
-def choice(chances: Sequence[float]) -> str:
-    first, second = chances
-    return f"Choose the first arm with probability {first:.6g} and the second with {second:.6g}."

@@ -7,8 +7,10 @@ from typing import Any
 import click
 
 import asymptotic
+from asymptotic.answers.answer import Answer
+from asymptotic.answers.wording import Units
 from asymptotic.cli import options
-from asymptotic.cli.screen import progress_bar, show
+from asymptotic.cli.screen import progress_bar
 from asymptotic.io.output import check_distinct
 
 
@@ -20,8 +22,7 @@ from asymptotic.io.output import check_distinct
 @click.option(
     "--at",
     type=options.NUMBERS,
-    help="True rates; or for a plan effects (new minus old), or with % lifts.  "
-    "[default: some telling ones]",
+    help="The true rates to show. For a plan, effects (new minus old) or lifts such as 10%.",
 )
 @options.within
 @options.delay()
@@ -30,17 +31,17 @@ from asymptotic.io.output import check_distinct
 @options.baseline_trials
 @options.thompson_seed
 @options.detect
+@options.unit
+@options.period_length
 @options.plot
 @options.html
-@options.as_json
 def evaluate(
     file: str,
     more_files: tuple[str, ...],
-    plot: str | None,
-    html: str | None,
-    as_json: bool,
+    unit: str | None,
+    period_length: str | None,
     **given: Any,
-) -> None:
+) -> Answer:
     """How good a saved design or plan, or your own table, is.
 
     FILE is a design, a plan, or CSV with the columns trials and min_successes (or max_events).
@@ -48,18 +49,13 @@ def evaluate(
 
     --until names the last look of a table, and --type-1-error limits the rivals.
     """
-    from asymptotic.answers.one_armed import evaluation, side_by_side
-    from asymptotic.answers.traffic import evaluation as plan_evaluation
+    from asymptotic.answers.results import answer_for
 
-    check_distinct([plot, html], [file, *more_files])
+    units = Units(unit or "", period_length or "period")
+    check_distinct(options.outputs(), [file, *more_files])
     rules = {name: asymptotic.read_rule(name) for name in dict.fromkeys([file, *more_files])}
     with progress_bar() as progress:
         result = asymptotic.evaluate(
             rules if more_files else rules[file], progress=progress, **given
         )
-    if isinstance(result, dict):
-        show(side_by_side.answer(result), as_json, plot, html)
-    elif isinstance(result, asymptotic.PlanEvaluation):
-        show(plan_evaluation.answer(result), as_json, plot, html)
-    else:
-        show(evaluation.answer(result), as_json, plot, html)
+    return answer_for(result, units)

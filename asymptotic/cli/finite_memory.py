@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 import asymptotic
+from asymptotic.answers.answer import Answer
 from asymptotic.cli import options
-from asymptotic.cli.screen import progress_bar, show
+from asymptotic.cli.screen import progress_bar
 from asymptotic.io import kinds
 from asymptotic.io.output import check_distinct
 
@@ -29,13 +30,7 @@ def _name_or_file(rule: str) -> asymptotic.MemoryRule | str:
 @click.option("--at", type=options.PROBABILITIES, help="True rates, one for each arm.")
 @options.payoffs
 @click.option("--best", is_flag=True, help="Search for the best rule with that rule's memory.")
-@click.option(
-    "--out",
-    metavar="FILE",
-    callback=options.target(".json", kind=kinds.MEMORY_RULE),
-    help="Save it as .json.",
-)
-@options.as_json
+@options.out(".json", kinds.MEMORY_RULE)
 def memory_rule(
     rule: str,
     discount: float,
@@ -43,8 +38,7 @@ def memory_rule(
     payoffs: tuple[float, float] | None,
     best: bool,
     out: str | None,
-    as_json: bool,
-) -> None:
+) -> Answer:
     """The payoff and worst case of a finite-memory rule.
 
     RULE is one-round, action-memory, two-round, robbins:R or a JSON file.
@@ -60,4 +54,4 @@ def memory_rule(
             result = asymptotic.memory_rule(_name_or_file(rule), progress=progress, **given)
     if out:
         asymptotic.save_memory_rule(result.rule, out)
-    show(answer(result, searched_from=rule if best else None), as_json)
+    return answer(result, searched_from=rule if best else None)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import click
 
 import asymptotic
+from asymptotic.answers.answer import Answer
 from asymptotic.cli import options
-from asymptotic.cli.screen import progress_bar, show
+from asymptotic.cli.screen import progress_bar
 from asymptotic.core.errors import InputError
 
 _method = click.option(
@@ -20,12 +20,7 @@ _method = click.option(
 )
 _tol = click.option("--tol", type=float, help="Largest error.  [default: 1e-9; integral: 1e-12]")
 _ALPHA, _BETA = "The bad rate is p - ALPHA*sqrt(pq/N).", "The good rate is p + BETA*sqrt(pq/N)."
-_baseline = click.option(
-    "--baseline",
-    type=click.Choice(["known", "steady", "drifting"]),
-    default="known",
-    help="The old option's rate: known, steady but unknown, or free to drift.",
-)
+
 _history = click.option(
     "--history",
     type=float,
@@ -35,7 +30,7 @@ _history = click.option(
 
 
 @options.command()
-@_baseline
+@options.baseline
 @_history
 @click.option(
     "--method",
@@ -47,36 +42,19 @@ _history = click.option(
     "--tol", type=float, help="Largest error.  [default for fd: 1e-9; steady: 1e-5; drifting: 1e-7]"
 )
 @options.plot
-@options.as_json
-def constant(
-    baseline: str,
-    history: float | None,
-    method: str,
-    tol: float | None,
-    plot: str | None,
-    as_json: bool,
-) -> None:
+def constant(**given: Any) -> Answer:
     """The minimax constant and its least favourable prior.
 
     For a known baseline, --method integral gives the most digits.
 
     The plot shows the rule's regret at every gap, or its shares if the baseline is drifting.
     """
-    solve = partial(
-        asymptotic.minimax_constant, baseline=baseline, history=history, method=method, tol=tol
-    )
-    if baseline == "known":  # too quick to be worth loading a progress bar
-        from asymptotic.answers.limit.constant import answer
+    from asymptotic.answers.limit import of_constant
 
-        show(answer(solve()), as_json, plot)
-        return
-    from asymptotic.answers.limit import baseline as unknown
-
+    if given["baseline"] == "known":  # too quick to be worth loading a progress bar
+        return of_constant(asymptotic.minimax_constant(**given))
     with progress_bar() as progress:
-        worst = solve(progress=progress)
-    known = asymptotic.minimax_constant(method="integral")
-    share = asymptotic.optimal_share() if baseline == "drifting" else None
-    show(unknown.answer(worst, known, asymptotic.limit_regret(worst), share), as_json, plot)
+        return of_constant(asymptotic.minimax_constant(progress=progress, **given))
 
 
 @options.command()
@@ -90,7 +68,7 @@ def constant(
     type=options.GAP_PRIOR,
     help="normal:MEAN,SD or GAP:WEIGHT,... on the gap new - old, in units of sd/sqrt(N).",
 )
-@_baseline
+@options.baseline
 @_history
 @click.option(
     "--tol",
@@ -98,7 +76,6 @@ def constant(
     help="Largest error.  [default: 1e-9; integral: 1e-12; with --prior: 1e-6, or 1e-4 if the "
     "baseline is not known]",
 )
-@options.as_json
 def risk(
     t: float,
     lam: float,
@@ -109,14 +86,12 @@ def risk(
     baseline: str,
     history: float | None,
     tol: float | None,
-    as_json: bool,
-) -> None:
+) -> Answer:
     """The limit's Bayes risk, of two rates or of any prior.
 
     Give --t, --lam, --alpha and --beta for r(t, lam, alpha, beta), or else --prior.
     """
-    from asymptotic.answers.limit import prior_risk
-    from asymptotic.answers.limit.risk import answer
+    from asymptotic.answers.limit import of_risk
 
     typed = options.given("t", "lam", "alpha", "beta")
     if prior is None:
@@ -127,8 +102,7 @@ def risk(
                 f"give `prior`, or all of `t`, `lam`, `alpha` and `beta`; {missing[0]} is missing"
             )
         found = asymptotic.limit_risk(t, lam, alpha, beta, method=method, tol=tol)
-        show(answer(found, method), as_json)
-        return
+        return of_risk(found, method)
     if typed:
         raise InputError(f"give `prior` or {typed[0]}, not both")
     if method != "fd":
@@ -137,7 +111,7 @@ def risk(
         found = asymptotic.prior_risk(
             prior, baseline=baseline, history=history, tol=tol, progress=progress
         )
-    show(prior_risk.answer(found, baseline, history), as_json)
+    return of_risk(found, method, baseline, history)
 
 
 @options.command()
@@ -152,18 +126,8 @@ def risk(
 @_method
 @_tol
 @options.plot
-@options.as_json
-def boundary(
-    alpha: float | None,
-    beta: float | None,
-    at: list[float],
-    method: str,
-    tol: float | None,
-    plot: str | None,
-    as_json: bool,
-) -> None:
-    """The limit's switching curve."""
-    from asymptotic.answers.limit.switching_curve import answer
+def boundary(at: list[float], **given: Any) -> Answer:
+    """When to give up in the limit: the switching curve."""
+    from asymptotic.answers.limit import of_switching_curve
 
-    curve = asymptotic.switching_curve(at, alpha, beta, method=method, tol=tol)
-    show(answer(curve), as_json, plot)
+    return of_switching_curve(asymptotic.switching_curve(at, **given))

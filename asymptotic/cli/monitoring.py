@@ -13,8 +13,9 @@ from typing import Any
 import click
 
 import asymptotic
+from asymptotic.answers.answer import Answer
+from asymptotic.answers.wording import Units
 from asymptotic.cli import options
-from asymptotic.cli.screen import show
 from asymptotic.core import typed
 from asymptotic.io.output import check_distinct
 
@@ -68,7 +69,7 @@ _EXAMPLES = {
     multiple=True,
     help="Use only these rows. May be repeated.",
 )
-@click.option("--all-rows", is_flag=True, help="No other column tells options apart.")
+@click.option("--all-rows", is_flag=True, help="Confirm that every row belongs to the new option.")
 @click.option("--time", metavar="NAME", help="The column that gives the order, or none.")
 @click.option("--running", is_flag=True, help="Confirm that uneven --totals are running totals.")
 @click.option("--header/--no-header", default=None, help="Whether the log's first row is a header.")
@@ -84,10 +85,15 @@ _EXAMPLES = {
     "--cap", type=options.COUNT, metavar="AMOUNT", help="Limit each amount in a log to this."
 )
 @click.option("--id", metavar="COLUMN", help="Count each visitor in this column once.")
-@click.option("--trust", metavar="CHECK,...", multiple=True, help="Overrule failed health checks.")
+@click.option(
+    "--trust",
+    metavar="CHECK,...",
+    multiple=True,
+    help="Go on although these checks of the data fail.",
+)
+@options.unit
 @options.plot
 @options.html
-@options.as_json
 def monitor(
     design: str,
     log: tuple[str, ...],
@@ -98,11 +104,9 @@ def monitor(
     trust: tuple[str, ...],
     where: tuple[tuple[str, str], ...],
     columns: str | None,
-    plot: str | None,
-    html: str | None,
-    as_json: bool,
+    unit: str | None,
     **given: Any,
-) -> None:
+) -> Answer:
     """What next? Follow a design, plan or table on your data.
 
     RULE is what `design --out` or `split --out` saved, or a table of your own. A design or table
@@ -111,8 +115,7 @@ def monitor(
     LOG has a row for each trial; for counts, give --per-period or --totals instead. Give - to read
     standard input. Several files may follow one another, or hold one option each.
     """
-    from asymptotic.answers.one_armed import monitoring
-    from asymptotic.answers.traffic import monitoring as plan_monitoring
+    from asymptotic.answers.results import answer_for
 
     forms = {"totals": totals, "per_period": per_period}
     files = [Path(name) for name in (*totals, *per_period, *log)]
@@ -120,7 +123,7 @@ def monitor(
         raise click.UsageError("give one of a LOG, --totals FILE and --per-period FILE")
     # Further names after that of a file of counts, as from week_*.csv, are files of counts too.
     given[next((form for form, names in forms.items() if names), "outcomes")] = files
-    check_distinct([plot, html], [design, *files])
+    check_distinct(options.outputs(), [design, *files])
     with _without_pandas():
         result = asymptotic.monitor(
             asymptotic.read_rule(design),
@@ -131,7 +134,4 @@ def monitor(
             trust=[check for listed in trust for check in listed.split(",")],
             **given,
         )
-    if isinstance(result, asymptotic.Monitor):
-        show(monitoring.answer(result), as_json, plot, html)
-    else:
-        show(plan_monitoring.answer(result), as_json, plot, html)
+    return answer_for(result, Units(unit or ""))

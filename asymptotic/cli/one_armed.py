@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 import asymptotic
+from asymptotic.answers.answer import Answer
 from asymptotic.cli import options
-from asymptotic.cli.screen import progress_bar, show
+from asymptotic.cli.screen import progress_bar
 from asymptotic.io import kinds
 from asymptotic.io.output import check_distinct
 
@@ -23,20 +24,15 @@ from asymptotic.io.output import check_distinct
     help="RATE:WEIGHT,RATE:WEIGHT,... or beta:A,B or uniform.",
 )
 @click.option("--at", type=options.COUNTS, help="Also show the boundary after these trials.")
-@options.as_json
 def bayes(
-    p: float,
-    horizon: int,
-    prior: asymptotic.Beta | list[tuple[float, float]],
-    at: list[int] | None,
-    as_json: bool,
-) -> None:
+    p: float, horizon: int, prior: asymptotic.Beta | list[tuple[float, float]], at: list[int] | None
+) -> Answer:
     """The exact Bayes risk and stopping boundary for a prior."""
-    from asymptotic.answers.one_armed.bayes import answer
+    from asymptotic.answers.one_armed.other_rules import of_bayes
 
     with progress_bar() as progress:
         result = asymptotic.bayes_risk(p, horizon, prior, progress=progress)
-    show(answer(result, at), as_json)
+    return of_bayes(result, at)
 
 
 _DESIGN_EXAMPLES = {
@@ -62,31 +58,20 @@ _DESIGN_EXAMPLES = {
 @click.option(
     "--lower-is-better", is_flag=True, help="The rates are of a bad event, like a defect."
 )
-@click.option("--randomised", is_flag=True, help="Draw one of a few tables, for the minimax bound.")
-@click.option("--seed", type=options.COUNT, help="For that draw.  [default: a fresh one]")
+@click.option(
+    "--randomised", is_flag=True, help="Pick one of a few tables at random, to cost less."
+)
+@click.option("--seed", type=options.COUNT, help="The seed for that pick.  [default: a fresh one]")
 @click.option(
     "--tol",
     type=float,
     help="Relative gap between the bounds.  [default: 1e-6; 1e-4 above N = 1e4]",
 )
-@click.option(
-    "--out",
-    metavar="FILE",
-    callback=options.target(".json", kind=kinds.DESIGN),
-    help="Save it as .json.",
-)
+@options.out(".json", kinds.DESIGN)
 @options.table_file()
 @options.plot
 @options.html
-@options.as_json
-def design(
-    out: str | None,
-    table_file: tuple[str, ...],
-    plot: str | None,
-    html: str | None,
-    as_json: bool,
-    **problem: Any,
-) -> None:
+def design(out: str | None, table_file: tuple[str, ...], **problem: Any) -> Answer:
     """The exact minimax rule, for patients, defects or conversions.
 
     It is a table that says when to give up on the new option. Save it with --out, and `monitor`
@@ -94,11 +79,11 @@ def design(
     """
     from asymptotic.answers.one_armed.design import answer
 
-    check_distinct([out, *table_file, plot, html])
+    check_distinct([out, *table_file, *options.outputs()])
     with progress_bar() as progress:
         result = asymptotic.design(progress=progress, **problem)
     if out:
         asymptotic.save_design(result, out)
     for path in table_file:
         asymptotic.save_table(result, path)
-    show(answer(result), as_json, plot, html)
+    return answer(result)

@@ -20,6 +20,7 @@ _IN_FULL = {
     "within": "--within LO,HI",
     "table": "--table FILE.csv",
     "split": "`asymptotic split`",
+    "choose": "`asymptotic choose`",
     "design": "`asymptotic design`",
 }
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import asymptotic
+from asymptotic.cli import screen
 from asymptotic.core import faults, typed
 from asymptotic.core.errors import InputError
 from asymptotic.io import kinds
@@ -13,7 +14,17 @@ from asymptotic.io.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_target
 
 
 class _Command(click.Command):
-    """It reports all its bad options at once, where click would stop at the first."""
+    """A command whose function returns an answer, which is then shown as the options ask.
+
+    It reports all its bad options at once, where click would stop at the first.
+    """
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.params += [
+            click.Option(["--verbose"], is_flag=True, help="Also print the details."),
+            click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
+        ]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -30,9 +41,11 @@ class _Command(click.Command):
                 unread.append(str(error))
         raise faults.together(unread, values)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
+        assert self.callback is not None
+        asked = {name: value for name, value in ctx.params.items() if name not in screen.OPTIONS}
         with faults.all_reported(ctx.params):
-            return super().invoke(ctx)
+            screen.show(self.callback(**asked), ctx)
 
 
 def command(name: str | None = None, epilog: str | None = None) -> Callable[[Any], click.Command]:
@@ -118,21 +131,20 @@ horizon = click.option(
     required=True,
     help="N, all the trials that the choice affects, in the test and after it.",
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 payoffs = click.option(
     "--payoffs", type=PAIR, metavar="LO,HI", help="The range of the payoffs.  [default: 0,1]"
 )
 within = click.option(
     "--within", type=PAIR, metavar="LO,HI", help="The plausible range of the new option's rate."
 )
-until = click.option(
-    "--until", type=COUNT, help="A last look, in outcomes known; passing it adopts the new option."
-)
+until = click.option("--until", type=COUNT, help="Decide for good once so many outcomes are known.")
 type_1_error = click.option(
-    "--type-1-error", type=PROBABILITY, help="Limit the chance of adopting an equal option."
+    "--type-1-error",
+    type=PROBABILITY,
+    help="The most chance of adopting an option that is no better.",
 )
 baseline_trials = click.option(
-    "--baseline-trials", type=COUNT, help="P was estimated from so many trials."
+    "--baseline-trials", type=COUNT, help="The number of trials from which --p was estimated."
 )
 
 
@@ -182,7 +194,7 @@ html = click.option(
     help="Write a report to print or hand over, as .html.",
 )
 thompson_seed = click.option(
-    "--seed", type=COUNT, default=0, help="For simulating Thompson sampling."
+    "--seed", type=COUNT, default=0, help="The seed for simulating Thompson sampling."
 )
 detect = click.option(
     "--detect",
@@ -201,3 +213,31 @@ def table_file(kind: str = kinds.TABLE) -> Callable[[Callable[..., Any]], Any]:
         callback=target(".csv", ".md", kind=kind),
         help="Export the whole table, as .csv or .md.",
     )
+
+
+baseline = click.option(
+    "--baseline",
+    type=click.Choice(["known", "steady", "drifting"]),
+    default="known",
+    help="The old option's rate: known, steady but unknown, or free to drift.",
+)
+
+
+unit = click.option("--unit", help="The metric's unit, for the wording only: $, EUR or orders.")
+
+
+period_length = click.option(
+    "--period-length",
+    type=click.Choice(["hour", "day", "week", "month"]),
+    help="What to call a plan's periods.",
+)
+
+
+def out(suffix: str, kind: str) -> Callable[[Callable[..., Any]], Any]:
+    check = target(suffix, kind=kind)
+    return click.option("--out", metavar="FILE", callback=check, help=f"Save it as {suffix}.")
+
+
+def outputs() -> list[str | None]:
+    """The files into which the running command's answer is drawn and reported."""
+    return [click.get_current_context().params.get(name) for name in ("plot", "html")]

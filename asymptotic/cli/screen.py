@@ -14,10 +14,12 @@ from asymptotic.cli import option_names
 from asymptotic.io import json_text
 from asymptotic.io.output import write_text
 
+OPTIONS = ("plot", "html", "verbose", "as_json")  # those that say how an answer is shown
 
-def show(answer: Answer, as_json: bool, plot: str | None = None, html: str | None = None) -> None:
-    """Draw the answer into `plot` and report it in `html`, if those are given, and print it."""
-    context = click.get_current_context()
+
+def show(answer: Answer, context: click.Context) -> None:
+    """Draw the answer, report it and print it, as the running command's options ask."""
+    plot, html, verbose, as_json = map(context.params.get, OPTIONS)
     if plot:
         asymptotic.plots.save(plot, *answer.panels)
     if html:
@@ -29,7 +31,7 @@ def show(answer: Answer, as_json: bool, plot: str | None = None, html: str | Non
     else:
         from asymptotic.answers.plain_text import render
 
-        click.echo(render(answer, option_names.in_answers(context.command)))
+        click.echo(render(answer, option_names.in_answers(context.command), bool(verbose)))
 
 
 def _report(answer: Answer, context: click.Context) -> str:
@@ -42,7 +44,8 @@ def _report(answer: Answer, context: click.Context) -> str:
 
 
 def _record(answer: Answer, context: click.Context) -> dict[str, Any]:
-    inputs = {name: _input(value) for name, value in context.params.items() if name != "as_json"}
+    given = context.params.items()
+    inputs = {name: _input(value) for name, value in given if name not in ("verbose", "as_json")}
     head = {
         "version": asymptotic.__version__,
         "command": context.info_name,

@@ -5,8 +5,9 @@ from __future__ import annotations
 import click
 
 import asymptotic
+from asymptotic.answers.answer import Answer
 from asymptotic.cli import options
-from asymptotic.cli.screen import progress_bar, show
+from asymptotic.cli.screen import progress_bar
 from asymptotic.core.errors import InputError
 from asymptotic.io.output import check_distinct
 
@@ -14,23 +15,17 @@ from asymptotic.io.output import check_distinct
 @options.command()
 @click.option("--out", metavar="DIR", default="figures", help="The folder to write into.")
 @click.option("--format", type=click.Choice(["png", "svg", "pdf"]), default="png")
-@options.as_json
-def report(out: str, format: str, as_json: bool) -> None:
+def report(out: str, format: str) -> Answer:
     """The main job: the constants, figures and validation table."""
-    from asymptotic.answers.studies.report import answer
+    from asymptotic.answers.convergence import of_report
 
     with progress_bar() as progress:
         result = asymptotic.report(out, format=format, progress=progress)
-    show(answer(result), as_json)
+    return of_report(result)
 
 
 @options.command()
-@click.option(
-    "--baseline",
-    type=click.Choice(["known", "steady", "drifting"]),
-    default="known",
-    help="The old option's rate: known, steady but unknown, or free to drift.",
-)
+@options.baseline
 @click.option("--p", type=options.PROBABILITIES, default="0.5,0.3,0.05", help="Known rates.")
 @click.option(
     "--horizon",
@@ -53,24 +48,16 @@ def report(out: str, format: str, as_json: bool) -> None:
     callback=options.plot_target,
     help="Draw where in (N, p) the limit is within 1% and 5%.",
 )
-@options.as_json
 def validate(
     baseline: str,
     p: list[float],
     horizon: list[int] | None,
     minimax_up_to: int,
     periods: list[int] | None,
-    plot: str | None,
     map_file: str | None,
-    as_json: bool,
-) -> None:
+) -> Answer:
     """Exact recursions, games and plans against their limits."""
-    from asymptotic.answers.studies import (
-        accuracy_map,
-        convergence,
-        split_convergence,
-        steady_convergence,
-    )
+    from asymptotic.answers import convergence
 
     if baseline == "drifting" or periods:
         if baseline == "steady":
@@ -79,54 +66,48 @@ def validate(
             raise InputError(f"{typed[0]} does not apply to plans, which are checked by `periods`")
         with progress_bar() as progress:
             plans = asymptotic.validate_split(periods, baseline=baseline, progress=progress)
-        show(split_convergence.answer(plans), as_json, plot)
-        return
+        return convergence.of_plans(plans)
 
     if baseline == "steady":
         if typed := options.given("p", "minimax_up_to", "map_file"):
             raise InputError(f"{typed[0]} goes with a known `baseline`, not with a steady one")
         with progress_bar() as progress:
             steady = asymptotic.validate_steady(horizon, progress=progress)
-        show(steady_convergence.answer(steady), as_json, plot)
-        return
+        return convergence.of_steady(steady)
 
-    check_distinct([plot, map_file])
+    check_distinct([*options.outputs(), map_file])
     with progress_bar() as progress:
         result = asymptotic.validate(p, horizon, minimax_up_to=minimax_up_to, progress=progress)
         if map_file:
             accuracy = asymptotic.limit_accuracy(progress=progress)
-            asymptotic.plots.save(map_file, *accuracy_map.panels(accuracy))
-    show(convergence.answer(result), as_json, plot)
+            asymptotic.plots.save(map_file, *convergence.accuracy_panels(accuracy))
+    return convergence.answer(result)
 
 
 @options.command("limit-table")
 @options.known_rate
 @options.horizon
-@click.option("--corrected", is_flag=True, help="Raise the boundary by p/3 of a success.")
+@click.option("--corrected", is_flag=True, help="Allow for whole successes: ask for p/3 more.")
 @options.table_file()
-@options.as_json
-def limit_table(
-    p: float, horizon: int, corrected: bool, table_file: tuple[str, ...], as_json: bool
-) -> None:
+def limit_table(p: float, horizon: int, corrected: bool, table_file: tuple[str, ...]) -> Answer:
     """The limit's rule as a table, with its true worst case."""
-    from asymptotic.answers.studies.limit_table import answer
+    from asymptotic.answers.one_armed.other_rules import of_limit_table
 
     check_distinct(table_file)
     result = asymptotic.limit_table(p, horizon, corrected=corrected)
     for path in table_file:
         asymptotic.save_table(result.table, path)
-    show(answer(result, p, horizon), as_json)
+    return of_limit_table(result, p, horizon)
 
 
 @options.command("memory-price")
 @click.option("--discount", type=options.PROBABILITIES, help="Values of δ.  [default: 0.3 to 0.9]")
 @options.plot
-@options.as_json
-def memory_price(discount: list[float] | None, plot: str | None, as_json: bool) -> None:
+def memory_price(discount: list[float] | None) -> Answer:
     """What a limited memory costs, by discount."""
-    from asymptotic.answers.studies.memory_price import answer
+    from asymptotic.answers.finite_memory import of_price
 
     given = {"discounts": discount} if discount else {}
     with progress_bar() as progress:
         result = asymptotic.memory_price(progress=progress, **given)
-    show(answer(result), as_json, plot)
+    return of_price(result)

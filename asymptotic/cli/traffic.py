@@ -7,8 +7,10 @@ from typing import Any
 import click
 
 import asymptotic
+from asymptotic.answers.answer import Answer
+from asymptotic.answers.wording import Units
 from asymptotic.cli import options
-from asymptotic.cli.screen import progress_bar, show
+from asymptotic.cli.screen import progress_bar
 from asymptotic.io import kinds
 from asymptotic.io.output import check_distinct
 
@@ -16,7 +18,9 @@ _EXAMPLES = {
     "A 3% conversion rate that may change by a fifth either way": (
         "split --p 3% --size 5000 --periods 14 --lift -20%,20%"
     ),
-    "Revenue for each visitor": "split --sd 12 --size 5000 --periods 14 --effect -0.5,0.5",
+    "Revenue for each visitor": (
+        "split --sd 12 --size 5000 --periods 14 --effect -0.5,0.5 --unit EUR"
+    ),
 }
 
 
@@ -38,38 +42,33 @@ _EXAMPLES = {
 @click.option(
     "--effect", type=options.EFFECTS, help="The plausible range of new minus old, in its own units."
 )
-@click.option("--lift", type=options.LIFTS, help="Or the same, relative to --p.")
+@click.option("--lift", type=options.LIFTS, help="Or that range as percentages of --p.")
 @click.option("--delay", type=options.COUNT, default=0, help="Periods until outcomes are complete.")
 @click.option(
     "--shares",
     type=options.PROBABILITIES,
-    help="Those that the new option may get.  [default: 0,10%,...,100%]",
+    help="The shares of traffic that the new option may get.  [default: 0,10%,...,100%]",
 )
 @click.option("--baseline", type=options.NUMBER, help="The old option's mean, if known and steady.")
-@click.option("--baseline-trials", type=options.COUNT, help="The visitors behind that figure.")
+@click.option("--baseline-trials", type=options.COUNT, help="The visitors behind --baseline.")
 @click.option("--lower-is-better", is_flag=True, help="The metric is a cost or a bad event.")
+@options.unit
+@options.period_length
 @options.detect
 @options.thompson_seed
-@click.option(
-    "--out",
-    metavar="FILE",
-    callback=options.target(".json", kind=kinds.PLAN),
-    help="Save it as .json.",
-)
+@options.out(".json", kinds.PLAN)
 @options.table_file(kinds.SHARE_TABLE)
 @options.plot
 @options.html
-@options.as_json
 def split(
     detect: float | None,
     seed: int,
     out: str | None,
     table_file: tuple[str, ...],
-    plot: str | None,
-    html: str | None,
-    as_json: bool,
+    unit: str | None,
+    period_length: str | None,
     **experiment: Any,
-) -> None:
+) -> Answer:
     """An A/B test's traffic split for each day, with a guarantee.
 
     Give --p or --sd, and --effect or --lift. Save the plan with --out, and `monitor` will follow
@@ -79,7 +78,8 @@ def split(
     from asymptotic.core.types import stretch
     from asymptotic.traffic.evaluate.evaluation import evaluate_plan
 
-    check_distinct([out, *table_file, plot, html])
+    units = Units(unit or "", period_length or "period")
+    check_distinct([out, *table_file, *options.outputs()])
     with progress_bar() as progress:
         plan = asymptotic.split(progress=stretch(progress, 0, 0.7, "planning"), **experiment)
         result = evaluate_plan(plan, None, detect, seed, stretch(progress, 0.7, 1, "comparing"))
@@ -87,4 +87,4 @@ def split(
         asymptotic.save_plan(plan, out)
     for path in table_file:
         asymptotic.save_table(plan.table, path)
-    show(answer(result, experiment["shares"]), as_json, plot, html)
+    return answer(result, experiment["shares"], units)

@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 import asymptotic
+from asymptotic.answers.answer import Answer
 from asymptotic.cli import options
-from asymptotic.cli.screen import progress_bar, show
+from asymptotic.cli.screen import progress_bar
 from asymptotic.io import kinds
 
 
@@ -46,29 +47,22 @@ def _counts(required: bool) -> Any:
 @_counts(required=False)
 @click.option("--at", type=options.PAIR, metavar="P1,P2", help="Also give the regret there.")
 @click.option("--compare", is_flag=True, help="Add the worst cases of well-known strategies.")
-@click.option(
-    "--out",
-    metavar="FILE",
-    callback=options.target(".npz", kind=kinds.STRATEGY),
-    help="Save it as .npz.",
-)
+@options.out(".npz", kinds.STRATEGY)
 @options.plot
-@options.as_json
-def two_arm(box: tuple[Any, ...], point: tuple[Any, ...], as_json: bool, **given: Any) -> None:
+def two_arm(box: tuple[Any, ...], point: tuple[Any, ...], **given: Any) -> Answer:
     """The minimax or Bayes strategy for two unknown arms."""
     from asymptotic.answers.two_armed.two_arm import ask
 
+    plot, _ = options.outputs()
     with progress_bar() as progress:
-        answer = ask(boxes=box or None, points=point or None, progress=progress, **given)
-    show(answer, as_json)
+        return ask(boxes=box or None, points=point or None, plot=plot, progress=progress, **given)
 
 
 @options.command()
 @click.argument("strategy")
 @_counts(required=True)
-@options.as_json
-def choose(strategy: str, counts: list[int], as_json: bool) -> None:
+def choose(strategy: str, counts: list[int]) -> Answer:
     """Which arm next? Ask a strategy that `two-arm --out` saved."""
-    from asymptotic.answers.two_armed.next_arm import answer
+    from asymptotic.answers.two_armed.strategies import next_arm
 
-    show(answer(asymptotic.load_strategy(strategy), counts), as_json)
+    return next_arm(asymptotic.load_strategy(strategy), counts)

@@ -56,13 +56,13 @@ def listed(items: Sequence[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def periods(numbers: Sequence[int]) -> str:
+def periods(numbers: Sequence[int], name: str = "period") -> str:
     if len(numbers) == 1:
-        return f"period {numbers[0]}"
+        return f"{name} {numbers[0]}"
     if numbers[-1] - numbers[0] == len(numbers) - 1 > 1:
-        return f"periods {numbers[0]} to {numbers[-1]}"
+        return f"{name}s {numbers[0]} to {numbers[-1]}"
     shown, more = list(map(str, numbers[:_MOST_LISTED])), len(numbers) - _MOST_LISTED
-    return f"periods {listed([*shown, f'{more} more'] if more > 0 else shown)}"
+    return f"{name}s {listed([*shown, f'{more} more'] if more > 0 else shown)}"
 
 
 def table(rows: Iterable[Sequence[object]], headers: Sequence[str], style: str = "simple") -> str:
@@ -70,3 +70,24 @@ def table(rows: Iterable[Sequence[object]], headers: Sequence[str], style: str =
     from tabulate import tabulate  # the solvers use this module too, and print no tables
 
     return tabulate(list(rows), headers, style, disable_numparse=True, stralign="right")
+
+
+def at_most(value: float, significant: int = 3) -> str:
+    """An upper bound for a reader, with thousands separators."""
+    return f"{Decimal(rounded_up(value, significant)):,g}"
+
+
+def at_least(value: float, significant: int = 3) -> str:
+    return f"{Decimal(rounded_down(value, significant)):,g}"
+
+
+def percent(share: float, significant: int = 10) -> str:
+    return f"{_plain(100 * share, significant)}%"
+
+
+def signed(value: float, significant: int = 3) -> str:
+    return ("+" if value > 0 else "") + _plain(value, significant)
+
+
+def _plain(value: float, significant: int) -> str:
+    return f"{float(f'{value:.{significant}g}'):z,.15g}"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from asymptotic.answers import html
-from asymptotic.answers.answer import Answer, Paragraph
+from asymptotic.answers.answer import Answer
 from asymptotic.core.types import Progress
 from asymptotic.web.fields import Field, Form
 
@@ -75,12 +75,10 @@ class Part:
         names = {name: escape(label) for name, label in self.names.items()}
         files = {label: Download(x, Path(x).read_bytes()) for label, x in solution.files.items()}
         report = Download("report.html", html.report(answer, command, names).encode())
-        # A lead that is no whole sentence runs on into the first block.
-        opening = 0 if "".join(map(str, answer.lead)).endswith(".") else 1
         return Shown(
-            lead=html.blocks([Paragraph(answer.opening), *answer.blocks[:opening]], names),
+            lead=html.blocks(answer.opening, names),
             figures="".join(html.figures(answer)),
-            blocks=html.blocks(answer.blocks[opening:], names),
+            blocks=html.blocks(answer.body(), names),
             command=command,
             python="\n".join(["import asymptotic", "", *solution.python]),
             downloads={**files, REPORT: report},

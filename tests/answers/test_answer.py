@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 import asymptotic
 from asymptotic.answers import plain_text
 from asymptotic.answers.answer import Answer, Display, Paragraph, Table, Verbatim, spell
-from asymptotic.answers.one_armed import design, monitoring
-from asymptotic.answers.studies import limit_table
+from asymptotic.answers.one_armed import design, monitoring, other_rules
 from asymptotic.answers.two_armed import two_arm
 from asymptotic.io import json_text
 
@@ -24,9 +23,12 @@ def test_only_our_own_words_get_a_front_ends_names():
 def test_the_layout_of_text():
     table = Table(("n",), (("`p`",),), caption="By `p`:", more="`p` has more", note="A note.")
     blocks = (Paragraph(("Second, with",)), Display(("x = 1",)), table)
-    answer = Answer(title="Title", lead="First.", blocks=blocks, method="", values={})
+    answer = Answer(
+        title="Title", summary=("First.", "x " * 50), blocks=blocks, method="", values={}
+    )
     assert plain_text.render(answer, {"p": "P"}) == (
-        "First.\nSecond, with\n  x = 1\n\nBy P:\n\n  n\n---\n`p`\n  … P has more\nA note."
+        f"First.\n{'x ' * 50}\n\n"
+        "Second, with\n  x = 1\n\nBy P:\n\n  n\n---\n`p`\n  … P has more\nA note."
     )
 
 
@@ -40,7 +42,7 @@ def test_advice_names_arguments_and_no_flags():
     "make",
     [
         lambda: design.answer(asymptotic.design(0.6, 20)),
-        lambda: limit_table.answer(asymptotic.limit_table(0.5, 30), 0.5, 30),
+        lambda: other_rules.of_limit_table(asymptotic.limit_table(0.5, 30), 0.5, 30),
         lambda: monitoring.answer(asymptotic.monitor([[4, 1]], [1, 0], p=0.5, horizon=9)),
         lambda: two_arm.ask(3, at=(0.2, 0.5), counts=(1, 0, 0, 0)),
     ],
@@ -57,8 +59,8 @@ def test_an_answer_needs_no_command_line(make):
 
 def test_an_answer_loads_neither_plots_nor_a_front_end():
     code = (
-        "import sys, asymptotic; from asymptotic.answers.limit import switching_curve;"
-        "switching_curve.answer(asymptotic.switching_curve([0.5], 1, 1, method='integral'));"
+        "import sys, asymptotic; from asymptotic.answers import limit;"
+        "limit.of_switching_curve(asymptotic.switching_curve([0.5], 1, 1, method='integral'));"
         "print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 import asymptotic
-from asymptotic.answers.studies import convergence_files
+from asymptotic.answers import convergence_files
 
 
 @pytest.fixture(scope="module")

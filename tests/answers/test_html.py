@@ -12,7 +12,7 @@ import pytest
 import asymptotic
 from asymptotic.answers import html
 from asymptotic.answers.answer import Bullets, Display, Heading, Paragraph, Table, Verbatim
-from asymptotic.answers.one_armed import by_rate, design, stopping_protocol
+from asymptotic.answers.one_armed import by_rate, design, stopping_rule
 from asymptotic.answers.traffic import share_rule
 from asymptotic.traffic.rule.table import Bands
 
@@ -114,7 +114,7 @@ def test_a_design_has_the_figures_of_evaluate_and_all_its_rows(tmp_path):
 def test_a_long_table_is_cut_and_says_so():
     table = asymptotic.StoppingTable([[2 * n, n] for n in range(1, 1502)])
     problem = asymptotic.Problem(0.5, 4000)
-    (whole,) = stopping_protocol.of(table, problem, None, (), ()).table
+    (whole,) = stopping_rule.protocol(table, problem, None, (), ()).table
     assert whole.rows[-1] == ("2,000", "1,000") and "first 1,000 of 1,501 rows" in whole.more
 
 

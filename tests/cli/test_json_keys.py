@@ -62,7 +62,7 @@ KEYS = {
         "": "problem worst_regret worst_rate worst_anywhere rows scenarios comparison"
         " relative_error type_1_error trial",
         "inputs": "within file p horizon at seed detect plot more_files delay until type_1_error "
-        "html baseline_trials",
+        "html baseline_trials unit period_length",
         "problem": "p horizon within batch looks lower_is_better delay until type_1_error "
         "baseline_trials",
         "rows": "rate regret stop_probability expected_trials",
@@ -73,7 +73,7 @@ KEYS = {
         "": "format format_version checksum experiment guarantee lower worst_effect step handicap "
         "table first_share dropped_shares rows comparison detect",
         "inputs": "periods size p sd effect lift delay shares baseline baseline_trials "
-        "lower_is_better detect seed out table_file plot html",
+        "lower_is_better detect seed out table_file plot html unit period_length",
         "rows": "effect regret ends_on_better periods_split",
         "comparison": "name worst_regret worst_effect regrets test_periods standard_error "
         "standard_errors",
@@ -84,7 +84,7 @@ KEYS = {
         "spacing read pending adopt out_of_reach rate interval type_1_error warnings",
         "inputs": "where design log totals per_period p horizon delay column columns all_rows "
         "time running header sheet arms start period_length period plot html "
-        "skip cap id trust",
+        "skip cap id trust unit",
         "headroom": "look count",
         "read": "source columns where rows rows_used pending order time first_row_may_be_header "
         "unused_columns",

@@ -78,8 +78,10 @@ def test_a_percentage_is_a_lift(ask, line, level):
 def test_dropped_shares_are_named():
     plan = asymptotic.split(3, 10**5, sd=1, effect=(-0.01, 0.01), shares=(0, 0.5, 1))
     result = replace(asymptotic.evaluate(plan, at=0), detect=None)
-    assert "leaves out 1%, 99%" in render(plan_answer.answer(result, [0, 0.01, 0.5, 0.99, 1]), {})
-    assert "leaves out" not in render(plan_answer.answer(result, [1, 0.5, 0]), {})
+    assert "never uses 1% and 99%" in render(
+        plan_answer.answer(result, [0, 0.01, 0.5, 0.99, 1]), {}
+    )
+    assert "never uses" not in render(plan_answer.answer(result, [1, 0.5, 0]), {})
 
 
 @pytest.mark.parametrize(

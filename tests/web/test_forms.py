@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import asymptotic
+from asymptotic.answers.convergence import row_values
 from asymptotic.answers.plain_text import render
-from asymptotic.answers.studies.convergence import row_values
 from asymptotic.cli import option_names, program
 from asymptotic.core.types import silent
 from asymptotic.io import json_text

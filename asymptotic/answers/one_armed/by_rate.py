@@ -1,25 +1,22 @@
-"""What to expect of a rule against a known rate, at each true rate."""
+"""What to expect of a rule at each true rate. With a last look, that includes its power."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import asymptotic
+from asymptotic.answers import wording
 from asymptotic.answers.answer import Block, Paragraph, Table
-from asymptotic.answers.one_armed import trial
+from asymptotic.core.text import percent
 from asymptotic.one_armed.evaluate.evaluation import Row, rows_at
 from asymptotic.one_armed.evaluate.rivals import default_rates, trial_rates
 from asymptotic.one_armed.rule.performance import Performance
 from asymptotic.one_armed.rule.table import Mixture
-from asymptotic.one_armed.rule.trial import as_trial
+from asymptotic.one_armed.rule.trial import Trial, TrialRow, as_trial
 
-HEADERS = ("true rate", "regret", "gives up", "trials on new option")
+HEADERS = ("true rate", "expected cost", "gives up", "trials on new option")
 KEY = Paragraph(
-    (
-        "Regret is the expected loss that the guarantee bounds. The other figures are chances and "
-        "expected numbers of trials, if the rule is followed with its planned looks.",
-    )
+    ("The figures are chances and expected values, if the rule keeps to its planned looks.",)
 )
 
 
@@ -28,9 +25,9 @@ def table(rows: Sequence[Row], worst_regret: float) -> Table:
 
 
 def cells(row: Row, worst_regret: float) -> tuple[str, ...]:
-    places = max(3, 2 - math.floor(math.log10(worst_regret or 1)))
+    places = wording.places(worst_regret or 1, 3)
     return (
-        f"{row.rate:.12g}",
+        percent(row.rate),
         f"{row.regret:,.{places}f}",
         f"{row.stop_probability:.1%}",
         f"{row.expected_trials:,.1f}",
@@ -46,4 +43,44 @@ def characteristics(
     by_rate = table(rows_at(performance, rates, performance.regret(rates)), worst_regret)
     if not is_trial:
         return KEY, by_rate
-    return KEY, by_rate, trial.table(as_trial(problem, followed, rates), len(followed) > 1)
+    return KEY, by_rate, trial_table(as_trial(problem, followed, rates), len(followed) > 1)
+
+
+def type_1_error(trial: Trial) -> str:
+    return (
+        f"It adopts an option that is no better {percent(trial.type_1_error, 3)} of the time "
+        "(the type I error)."
+    )
+
+
+def trial_cells(row: TrialRow) -> tuple[str, str, str]:
+    return (
+        f"{row.power:.1%}",
+        f"{row.early_stop_probability:.1%}",
+        f"{row.expected_enrolment:,.1f}",
+    )
+
+
+def trial_table(trial: Trial, over_draw: bool = False) -> Table:
+    caption = type_1_error(trial)
+    if over_draw:
+        caption += " This and the figures below are averages over the draw."
+    return Table(
+        ("true rate", "adopts (power)", "stops early", "expected enrolment"),
+        tuple((percent(row.rate), *trial_cells(row)) for row in trial.rows),
+        caption,
+        note=_note(trial),
+    )
+
+
+def _note(trial: Trial) -> str:
+    last, delay = trial.last_look, trial.most_enrolled - trial.last_look
+    early = f"Stopping early means before the last look, at {last:,}"
+    if not delay:
+        return f"{early}; enrolment counts up to it."
+    example = f": `until` {last - delay:,} enrols at most {last:,}" if last > delay else ""
+    return (
+        f"{early} outcomes. With the {delay:,} under way by then, enrolment can reach "
+        f"{trial.most_enrolled:,}. To keep to a cap, design the last look {delay:,} below "
+        f"it{example}."
+    )

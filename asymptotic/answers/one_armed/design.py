@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -9,18 +11,16 @@ import asymptotic
 from asymptotic.answers import wording
 from asymptotic.answers.answer import (
     Answer,
+    Block,
     Deferred,
     Paragraph,
     Protocol,
+    Table,
+    attributes,
 )
-from asymptotic.answers.one_armed import (
-    by_rate,
-    known_rate,
-    stopping_protocol,
-    stopping_rule,
-    trial,
-)
-from asymptotic.core.text import rounded_down, rounded_up
+from asymptotic.answers.one_armed import by_rate, stopping_rule
+from asymptotic.core.text import at_least, at_most, listed, percent
+from asymptotic.one_armed.evaluate.evaluation import Scenario, scenario
 from asymptotic.one_armed.evaluate.rivals import trial_rates
 from asymptotic.one_armed.follow.schedule import curtailed_guarantee
 from asymptotic.one_armed.rule.design import METHOD
@@ -29,48 +29,58 @@ from asymptotic.one_armed.rule.trial import as_trial
 
 _WORTH_RANDOMISING = 1.01  # a smaller gain is not worth the trouble of explaining a draw
 _LEAST_WEIGHT = 1e-4  # lighter rates of the prior would only crowd the screen
+# The drifting baseline's constant, rounded up. It only decides whether to suggest `split`, and
+# solving for it would take longer than most designs.
+DRIFTING_CONSTANT = 0.71
+_LEAST_NPQ = 20  # with fewer, the limit says too little about a plan
 
 
 def answer(design: asymptotic.Design) -> Answer:
     """Its values are a whole saved design, so that they can be opened as one."""
     problem = design.problem
     p, last_look = problem.p, problem.last_look
-    lead, tables = stopping_rule.describe(design.rule, p, last_look, problem.delay > 0)
-    figures = as_trial(problem, design.followed, trial_rates(problem)) if last_look else None
-    if figures:
-        tables += (trial.table(figures, over_draw=design.draw is not None),)
-    off = known_rate.if_p_is_off(design)
-    about_p = [known_rate.cost_of_error(off)] if off else known_rate.advice(design)
-    guarantee = (*_guarantee(design), *about_p)
+    lines, tables = summary(design)
+    trial = as_trial(problem, design.followed, trial_rates(problem)) if last_look else None
+    notes = *([by_rate.type_1_error(trial)] if trial else []), *wording.draw(design)
+
+    def details() -> Iterator[Block]:
+        if trial:
+            yield by_rate.trial_table(trial, over_draw=design.draw is not None)
+        yield Paragraph((wording.COST, *_small_print(design)))
+
+    def values() -> dict[str, Any]:
+        off = if_p_is_off(design)
+        return {
+            **to_record(design),
+            "rule": rows(design.rule),
+            **attributes(design, "guarantee type_1_error"),
+            "trial": trial and asdict(trial),
+            "if_p_is_off": off and asdict(off),
+        }
+
     return Answer(
         title="The minimax rule against a known rate",
-        lead=lead,
-        blocks=(*tables, Paragraph(guarantee)),
+        summary=lines,
+        blocks=(*tables, Paragraph((*notes, *_if_hopeless(design), *advice(design)))),
+        details=lambda: tuple(details()),
         method=METHOD,
-        values=Deferred(
-            lambda: {
-                **to_record(design),
-                "rule": rows(design.rule),
-                "guarantee": design.guarantee,
-                "type_1_error": design.type_1_error,
-                "trial": figures and asdict(figures),
-                "if_p_is_off": off and asdict(off),
-            }
-        ),
+        values=Deferred(values),
         panels=(
             lambda ax: asymptotic.plots.staircase(
                 design.rule, problem.horizon, ax, p=p, last_look=last_look
             ),
             lambda ax: _draw_regret(design, ax),
         ),
-        protocol=lambda: _protocol(design, guarantee),
+        protocol=lambda: _protocol(design),
     )
 
 
-def _protocol(design: asymptotic.Design, guarantee: tuple[str, ...]) -> Protocol:
+def _protocol(design: asymptotic.Design) -> Protocol:
     problem, last_look = design.problem, design.problem.last_look
     figures = by_rate.characteristics(problem, design.followed, design.guarantee, bool(last_look))
-    return stopping_protocol.of(design, problem, last_look, guarantee, figures)
+    promise = wording.guarantee(problem, design.guarantee), *wording.draw(design)
+    notes = *_small_print(design), *_if_hopeless(design), *advice(design)
+    return stopping_rule.protocol(design, problem, last_look, (*promise, *notes), figures)
 
 
 def _draw_regret(design: asymptotic.Design, ax: Any) -> None:
@@ -78,35 +88,86 @@ def _draw_regret(design: asymptotic.Design, ax: Any) -> None:
     asymptotic.plots.regret_by_rate(design, rates, design.regret(rates), ax)
 
 
-def _hardest(prior: list[tuple[float, float]], p: float) -> str:
-    if len(prior) == 1:
-        return f"The hardest rate is {wording.rate(prior[0][0], p)}."
-    points = ", ".join(f"{wording.rate(rate, p)} ({weight:.3g})" for rate, weight in prior)
-    return f"The hardest rates (and weights) are {points}."
+def _hardest(design: asymptotic.Design) -> list[tuple[float, float]]:
+    return [(rate, weight) for rate, weight in design.prior if weight >= _LEAST_WEIGHT]
 
 
-def _guarantee(design: asymptotic.Design) -> list[str]:
+def _small_print(design: asymptotic.Design) -> Iterator[str]:
     problem = design.problem
-    lines = [wording.guarantee(problem, design.guarantee), *wording.conditions(problem)]
-    lines += wording.draw(design)
-    if (sooner := rounded_up(curtailed_guarantee(design))) != rounded_up(design.guarantee):
-        lines.append(
-            f"`monitor` also stops once adoption is out of reach, which can cost {sooner}."
-        )
-    lines.append(wording.minimax(design))
+    yield from wording.conditions(problem)
+    if (sooner := at_most(curtailed_guarantee(design))) != at_most(design.guarantee):
+        yield f"`monitor` also stops once adoption is out of reach, which can cost {sooner}."
     if design.upper == 0:
-        return lines
-    prior = [(rate, weight) for rate, weight in design.prior if weight >= _LEAST_WEIGHT]
-    lines.append(_hardest(prior, problem.p))
-    if not design.draw and design.table_regret > _WORTH_RANDOMISING * design.upper:
-        lines.append(
-            f"No plain table can promise less than {rounded_down(design.table_lower)}. To get "
-            f"{rounded_up(design.upper)}, draw one of {len(design.mixture)} with `randomised`."
+        return
+    yield wording.minimax(design)
+    if not design.draw:
+        yield f"No single table can promise less than {at_least(design.table_lower, 5)}."
+    points = [f"{wording.rate(rate, problem.p)} (weight {x:.3g})" for rate, x in _hardest(design)]
+    yield f"The true rates that are hardest for any rule: {listed(points)}."
+    if off := if_p_is_off(design):
+        yield (
+            f"If the old option's rate is really {percent(off.p)}, the cost can reach "
+            f"{at_most(off.worst_regret)}. If it is an estimate, give `baseline_trials`."
         )
-    hopeless = 1.0 if problem.lower_is_better else 0.0
-    hardest = [rate for rate, _ in prior]
-    worst = hardest if design.draw else [design.worst_rate]
-    if hopeless in worst + hardest:
-        role = "sets this guarantee" if hopeless in worst else "is among the hardest"
-        lines.append(f"A true rate of {hopeless:g} {role}; if implausible, give `within`.")
-    return [*lines, wording.horizon(problem.horizon)]
+
+
+def if_p_is_off(design: asymptotic.Design) -> Scenario | None:
+    """The worst case if p is off by the standard error of N trials, in the costlier direction."""
+    problem = design.problem
+    p = problem.p
+    if problem.baseline_trials or design.upper == 0 or p in (0, 1):
+        return None
+    shift = float(f"{min(math.sqrt(p * (1 - p) / problem.horizon), p / 2, (1 - p) / 2):.1g}")
+    others = (round(p + error, 14) for error in (-shift, shift))
+    cases = [scenario(problem, design.followed, other, problem.horizon) for other in others]
+    return max(cases, key=lambda case: case.worst_regret)
+
+
+def split_estimate(problem: asymptotic.Problem) -> float:
+    """About what a plan that measures both options would promise, erring on the high side: the
+    drifting limit, and an even split at the largest gap until the first outcomes are known."""
+    variance = problem.p * (1 - problem.p) * problem.horizon
+    if variance < _LEAST_NPQ or len(problem.look_times) < 2:
+        return math.inf
+    blind = int(problem.look_times[1]) + problem.delay
+    gap = max(abs(end - problem.p) for end in problem.within)
+    return DRIFTING_CONSTANT * math.sqrt(variance) + gap * blind / 2
+
+
+def advice(design: asymptotic.Design) -> list[str]:
+    if design.problem.type_1_error is not None:  # a plan keeps no such limit
+        return []
+    estimate = split_estimate(design.problem)
+    if design.problem.baseline_trials is None or estimate >= design.guarantee:
+        return []
+    return [
+        f"Testing both options side by side should cost less, roughly {at_most(estimate, 2)} or "
+        "below: see `split`."
+    ]
+
+
+def summary(design: asymptotic.Design) -> tuple[tuple[str, ...], tuple[Table, ...]]:
+    """The three lines and the table's first rows, which take no recursion."""
+    problem = design.problem
+    rule, tables = stopping_rule.describe(
+        design.rule, problem.p, problem.last_look, problem.delay > 0
+    )
+    best = f"No rule can promise less than {at_least(design.lower)}."
+    if design.upper == 0:
+        best = wording.minimax(design)
+    elif not design.draw and design.table_regret > _WORTH_RANDOMISING * design.upper:
+        best = (
+            f"Randomising between {len(design.mixture)} tables, with `randomised`, would lower "
+            f"this to {at_most(design.upper)}."
+        )
+    return (rule, wording.guarantee(problem, design.guarantee), best), tables
+
+
+def _if_hopeless(design: asymptotic.Design) -> Iterator[str]:
+    hopeless = 1.0 if design.problem.lower_is_better else 0.0
+    hardest = [rate for rate, _ in _hardest(design)] + ([] if design.draw else [design.worst_rate])
+    if design.upper and hopeless in hardest:
+        yield (
+            f"The rule guards against a true rate of {hopeless:.0%}. "
+            "If that is implausible, give `within`."
+        )

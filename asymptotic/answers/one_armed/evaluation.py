@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -9,136 +10,185 @@ import asymptotic
 from asymptotic.answers import wording
 from asymptotic.answers.answer import (
     Answer,
+    Block,
+    Heading,
     Paragraph,
     Protocol,
     Table,
+    Verbatim,
+    attributes,
 )
-from asymptotic.answers.one_armed import by_rate, stopping_protocol, trial
-from asymptotic.core.text import rounded_up
+from asymptotic.answers.one_armed import by_rate, stopping_rule
+from asymptotic.answers.wording import PLAIN, Units
+from asymptotic.core.text import at_most, percent
 from asymptotic.one_armed.evaluate.rivals import learns_at_once
 
 METHOD = "forward recursion"
-_NOTICEABLY_WORSE = 1.0001  # a smaller ratio would not show in the five digits of a guarantee
+_NOTICEABLY_WORSE = 1.001  # a smaller ratio would not show in the three digits of a guarantee
+_NO_FIGURE = "–"
 
 
-def answer(result: asymptotic.Evaluation) -> Answer:
+def answer(result: asymptotic.Evaluation, units: Units = PLAIN) -> Answer:
+    rates = by_rate.table(result.rows, result.worst_regret)
+    first, *rest = [by_rate.trial_table(result.trial), rates] if result.trial else [rates]
+    details = *rest, _rivals(result), _scenarios(result), by_rate.KEY
+    lines, notes = _summary(result, units), (*wording.draw(result.rule), *_notes(result))
+    last_look = result.trial.last_look if result.trial else None
     return Answer(
         title="How good the rule is",
-        lead=lead(result),
-        blocks=(Paragraph(_notes(result)), *_tables(result)),
+        summary=lines,
+        blocks=(first, Paragraph(notes)),
+        details=lambda: (*details, Paragraph((wording.COST,))),
         method=METHOD,
         values=values(result),
         panels=(lambda ax: asymptotic.plots.comparison(result, ax),),
-        protocol=lambda: protocol(result),
+        protocol=lambda: stopping_rule.protocol(
+            result.rule, result.problem, last_look, (*lines[:2], *notes), (first, *details)
+        ),
     )
 
 
-def protocol(result: asymptotic.Evaluation) -> Protocol:
-    design = result.rule if isinstance(result.rule, asymptotic.Design) else None
-    return stopping_protocol.of(
-        result.rule,
-        result.problem,
-        result.trial.last_look if result.trial else None,
-        guarantee=(lead(result), *wording.draw(design), *_notes(result)),
-        characteristics=(by_rate.KEY, *_tables(result)),
+def _summary(result: asymptotic.Evaluation, units: Units) -> tuple[str, ...]:
+    problem, best = result.problem, result.comparison[1]
+    return (
+        wording.guarantee(problem, result.worst_regret, units),
+        f"The cost is highest if the true rate is {wording.rate(result.worst_rate, problem.p)}.",
+        f"The minimax rule with the same looks costs at most "
+        f"{units.amount(at_most(best.worst_regret))}.",
     )
-
-
-def lead(result: asymptotic.Evaluation) -> str:
-    worst_rate = wording.rate(result.worst_rate, result.problem.p)
-    promise = wording.guarantee(result.problem, result.worst_regret)
-    return f"{promise} The worst rate is {worst_rate}."
 
 
 def _notes(result: asymptotic.Evaluation) -> tuple[str, ...]:
     notes = wording.conditions(result.problem)
     if result.worst_anywhere > _NOTICEABLY_WORSE * result.worst_regret:
-        return f"Outside that range it can cost {rounded_up(result.worst_anywhere)}.", *notes
+        return (
+            f"At a true rate outside that range it can cost {at_most(result.worst_anywhere)}.",
+            *notes,
+        )
     return notes
-
-
-def _tables(result: asymptotic.Evaluation) -> list[Table]:
-    tables = [by_rate.table(result.rows, result.worst_regret)]
-    if result.trial:
-        tables.append(trial.table(result.trial))
-    return [*tables, _scenarios(result), _rivals(result)]
 
 
 def _scenarios(result: asymptotic.Evaluation) -> Table:
     rows = tuple(
         (
-            f"{case.p:.12g}",
+            percent(case.p),
             f"{case.horizon:,}",
-            rounded_up(case.worst_regret, 4),
+            at_most(case.worst_regret),
             wording.rate(case.worst_rate, case.p),
         )
         for case in result.scenarios
     )
-    caption = (
-        f"If p = {result.problem.p:.12g} or N = {result.problem.horizon:,} is wrong "
-        "(past its table the rule keeps its choice):"
-    )
-    return Table(("true p", "true N", "worst regret", "at rate"), rows, caption)
+    caption = "If the inputs are wrong (after its last row, the rule keeps its choice):"
+    return Table(("old option's rate", "trials in all", "worst cost", "at rate"), rows, caption)
 
 
 def _rivals(result: asymptotic.Evaluation) -> Table:
     rows, note = [], ""
     for rule in result.comparison:
         if rule.standard_error is None:
-            regret = rounded_up(rule.worst_regret, 4)
+            regret = at_most(rule.worst_regret)
         else:
-            regret = f"{rule.worst_regret:,.2f} ± {rule.standard_error:,.2f}"
+            regret = wording.simulated(rule.worst_regret, rule.standard_error)
             note = "Thompson sampling is simulated: the largest mean seen, ± its standard error."
         rows.append((rule.name, regret, wording.rate(rule.worst_rate, result.problem.p)))
     problem, caption = result.problem, ""
     if not learns_at_once(problem.model):
         caption = "The rivals have the same looks" + (" and delay" if problem.delay else "")
         if problem.type_1_error:
-            limit = trial.percent(problem.type_1_error)
+            limit = percent(problem.type_1_error, 3)
             caption += f", and all but Thompson sampling keep the type I error within {limit}"
         elif result.trial:
             caption += ", and no limit on the type I error unless you give `type_1_error`"
         caption += ":"
-    return Table(("rule", "worst regret", "at rate"), tuple(rows), caption, note=note)
+    return Table(("rule", "worst cost", "at rate"), tuple(rows), caption, note=note)
 
 
 def values(result: asymptotic.Evaluation) -> dict[str, Any]:
-    problem = result.problem
+    rival = "name worst_regret worst_rate regrets standard_error standard_errors"
     return {
-        "problem": asdict(problem),
-        "worst_regret": result.worst_regret,
-        "worst_rate": result.worst_rate,
-        "worst_anywhere": result.worst_anywhere,
-        "rows": [
-            {
-                "rate": row.rate,
-                "regret": row.regret,
-                "stop_probability": row.stop_probability,
-                "expected_trials": row.expected_trials,
-            }
-            for row in result.rows
-        ],
-        "scenarios": [
-            {
-                "p": case.p,
-                "horizon": case.horizon,
-                "worst_regret": case.worst_regret,
-                "worst_rate": case.worst_rate,
-            }
-            for case in result.scenarios
-        ],
-        "comparison": [
-            {
-                "name": rule.name,
-                "worst_regret": rule.worst_regret,
-                "worst_rate": rule.worst_rate,
-                "regrets": rule.regrets,
-                "standard_error": rule.standard_error,
-                "standard_errors": rule.standard_errors,
-            }
-            for rule in result.comparison
-        ],
-        "relative_error": result.relative_error,
+        "problem": asdict(result.problem),
+        **attributes(result, "worst_regret worst_rate worst_anywhere relative_error"),
+        "rows": [asdict(row) for row in result.rows],
+        "scenarios": [asdict(case) for case in result.scenarios],
+        "comparison": [attributes(rule, rival) for rule in result.comparison],
         "type_1_error": result.trial and result.trial.type_1_error,
         "trial": result.trial and asdict(result.trial),
     }
+
+
+def side_by_side(results: Mapping[str, asymptotic.Evaluation], units: Units = PLAIN) -> Answer:
+    name, best = min(results.items(), key=lambda item: item[1].worst_regret)
+    problem = best.problem
+    tables = _worst_cases(results), _by_rate(results), by_rate.KEY
+    return Answer(
+        title="The rules side by side",
+        summary=(
+            ("Of these rules, ", Verbatim(name), " has the lowest cost at worst."),
+            wording.guarantee(problem, best.worst_regret, units),
+            f"All are compared with an old option whose rate is {percent(problem.p)}.",
+        ),
+        blocks=(tables[0], Paragraph((*wording.draw(best.rule), *wording.conditions(problem)))),
+        details=lambda: (*tables[1:], Paragraph((wording.COST,))),
+        method=METHOD,
+        values={"rules": [{"name": name, **values(one)} for name, one in results.items()]},
+        panels=(lambda ax: asymptotic.plots.side_by_side(results, ax),),
+        protocol=lambda: _protocol(results, units, tables),
+    )
+
+
+def _protocol(
+    results: Mapping[str, asymptotic.Evaluation], units: Units, tables: tuple[Block, ...]
+) -> Protocol:
+    """The rules share their problem but for its looks, so each has its own inputs."""
+    each = {name: full() for name, one in results.items() if (full := answer(one, units).protocol)}
+
+    def by_rule(part: Callable[[Protocol], tuple[Block, ...]]) -> Iterator[Block]:
+        for name, protocol in each.items():
+            if blocks := part(protocol):
+                yield from (Heading((Verbatim(name),)), *blocks)
+
+    first = next(iter(each.values()))
+    return Protocol(
+        question=(first.question[0], *by_rule(lambda one: one.question[1:])),
+        rule=tuple(by_rule(lambda one: one.rule)),
+        guarantee=tuple(by_rule(lambda one: one.guarantee)),
+        assumptions=first.assumptions,
+        characteristics=tables,
+        table=tuple(by_rule(lambda one: one.table)),
+    )
+
+
+def _worst_cases(results: Mapping[str, asymptotic.Evaluation]) -> Table:
+    headers = ("rule", "worst cost", "at rate", "minimax", "type I error")
+    columns = len(headers) if any(result.trial for result in results.values()) else -1
+    rows = tuple(
+        (
+            name,
+            at_most(result.worst_regret),
+            wording.rate(result.worst_rate, result.problem.p),
+            at_most(result.comparison[1].worst_regret),
+            percent(result.trial.type_1_error, 3) if result.trial else _NO_FIGURE,
+        )[:columns]
+        for name, result in results.items()
+    )
+    note = "Minimax is the worst cost of the best rule with the same looks"
+    if any(result.problem.type_1_error for result in results.values()):
+        note += " and the same limit, if any, on the type I error"
+    return Table(headers[:columns], rows, note=note + ".")
+
+
+def _by_rate(results: Mapping[str, asymptotic.Evaluation]) -> Table:
+    as_trials = any(result.trial for result in results.values())
+    rows = []
+    for i in range(len(next(iter(results.values())).rows)):
+        for place, (name, result) in enumerate(results.items()):
+            rate, regret, *usage = by_rate.cells(result.rows[i], result.worst_regret)
+            if as_trials:
+                usage = (
+                    [*by_rate.trial_cells(result.trial.rows[i])]
+                    if result.trial
+                    else [_NO_FIGURE] * 3
+                )
+            rows.append(("" if place else rate, name, regret, *usage))
+    rest = ("adopts", "stops early", "enrolment") if as_trials else by_rate.HEADERS[2:]
+    return Table(("true rate", "rule", "expected cost", *rest), tuple(rows))

@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import asymptotic
 from asymptotic.answers import wording
-from asymptotic.answers.answer import (
-    Answer,
-    Paragraph,
-    Protocol,
-    Text,
-    Verbatim,
-    warned,
-)
-from asymptotic.answers.wording import counted, listed
-from asymptotic.core.text import rounded_up
+from asymptotic.answers.answer import Answer, Paragraph, Protocol, Text, Verbatim, attributes
+from asymptotic.answers.wording import PLAIN, Units
+from asymptotic.core.text import at_most, counted, listed, rounded_up
 from asymptotic.data.health import Finding
 from asymptotic.data.vocabulary import quoted
 from asymptotic.one_armed.follow.schedule import closes
@@ -27,67 +19,44 @@ _SAME_GUARANTEE = 1e-6  # relative: a smaller difference is rounding, and not wo
 _FAR_MORE_PENDING = 1.5  # times the delay; less is the ordinary ebb and flow of late outcomes
 
 
-def answer(monitor: asymptotic.Monitor) -> Answer:
+def answer(monitor: asymptotic.Monitor, units: Units = PLAIN) -> Answer:
     guarantee, type_1_error = monitor.guarantee(), monitor.type_1_error()
-    promises = [wording.guarantee(monitor.problem, guarantee)]
+    promise = wording.guarantee(monitor.problem, guarantee, units)
+    terms = wording.draw(monitor.design)
     if abs(guarantee - monitor.planned_guarantee) > _SAME_GUARANTEE * guarantee:
-        promises.append(_why_it_differs(monitor))
+        terms.append(_why_it_differs(monitor))
     if type_1_error is not None:
-        promises.append(_type_1_error(type_1_error, monitor.problem.type_1_error))
-    promises += _caveats(monitor)
-    lead, *sentences = decision(monitor)
-    sentences = sentences[len(monitor.warnings) :]
+        terms.append(_type_1_error(type_1_error, monitor.problem.type_1_error))
+    terms += _caveats(monitor)
+    conditions = wording.conditions(monitor.problem)
     return Answer(
         title="Continue or stop?",
-        lead=lead,
+        summary=(*decision(monitor), promise),
         warnings=monitor.warnings,
-        blocks=(Paragraph((*sentences, *promises)),),
+        blocks=(so_far(monitor), Paragraph(tuple(terms))),
+        details=lambda: (Paragraph((wording.COST, *conditions)),),
         method="replay",
         values=_values(monitor, guarantee, type_1_error),
         panels=(lambda ax: asymptotic.plots.path(monitor, ax),),
-        protocol=lambda: _protocol(monitor, promises),
+        protocol=lambda: _protocol(monitor, [promise, *terms]),
     )
 
 
-def decision(monitor: asymptotic.Monitor) -> tuple[Text, ...]:
-    """What the data so far say, which takes no recursion."""
+def decision(monitor: asymptotic.Monitor) -> tuple[str, str]:
     status = monitor.status
     ones = counted(status.successes, *_outcome_words(monitor))
-    lead = f"{status.decision}: {ones} in {counted(status.trials, 'trial')}."
-    sentences: list[Text] = [
-        lead,
-        *warned(monitor.warnings),
-        _next_step(monitor),
-        *_last_look(monitor),
-    ]
-    if monitor.rate is not None:
-        sentences.append(_estimate(monitor.rate, *monitor.interval))
-    if status.unused:
-        sentences.append(f"{counted(status.unused, 'later row was', 'later rows were')} not used.")
-    if monitor.read:
-        sentences.append(what_was_read(monitor.read))
-    return tuple(sentences)
+    return f"{status.decision}: {ones} in {counted(status.trials, 'trial')}.", _next_step(monitor)
 
 
 def _protocol(monitor: asymptotic.Monitor, promises: list[str]) -> Protocol:
-    from asymptotic.answers.one_armed import (
-        by_rate,  # following needs no compiler
-        stopping_protocol,  # following needs no compiler
-    )
+    from asymptotic.answers.one_armed import by_rate, stopping_rule  # following needs no compiler
 
     design, problem, last_look = monitor.design, monitor.problem, monitor.last_look
     followed = design.followed if design else [(monitor.rule, 1.0)]
     is_trial = last_look is not None and last_look == problem.last_look
-    whole = stopping_protocol.of(
-        design or monitor.rule,
-        problem,
-        last_look,
-        guarantee=(promises[0], *wording.draw(design), *promises[1:]),
-        characteristics=by_rate.characteristics(
-            problem, followed, monitor.planned_guarantee, is_trial
-        ),
-    )
-    return replace(whole, decision=(Paragraph(decision(monitor)),))
+    figures = by_rate.characteristics(problem, followed, monitor.planned_guarantee, is_trial)
+    whole = stopping_rule.protocol(design or monitor.rule, problem, last_look, promises, figures)
+    return replace(whole, decision=(so_far(monitor),))
 
 
 def _outcome_words(monitor: asymptotic.Monitor) -> tuple[str, str]:
@@ -98,8 +67,8 @@ def _next_step(monitor: asymptotic.Monitor) -> str:
     status = monitor.status
     if status.out_of_reach:
         return (
-            "Adoption is out of reach: whatever the outcomes to come, it cannot pass the last "
-            f"look, at {monitor.last_look:,}. Use the old option for all the trials that remain."
+            f"Use the old option from now on: the new one cannot pass the last look, at "
+            f"{monitor.last_look:,}."
         )
     if status.decision == "stop":
         return "Use the old option for all the trials that remain."
@@ -110,9 +79,9 @@ def _next_step(monitor: asymptotic.Monitor) -> str:
     if status.decision == "finished":
         return "The horizon was reached without giving up on the new option."
     if status.headroom is None and monitor.last_look:
-        return f"No planned look can end it now. The last is at {monitor.last_look:,}."
+        return f"No planned look can end the test now. The last is at {monitor.last_look:,}."
     if status.headroom is None:
-        return "No planned look can end it now before the horizon."
+        return "No planned look can end the test now, so keep the new option to the end."
     look, count = status.headroom
     if monitor.problem.lower_is_better:
         verb, can_pass = "may have", count >= 0
@@ -121,7 +90,7 @@ def _next_step(monitor: asymptotic.Monitor) -> str:
     if not can_pass:
         return f"It can no longer pass the look at {look:,}, so the rule will say stop there."
     more = counted(count, *(f"more {word}" for word in _outcome_words(monitor)))
-    return f"It {verb} {more} by the look at {look:,}."
+    return f"The new option {verb} {more} by the look at {look:,}."
 
 
 def _last_look(monitor: asymptotic.Monitor) -> Iterator[str]:
@@ -140,17 +109,7 @@ def _last_look(monitor: asymptotic.Monitor) -> Iterator[str]:
     if schedule.surcharge and (status.decision == "continue" or status.trials == taken):
         step = "fewer" if monitor.problem.lower_is_better else "more"
         change = counted(schedule.surcharge, *(f"{step} {x}" for x in _outcome_words(monitor)))
-        yield f"To keep the type I limit with these looks, the last asks for {change}."
-
-
-def _estimate(rate: float, low: float, high: float) -> str:
-    """To two digits of the interval's radius, with its ends rounded outwards."""
-    places = max(1 - math.floor(math.log10(100 * (high - low) / 2)), 0)
-    scale = 100 * 10**places
-    figures = rate, math.floor(low * scale) / scale, math.ceil(high * scale) / scale
-    return "Rate so far: {} ({} to {}, with 95% confidence however often you look).".format(
-        *(f"{x:.{places}%}" for x in figures)
-    )
+        yield f"To keep the type I error within its limit, the last look asks for {change}."
 
 
 def _type_1_error(chance: float, limit: float | None) -> str:
@@ -163,7 +122,6 @@ def _type_1_error(chance: float, limit: float | None) -> str:
 
 def _caveats(monitor: asymptotic.Monitor) -> Iterator[str]:
     problem, status = monitor.problem, monitor.status
-    yield from wording.conditions(problem)
     subject = "Adopting" if status.adopt else "`continue`"
     no_claim = f"{subject} is not a claim of significance"
     no_delay = "guarantee assumes that outcomes arrive without delay."
@@ -209,15 +167,16 @@ def what_was_read(read: asymptotic.Reading) -> Text:
 
 
 def _why_it_differs(monitor: asymptotic.Monitor) -> str:
-    planned = rounded_up(monitor.planned_guarantee)
-    sooner = "stopping as soon as adoption is out of reach. By the design's table alone"
-    if monitor.schedule is None or monitor.schedule.is_as_planned:
-        return f"That allows for {sooner} it is {planned}."
-    every_trial = monitor.problem.looks is None and (monitor.problem.batch or 1) == 1
-    ahead = f"every {monitor.spacing:,} trials" if every_trial else "as planned"
-    then = f", and then {ahead}" if len(monitor.looks_ahead) else ""
-    other = f", {sooner}" if closes(monitor.problem) else ". With the design's own looks"
-    return f"That is for looks at the counts in the file{then}{other} it is {planned}."
+    reasons = []
+    if monitor.schedule and not monitor.schedule.is_as_planned:
+        every_trial = monitor.problem.looks is None and (monitor.problem.batch or 1) == 1
+        ahead = f"every {monitor.spacing:,} trials" if every_trial else "as planned"
+        then = f" (and then {ahead})" if len(monitor.looks_ahead) else ""
+        reasons.append(f"looking only at the counts in the file{then}")
+    if closes(monitor.problem) or not reasons:
+        reasons.append("stopping as soon as adoption is out of reach")
+    planned = at_most(monitor.planned_guarantee)
+    return f"The cost allows for {listed(reasons)}. As designed, it is at most {planned}."
 
 
 def _values(
@@ -225,15 +184,11 @@ def _values(
 ) -> dict[str, Any]:
     status, headroom, read = monitor.status, monitor.status.headroom, monitor.read
     return {
-        "decision": status.decision,
-        "trials": status.trials,
-        "successes": status.successes,
-        "adopt": status.adopt,
-        "out_of_reach": status.out_of_reach,
+        **attributes(
+            status, "decision trials successes adopt out_of_reach failures_to_stop unused"
+        ),
         "rate": monitor.rate,
         "interval": list(monitor.interval),
-        "failures_to_stop": status.failures_to_stop,
-        "unused": status.unused,
         "headroom": {"look": headroom.look, "count": headroom.count} if headroom else None,
         "worst_regret": guarantee,
         "type_1_error": type_1_error,
@@ -249,15 +204,21 @@ def warning_values(warnings: Sequence[Finding]) -> list[dict[str, str]]:
 
 
 def reading_values(read: asymptotic.Reading) -> dict[str, Any]:
-    return {
-        "source": read.source,
-        "columns": read.columns,
-        "where": read.where,
-        "rows": read.rows,
-        "rows_used": read.rows_used,
-        "pending": read.pending,
-        "order": read.order,
-        "time": read.time,
-        "first_row_may_be_header": read.first_row_may_be_header,
-        "unused_columns": read.unused_columns,
-    }
+    counts = "source columns where rows rows_used pending"
+    return attributes(read, f"{counts} order time first_row_may_be_header unused_columns")
+
+
+def so_far(monitor: asymptotic.Monitor) -> Paragraph:
+    sentences: list[Text] = [*_last_look(monitor)]
+    if monitor.rate is not None:
+        figures = wording.interval([100 * x for x in (monitor.rate, *monitor.interval)], "")
+        sentences.append(
+            "Rate so far: {}% ({}% to {}%, with 95% confidence however often you look).".format(
+                *figures
+            )
+        )
+    if unused := monitor.status.unused:
+        sentences.append(f"{counted(unused, 'later row was', 'later rows were')} not used.")
+    if monitor.read:
+        sentences.append(what_was_read(monitor.read))
+    return Paragraph(tuple(sentences))

@@ -1,21 +1,27 @@
-"""A stopping table in a sentence and its first rows, for the answers that give one."""
+"""A stopping table in words: its first rows for a screen, and in full for a report."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 import asymptotic
-from asymptotic.answers.answer import (
-    Table,
-)
+from asymptotic.answers import wording
+from asymptotic.answers.answer import Block, Bullets, Paragraph, Protocol, Table, Text
+from asymptotic.core.text import percent
+from asymptotic.one_armed.rule import table_file
+from asymptotic.one_armed.rule.design import Design
 from asymptotic.one_armed.rule.table_file import ranges, with_last_look
 
 ROWS_SHOWN = 8  # so that the whole answer fits on one screen
 _TRIAL_ROWS_SHOWN = 12  # with a last look, where the whole table is often this short
 _SMALL_P = 0.25  # up to this rate, waiting for the next success is the natural way to read a table
 _GIVE_UP = "Try the new option, and give up for good as soon as"
+MOST_ROWS = 1000  # about nine printed pages; nobody follows more by hand
+_ROWS_IN_THE_TEXT = 20  # a longer table goes to the end, so that the guarantee is on page one
 
 
 def describe(
@@ -37,7 +43,10 @@ def describe(
     is_rare = p <= _SMALL_P and not table.lower_is_better
     if is_rare and not last_look and (np.diff(table.thresholds, prepend=0) == 1).all():
         by = "is needed by outcome" if delayed else "is needed by trial"
-        sentence, heads = f"{_GIVE_UP} a success is overdue", ("success number", by)
+        sentence, heads = (
+            f"{_GIVE_UP} a success is later than the table allows.",
+            ("success number", by),
+        )
         rows = [(needed, trials) for trials, needed in rows]
     more = note = ""
     if last_look:
@@ -48,7 +57,7 @@ def describe(
             note += " `table` exports all the rows."
     elif len(rows) > most:
         more = f"`table` exports all {len(table):,} rows"
-    return f"{sentence}:", (Table(heads, tuple(rows[:most]), more=more, note=note),)
+    return sentence, (Table(heads, tuple(rows[:most]), more=more, note=note),)
 
 
 def without_a_table(table: asymptotic.StoppingTable) -> str:
@@ -61,10 +70,93 @@ def without_a_table(table: asymptotic.StoppingTable) -> str:
 
 
 def opening(lower_is_better: bool) -> str:
-    fault = "more events than allowed" if lower_is_better else "fewer successes than needed"
-    return f"{_GIVE_UP} it has {fault}"
+    fault = (
+        "more events than the table allows"
+        if lower_is_better
+        else "fewer successes than the table needs"
+    )
+    return f"{_GIVE_UP} it has {fault}."
 
 
 def headers(lower_is_better: bool, delayed: bool) -> tuple[str, str]:
     after = "after outcomes" if delayed else "after trials"
     return after, "events allowed" if lower_is_better else "successes needed"
+
+
+def protocol(
+    rule: Design | asymptotic.StoppingTable,
+    problem: asymptotic.Problem,
+    last_look: int | None,
+    guarantee: Iterable[Text],
+    characteristics: tuple[Block, ...],
+) -> Protocol:
+    """Sentences of the `guarantee` that state assumptions move to those."""
+    assumed = assumptions(problem)
+    in_the_text, at_the_end = _rule(rule, problem, last_look)
+    return Protocol(
+        question=_question(problem, last_look, bare=not isinstance(rule, Design)),
+        rule=in_the_text,
+        guarantee=(
+            Paragraph(
+                tuple(line for line in (*guarantee, wording.COST) if line not in assumed.items)
+            ),
+        ),
+        assumptions=(assumed,),
+        characteristics=characteristics,
+        table=at_the_end,
+    )
+
+
+def assumptions(problem: asymptotic.Problem) -> Bullets:
+    items = [
+        "Each trial has one of two outcomes, independently of the others, and neither option's "
+        "rate changes over time.",
+        "Giving up is for good: the old option gets all the trials that remain.",
+        f"The {problem.horizon:,} trials include those after giving up.",
+        *wording.conditions(problem),
+    ]
+    if not problem.baseline_trials:
+        items.append(f"The known rate is exactly {percent(problem.p)}.")
+    if not problem.delay:
+        items.append("At each look, the outcomes of all trials so far are known.")
+    return Bullets(tuple(items))
+
+
+def _question(problem: asymptotic.Problem, last_look: int | None, bare: bool) -> tuple[Block, ...]:
+    outcome = "a bad event" if problem.lower_is_better else "success"
+    question = (
+        f"The old option has a known rate of {outcome}, and the new one's is unknown. When "
+        "should the new option be given up, and how much can that lose at worst?"
+    )
+    items = table_file.inputs(problem, last_look, bare)
+    if problem.type_1_error:
+        items.append(f"Limit on the type I error: {percent(problem.type_1_error)}")
+    return Paragraph((question,)), Bullets(tuple(f"{item}." for item in items))
+
+
+def _rule(
+    rule: Design | asymptotic.StoppingTable, problem: asymptotic.Problem, last_look: int | None
+) -> tuple[tuple[Block, ...], tuple[Block, ...]]:
+    """What goes in the text, and what at the end."""
+    design, table = (rule, rule.rule) if isinstance(rule, Design) else (None, rule)
+    if sentence := without_a_table(table):
+        return (Paragraph((sentence,)),), ()
+    table = with_last_look(table, last_look)
+    words = Paragraph((opening(table.lower_is_better), table_file.how_to_read(table)))
+    whole = capped(table, design, problem.delay > 0, MOST_ROWS)
+    if len(whole.rows) <= _ROWS_IN_THE_TEXT:
+        return (words, whole), ()
+    more = "The table goes on at the end of this report."
+    return (words, replace(whole, rows=whole.rows[:ROWS_SHOWN], more=more)), (
+        replace(whole, caption=whole.more),  # nobody should learn of a cut only on the last page
+    )
+
+
+def capped(
+    table: asymptotic.StoppingTable, design: Design | None, delayed: bool, most: int
+) -> Table:
+    """In ranges of trials, and with a word on the rest if there are more than `most` of those."""
+    rows, more = table_file.condensed(table, design), ""
+    if len(rows) > most:
+        more = f"These are the first {most:,} of {len(rows):,} rows; saving keeps them all."
+    return Table(headers(table.lower_is_better, delayed), tuple(rows[:most]), more=more)

@@ -10,10 +10,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import asymptotic
-from asymptotic.answers.answer import (
-    Answer,
-)
-from asymptotic.answers.two_armed import two_arm_bayes, two_arm_minimax
+from asymptotic.answers.answer import Answer
+from asymptotic.answers.two_armed import strategies
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress, silent, stretch
@@ -45,7 +43,7 @@ def ask(
             raise InputError(f"`{name}` is for the minimax strategy; drop it or `prior`")
     if counts:
         _check_room_to_choose(horizon, prior)
-    return two_arm_bayes.answer(asymptotic.two_arm_bayes(horizon, prior, progress=progress), counts)
+    return strategies.of_bayes(asymptotic.two_arm_bayes(horizon, prior, progress=progress), counts)
 
 
 def ask_minimax(
@@ -64,7 +62,7 @@ def ask_minimax(
     plot: PathLike | None = None,
     progress: Progress = silent,
 ) -> Answer:
-    """`out` and `plot` are written before the comparison, so that interrupting it loses neither."""
+    """`out` and `plot` are written before a comparison, so that interrupting it loses neither."""
     check_distinct([out, plot])
     if at:
         checks.probabilities("at", at)
@@ -84,12 +82,12 @@ def ask_minimax(
     with reporting_bounds(design, design.payoffs[1] - design.payoffs[0]):
         if out:
             asymptotic.save_strategy(design, out)
-        if plot:
-            asymptotic.plots.save(plot, *two_arm_minimax.answer(design).panels)
+        if plot and compare:
+            asymptotic.plots.save(plot, *strategies.of_minimax(design).panels)
         if compare and horizon:
             second_half = stretch(progress, halfway, 1, "")
             rivals = asymptotic.compare_strategies(horizon, progress=second_half, **region)
-    return two_arm_minimax.answer(design, at=at, counts=counts, rivals=rivals)
+    return strategies.of_minimax(design, at=at, counts=counts, rivals=rivals)
 
 
 def _check_room_to_compare(horizon: int) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asymptotic.core.text import rounded_up
+from asymptotic.core.text import at_most, percent
 from asymptotic.io import kinds
 from asymptotic.io.output import PathLike, write_csv, write_text
 from asymptotic.one_armed.rule.design import Design
@@ -36,8 +36,8 @@ def save_table(rule: StoppingTable | Design, path: PathLike) -> None:
 def how_to_read(table: StoppingTable) -> str:
     limit = "at most that many events" if table.lower_is_better else "at least that many successes"
     return (
-        f"After exactly that many trials, go on only with {limit}. A range stands for every look "
-        "in it. Trial counts that are not listed cannot stop."
+        f"After exactly that many trials, go on only with {limit}. A row with a range holds at "
+        "every look in it. At a number of trials that is not listed, always go on."
     )
 
 
@@ -85,15 +85,15 @@ def inputs(problem: Problem, last_look: int | None, bare: bool = False) -> list[
         looks = "after " + ", ".join(map(str, problem.looks)) + " trials"
     better = "lower" if problem.lower_is_better else "higher"
     items = [
-        f"Known rate: p = {problem.p:.12g}, and {better} is better",
+        f"Known rate: {percent(problem.p)}, and {better} is better",
         f"Horizon: {problem.horizon:,} trials in all",
-        "True rate of the new option: from {:.12g} to {:.12g}".format(*problem.within),
+        "True rate of the new option: from {} to {}".format(*map(percent, problem.within)),
         f"Looks: {looks}",
     ]
     if problem.delay:
         items.append(f"Delay: {problem.delay:,} trials; the table counts the outcomes known")
     if problem.baseline_trials:
-        items.append(f"Baseline: p was estimated from {problem.baseline_trials:,} trials")
+        items.append(f"The known rate was estimated from {problem.baseline_trials:,} trials")
     if last_look:
         items.append(f"Last look: {last_look:,}; passing it adopts the new option")
     return items
@@ -111,7 +111,7 @@ def _about(design: Design) -> list[str]:
         items.append(f"Type I error: {100 * error:.3g}%{limit}")
     unit = "extra events" if problem.lower_is_better else "successes lost"
     items.append(
-        f"Guarantee: at most {rounded_up(design.guarantee)} expected {unit}, compared with knowing "
+        f"Guarantee: at most {at_most(design.guarantee)} expected {unit}, compared with knowing "
         "the better option from the start"
     )
     if design.draw:

@@ -22,10 +22,13 @@ def save_share_table(table: ShareTable, path: PathLike) -> None:
             headers.append("handicap")
             rows = [[*row, repr(table.handicap)] for row in rows]
         return write_csv(path, headers, rows, kinds.SHARE_TABLE)
-    rule = f"{kinds.SHARE_TABLE_OPENING} whose least lead it has reached."
+    rule = (
+        f"{kinds.SHARE_TABLE_OPENING} that its lead allows. In today's row, find the last number "
+        "that the lead has reached. Its column gives the share."
+    )
     if table.handicap:
-        rule += f" The lead counts each period's gain less a handicap of {table.handicap:g}."
-    headers = ["period", *(percent(share) for share in table_shares(table))]
+        rule += f" In the lead, take {table.handicap:g} off each period's gain per visitor."
+    headers = ["period", *(text.percent(share) for share in table_shares(table))]
     page = f"{rule}\n\n{text.table(_rows(table, 'any'), headers, 'pipe')}\n"
     write_text(path, page, kinds.SHARE_TABLE)
 
@@ -39,10 +42,6 @@ def least_leads(table: ShareTable, period: int, lowest: str) -> list[str]:
     bands = table.periods[period - 1]
     cells = dict(zip(bands.shares, (lowest, *(f"{cut:.12g}" for cut in bands.cuts)), strict=True))
     return [cells.get(share, "") for share in table_shares(table)]
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.10g}%"
 
 
 def _rows(table: ShareTable, lowest: str) -> list[list[str]]:

@@ -46,7 +46,7 @@ FIELDS = (
         "type_1_error",
         "Type I error",
         RATE,
-        hint="The most chance of adopting an equal option, such as 5%.",
+        hint="The most chance of adopting an option that is no better, such as 5%.",
         rare=True,
     ),
     Field(
@@ -60,7 +60,7 @@ FIELDS = (
         "randomised",
         "Draw the table at random",
         TICK,
-        hint="One of a few, for the minimax bound.",
+        hint="Picking one of a few can cost less.",
         rare=True,
     ),
     Field("seed", "Seed", COUNT, hint="For that draw. If blank: a fresh one.", rare=True),

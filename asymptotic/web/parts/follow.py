@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import asymptotic
+from asymptotic.answers.results import answer_for
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress
 from asymptotic.web.fields import (
@@ -102,7 +103,7 @@ FIELDS = (
     Field(
         "where", "Rows to keep", CONDITIONS, hint="One condition a line, as in variant=B", rare=True
     ),
-    Field("all_rows", "Use all rows", TICK, hint="No other column tells options apart.", rare=True),
+    Field("all_rows", "Use all rows", TICK, hint="Every row belongs to the new option.", rare=True),
     Field("column", "Column of outcomes", NAME, rare=True),
     Field(
         "columns",
@@ -156,9 +157,6 @@ FIELDS = (
 
 
 def solve(form: Form, progress: Progress) -> Solution:
-    from asymptotic.answers.one_armed import monitoring
-    from asymptotic.answers.traffic import monitoring as plan_monitoring
-
     is_example = form.values["rule"] == "example"
     if not is_example and form.values.get("counts", "").split() == _EXAMPLE.split():
         raise InputError("`counts` still holds the example. Put your own in its place")
@@ -182,9 +180,7 @@ def solve(form: Form, progress: Progress) -> Solution:
     files[TABLE] = unused("table.csv")
     asymptotic.save_table(rule.table if isinstance(rule, asymptotic.Plan) else rule, files[TABLE])
     return Solution(
-        monitoring.answer(result)
-        if isinstance(result, asymptotic.Monitor)
-        else plan_monitoring.answer(result),
+        answer_for(result),
         ["monitor", rule_file, *words],
         [
             f"rule = {call('read_rule', repr(rule_file))}",

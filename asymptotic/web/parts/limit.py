@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import asymptotic
+from asymptotic.answers import limit
 from asymptotic.answers.answer import Answer, Table
 from asymptotic.core import faults
 from asymptotic.core.types import Progress
@@ -71,26 +72,18 @@ FIELDS = (
 
 
 def _constant(form: Form, progress: Progress) -> tuple[Answer, str]:
-    from asymptotic.answers.limit import baseline, constant
-
     worst = asymptotic.minimax_constant(**form.values, progress=progress)
-    python = call("minimax_constant", **form.values)
-    if worst.baseline == "known":
-        return constant.answer(worst), python
-    known = asymptotic.minimax_constant(method="integral")
-    share = asymptotic.optimal_share() if worst.baseline == "drifting" else None
-    return baseline.answer(worst, known, asymptotic.limit_regret(worst), share), python
+    return limit.of_constant(worst), call("minimax_constant", **form.values)
 
 
 def _boundary(form: Form, progress: Progress) -> tuple[Answer, str]:
-    from asymptotic.answers.limit.switching_curve import answer
-
     given = {"t": form.values.pop("at"), **form.values}
-    return answer(asymptotic.switching_curve(**given)), call("switching_curve", **given)
+    curve = asymptotic.switching_curve(**given)
+    return limit.of_switching_curve(curve), call("switching_curve", **given)
 
 
 def _validate(form: Form, progress: Progress) -> tuple[Answer, str]:
-    from asymptotic.answers.studies.convergence import answer
+    from asymptotic.answers.convergence import answer
 
     given = {"horizons": form.values.pop("horizon"), **form.values}
     return answer(asymptotic.validate(**given, progress=progress)), call("validate", **given)
@@ -103,7 +96,7 @@ def solve(form: Form, progress: Progress) -> Solution:
         answer, python = solver(form, progress)
     files = {"Numbers": f"{view}.json"}
     Path(files["Numbers"]).write_text(json.dumps(dict(answer.values), allow_nan=False), "utf-8")
-    if tables := [block for block in answer.blocks if isinstance(block, Table)]:
+    if tables := [block for block in answer.body() if isinstance(block, Table)]:
         files[TABLE] = f"{view}.csv"
         with open(files[TABLE], "w", encoding="utf-8-sig", newline="") as file:
             for table in tables:

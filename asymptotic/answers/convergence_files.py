@@ -6,8 +6,7 @@ import math
 from typing import Any
 
 import asymptotic
-from asymptotic.answers import plain_text
-from asymptotic.answers.studies import convergence
+from asymptotic.answers import convergence, plain_text
 from asymptotic.core.text import digits, rounded_up
 from asymptotic.io.output import PathLike, write_csv, write_text
 from asymptotic.studies.convergence import Row

@@ -1,0 +1,273 @@
+"""How fast do exact values and plans close in on their limits?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import asymptotic
+from asymptotic.answers import limit
+from asymptotic.answers.answer import (
+    Answer,
+    Block,
+    Bullets,
+    Display,
+    Panel,
+    Paragraph,
+    Table,
+    Verbatim,
+    attributes,
+)
+from asymptotic.core.text import counted, digits, plus_minus, rounded_down, rounded_up
+from asymptotic.studies.convergence import Row
+from asymptotic.studies.limit_accuracy import AccuracyMap
+from asymptotic.studies.split_convergence import WIDEST_GAP
+from asymptotic.studies.steady_convergence import FEWEST_FITTED, SHORTEST_FITTED
+
+_GAME_TOLERANCE = 1e-6  # relative: the game stops anywhere within this, however close it came
+_CONSTANT_TOLERANCE = 1e-9  # the scaled risk is shown no finer than the constant beside it
+
+
+def answer(validation: asymptotic.Validation) -> Answer:
+    longest = max(row.horizon for row in validation.rows)
+    last = [row for row in validation.rows if row.horizon == longest]
+    lines = limit.summary(validation.worst)
+    if errors := [abs(row.error) for row in last if row.error is not None]:
+        distance = rounded_up(max(errors), 2)
+        lines += (
+            f"At N = {longest:,} the exact Bayes risk over √(pqN) is within {distance} of C.",
+        )
+    caption = "The exact Bayes risk at the limit's least favourable prior:"
+    return Answer(
+        title="The exact values against the limit",
+        summary=lines,
+        blocks=(_risks(last, caption), *_fits(validation)),
+        details=lambda: (_risks(validation.rows, "At every N:"), *_games(validation.rows, 1)),
+        method="backward induction",
+        values={"worst": limit.values(validation.worst), **values(validation)},
+        panels=(lambda ax: asymptotic.plots.convergence(validation, ax),),
+    )
+
+
+def values(validation: asymptotic.Validation) -> dict[str, Any]:
+    return {
+        "rows": [row_values(row) for row in validation.rows],
+        "fits": [attributes(fit, "p order limit kappa") for fit in validation.fits],
+    }
+
+
+def row_values(row: Row) -> dict[str, Any]:
+    risks = "p horizon exact exact_error scaled error boundary_distance note"
+    return attributes(row, f"{risks} minimax two_point minimax_error limit_rule corrected_rule")
+
+
+def blocks(
+    validation: asymptotic.Validation, caption: str = "", margin: float = 1
+) -> tuple[Block, ...]:
+    """The tables, rounded as if the errors were `margin` times as large."""
+    rows = validation.rows
+    return _risks(rows, caption, margin), *_fits(validation), *_games(rows, margin)
+
+
+def risk_cells(row: Row, margin: float) -> tuple[str, str, str, str]:
+    """The exact risk, the scaled one, its distance from the limit, and that of the boundary."""
+    if row.exact is None or row.exact_error is None:
+        return "no such prior", "", "", ""
+    if row.scaled is None:
+        return "0", "", "", ""
+    scaled_error = max(row.exact_error * row.scaled / row.exact, _CONSTANT_TOLERANCE)
+    return (
+        digits(row.exact, margin * row.exact_error),
+        digits(row.scaled, margin * scaled_error),
+        f"{row.error:.1e}",
+        "" if row.boundary_distance is None else f"{row.boundary_distance:.1e}",
+    )
+
+
+def game_error(minimax: float, gap: float | None) -> float:
+    return max(gap or 0, _GAME_TOLERANCE * minimax)
+
+
+def _games(rows: Sequence[Row], margin: float) -> list[Table]:
+    cells = []
+    for row in rows:
+        if row.minimax and row.two_point:
+            error = margin * game_error(row.minimax, row.minimax_error)
+            games = [digits(x, error) for x in (row.minimax, row.two_point)]
+            rules = [
+                f"{rounded_up(x)} ({x / row.minimax - 1:+.1%})" if x else "none"
+                for x in (row.limit_rule, row.corrected_rule)
+            ]
+            cells.append((f"{row.p:g}", f"{row.horizon:,}", *games, *rules))
+    headers = ("p", "N", "minimax", "two-point", "limit's table", "corrected")
+    caption = (
+        "The exact game, its best prior on two rates, and the worst case of the limit's table:"
+    )
+    return [Table(headers, tuple(cells), caption)] if cells else []
+
+
+def of_steady(validation: asymptotic.SteadyValidation) -> Answer:
+    worst, fit = validation.worst, validation.fit
+    rows = tuple(
+        (
+            str(row.horizon),
+            rounded_down(row.lower, 7),
+            rounded_up(row.upper, 7),
+            digits(row.scaled, max(row.error, worst.error)),
+        )
+        for row in validation.rows
+    )
+    caption = "Bounds on the exact minimax regret:"
+    return Answer(
+        title="Two unknown arms against their limit",
+        summary=(
+            *limit.summary(worst),
+            "The exact game for two unknown arms, where σ = ½, should approach that.",
+        ),
+        blocks=(
+            Table(("N", "lower", "upper", "over ½√N"), rows, caption),
+            *_extrapolation(validation)[-1:],
+        ),
+        details=lambda: _extrapolation(validation)[:-1],
+        method="exact two-armed game",
+        values={
+            **attributes(worst, "constant error"),
+            "rows": [row._asdict() for row in validation.rows],
+            "fit": fit._asdict() if fit else None,
+        },
+        panels=(lambda ax: asymptotic.plots.steady_convergence(validation, ax),),
+    )
+
+
+def _extrapolation(validation: asymptotic.SteadyValidation) -> tuple[Block, ...]:
+    worst, fit = validation.worst, validation.fit
+    if fit is None:
+        needs = f"A fit needs {FEWEST_FITTED} horizons of at least {SHORTEST_FITTED}."
+        return (Paragraph((needs,)),)
+    agrees = abs(fit.limit.value - worst.constant) <= fit.limit.error + worst.error
+    verdict = (
+        f"Extrapolated, these give {plus_minus(fit.limit)}. "
+        f"That {'agrees' if agrees else 'does not agree'} with C "
+        "within the error, which is an estimate from varying the fit's terms and rows."
+    )
+    return (
+        Paragraph(("Fitted as limit + a/√N + b/N, without being told C:",)),
+        Display(tuple(f"{name} = {plus_minus(value)}" for name, value in fit._asdict().items())),
+        Paragraph((verdict,)),
+    )
+
+
+def of_plans(validation: asymptotic.SplitValidation) -> Answer:
+    worst, longest = validation.worst, max(validation.rows, key=lambda row: row.periods)
+    rows = tuple(
+        (
+            str(row.periods),
+            rounded_down(row.lower, 4),
+            rounded_up(row.guarantee, 4),
+            f"{row.guarantee / worst.constant - 1:.1%}",
+        )
+        for row in validation.rows
+    )
+    caption = (
+        f"The bounds of `split` over σ√N, for equal periods, no delay and effects within "
+        f"±{WIDEST_GAP}σ/√N:"
+    )
+    note = ""
+    if worst.baseline == "drifting":
+        note = "These plans use shares in tenths and the limit any share, so a small excess stays."
+    return Answer(
+        title="Plans against their limit",
+        summary=(
+            *limit.summary(worst),
+            f"With {counted(longest.periods, 'period')}, a plan's guarantee is "
+            f"{longest.guarantee / worst.constant - 1:.1%} above that.",
+        ),
+        blocks=(Table(("periods", "lower", "guarantee", "above C"), rows, caption, note=note),),
+        method="minimax plans in the normal model",
+        values={
+            **attributes(worst, "constant error"),
+            "rows": [row._asdict() for row in validation.rows],
+        },
+        panels=(lambda ax: asymptotic.plots.split_convergence(validation, ax),),
+    )
+
+
+def of_report(report: asymptotic.Report) -> Answer:
+    worst, regret, validation = report.worst, report.regret, report.validation
+    curve = report.by_history
+    folder = Verbatim(str(report.files[0].parent))
+    return Answer(
+        title="The minimax constant, and the evidence for it",
+        summary=(*limit.summary(worst), (f"Wrote {len(report.files)} files to ", folder)),
+        blocks=(
+            Paragraph((f"As a check, the {limit.METHOD_NAMES[report.check.method]} method gives",)),
+            Display((f"C = {limit.value(report.check)}",)),
+            *limit.prior(worst),
+            limit.side_by_side(worst, report.steady, report.drifting),
+        ),
+        details=lambda: (
+            Paragraph(("The rule's regret over √(pqN), by the gap (θ − p)/√(pq/N):",)),
+            _peaks_and_tails(regret),
+            *blocks(validation, caption="The exact Bayes risk at that prior:"),
+        ),
+        method=worst.method,
+        values={
+            **limit.values(worst),
+            "check": limit.values(report.check),
+            "regret": limit.regret_values(regret),
+            "steady": limit.values(report.steady),
+            "drifting": limit.values(report.drifting),
+            "by_history": [
+                {"history": history, "constant": value, "error": error}
+                for history, value, error in zip(
+                    curve.history, curve.constant, curve.error, strict=True
+                )
+            ],
+            **values(validation),
+            "files": [str(path) for path in report.files],
+        },
+        panels=(
+            lambda ax: asymptotic.plots.regret_by_drift(regret, ax),
+            lambda ax: asymptotic.plots.convergence(validation, ax),
+        ),
+    )
+
+
+def _peaks_and_tails(regret: asymptotic.LimitRegret) -> Display:
+    peaks = " and ".join(
+        f"{digits(peak.regret, regret.error)} at {peak.drift:.4f}" for peak in regret.peaks
+    )
+    assert regret.left_bound is not None and regret.right_bound is not None  # p is known
+    left = f"below {rounded_up(regret.left_bound, 3)} left of −{regret.tail:g}"
+    right = f"below {rounded_up(regret.right_bound, 2)} right of {regret.tail:g}"
+    return Display((f"peaks: {peaks}", f"tails: {left}, {right}"))
+
+
+def _risks(rows: Sequence[Row], caption: str, margin: float = 1) -> Table:
+    headers = ("p", "N", "exact risk", "over √(pqN)", "less the limit", "boundary gap")
+    cells = tuple((f"{row.p:g}", f"{row.horizon:,}", *risk_cells(row, margin)) for row in rows)
+    return Table(headers, cells, caption)
+
+
+def _fits(validation: asymptotic.Validation) -> Iterator[Block]:
+    notes = [f"p = {r.p:g}, N = {r.horizon:,}: {r.note}." for r in validation.rows if r.note]
+    fits = tuple(
+        (f"{fit.p:g}", *map(plus_minus, (fit.order, fit.limit, fit.kappa)))
+        for fit in validation.fits
+        if fit.limit
+    )
+    if len(fits) < len(validation.fits):
+        notes.append("Fitting the order and the limit takes four horizons with a value at each p.")
+    if notes:
+        yield Bullets(tuple(notes))
+    if fits:
+        yield Table(("p", "order in 1/N", "extrapolated limit", "κ"), fits)
+
+
+def accuracy_panels(found: AccuracyMap) -> tuple[Panel, ...]:
+    """Where in (N, p) the limit can stand in for the exact game."""
+    return (
+        lambda ax: asymptotic.plots.limit_accuracy(found, "value", ax),
+        lambda ax: asymptotic.plots.limit_accuracy(found, "rule", ax),
+        lambda ax: asymptotic.plots.limit_accuracy(found, "corrected_rule", ax),
+    )

@@ -1,0 +1,219 @@
+"""The limit for many trials: its constants, its Bayes risks and its switching curve."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import asymptotic
+from asymptotic.answers.answer import Answer, Block, Display, Paragraph, Table, attributes
+from asymptotic.core.text import digits, percent, plus_minus, rounded_up
+
+METHOD_NAMES = {
+    "fd": "finite differences",
+    "integral": "integral equation",
+    "batches": "normal batches",
+}
+_TIMES = (0, 0.25, 0.5, 0.75, 0.9)
+_SCORES = (0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
+
+
+def of_constant(worst: asymptotic.MinimaxConstant) -> Answer:
+    if worst.baseline != "known":
+        return _of_unknown_baseline(worst)
+    return Answer(
+        title="The minimax constant",
+        summary=summary(worst),
+        blocks=prior(worst),
+        method=worst.method,
+        values=values(worst),
+        panels=(lambda ax: asymptotic.plots.regret_by_drift(asymptotic.limit_regret(worst), ax),),
+    )
+
+
+def value(worst: asymptotic.MinimaxConstant) -> str:
+    return plus_minus(asymptotic.Estimate(worst.constant, worst.error))
+
+
+def prior(worst: asymptotic.MinimaxConstant) -> tuple[Block, ...]:
+    if worst.baseline != "known":
+        return _gaps(worst)
+    error = worst.parameter_error
+    lam, alpha, beta = (digits(x, error) for x in (worst.lam, worst.alpha, worst.beta))
+    sentence = "Least favourable prior: weight λ on p + β√(pq/N), the rest on p − α√(pq/N), with"
+    return (
+        Paragraph((sentence,)),
+        Display((f"λ = {lam}, α = {alpha}, β = {beta}  (each ± {error:.0e})",)),
+    )
+
+
+def values(worst: asymptotic.MinimaxConstant) -> dict[str, Any]:
+    names = "constant lam alpha beta error parameter_error baseline history method"
+    return {**attributes(worst, names), "prior": [list(point) for point in worst.gaps]}
+
+
+def _of_unknown_baseline(worst: asymptotic.MinimaxConstant) -> Answer:
+    known, regret = asymptotic.minimax_constant(method="integral"), asymptotic.limit_regret(worst)
+    share = asymptotic.optimal_share() if worst.baseline == "drifting" else None
+    ratio = worst.constant / known.constant
+    found = {**values(worst), "ratio_to_known": ratio, "regret": regret_values(regret)}
+    details = _two_gaps(regret)
+    if share:
+        shares = [share(t, _SCORES).tolist() for t in _TIMES]
+        found["share"] = {"t": _TIMES, "z": _SCORES, "share": shares, "error": share.error}
+        details.append(_share_table(shares, share.error))
+
+    def panel(ax: Any) -> object:
+        if share:
+            return asymptotic.plots.optimal_share(share, ax)
+        return asymptotic.plots.regret_by_gap({worst.baseline: regret}, ax)
+
+    compared = f"That is {_ratio(worst, known)} times the {known.constant:.5f} of a known rate."
+    return Answer(
+        title="The minimax constant when the old option is not known",
+        summary=(*summary(worst), compared),
+        blocks=prior(worst),
+        details=lambda: details,
+        method=worst.method,
+        values=found,
+        panels=(panel,),
+    )
+
+
+def described(baseline: str, history: float | None) -> str:
+    if history:
+        return f"steady, and seen in {history:g}·N past trials"
+    return {"known": "known", "steady": "steady but unknown", "drifting": "free to drift"}[baseline]
+
+
+def regret_values(regret: asymptotic.LimitRegret) -> dict[str, Any]:
+    return {
+        "peaks": [[peak.drift, peak.regret] for peak in regret.peaks],
+        **attributes(regret, "tail left_bound right_bound left_limit right_limit error"),
+    }
+
+
+def side_by_side(known: asymptotic.MinimaxConstant, *others: asymptotic.MinimaxConstant) -> Table:
+    rows = tuple(
+        (described(each.baseline, each.history), value(each), _ratio(each, known))
+        for each in (known, *others)
+    )
+    return Table(
+        ("the old option's rate", "C", "over known"),
+        rows,
+        caption="What it costs not to know p, with estimated errors:",
+    )
+
+
+def _ratio(worst: asymptotic.MinimaxConstant, known: asymptotic.MinimaxConstant) -> str:
+    error = max(worst.error / known.constant, 1e-3)  # a finer ratio tells the reader no more
+    return digits(worst.constant / known.constant, error)
+
+
+def _gaps(worst: asymptotic.MinimaxConstant) -> tuple[Block, ...]:
+    error = worst.parameter_error
+    points = (f"{digits(weight, error)} on {digits(gap, error)}" for gap, weight in worst.gaps)
+    return (
+        Paragraph(("Least favourable prior on the gap new − old, in units of σ/√N:",)),
+        Display((f"weight {' and '.join(points)}  (each ± {_error(error)})",)),
+    )
+
+
+def _two_gaps(regret: asymptotic.LimitRegret) -> list[Block]:
+    """`minimax_constant` gives no result if the regret rises above the constant."""
+    peaks = " and ".join(
+        f"{digits(peak.regret, regret.error)} near {peak.drift:.1f}" for peak in regret.peaks
+    )
+    # An extrapolated limit is no better than its distance from the last value solved for.
+    left, right = (
+        digits(limit, regret.error + abs(limit - float(regret(end))))
+        for limit, end in ((regret.left_limit, -regret.tail), (regret.right_limit, regret.tail))
+    )
+    return [
+        Paragraph(
+            ("This prior is least favourable, as its rule's regret is at most C at every gap:",)
+        ),
+        Display(
+            (
+                f"peaks: {peaks}  (each ± {_error(regret.error)})",
+                f"far tails: about {left} on the left and {right} on the right",
+            )
+        ),
+        Paragraph(
+            (
+                "These are estimates, not bounds. Errors come from the change between grids, and "
+                f"beyond gaps of ±{regret.tail:g} the regret is extrapolated.",
+            )
+        ),
+    ]
+
+
+def _share_table(shares: list[list[float]], error: float) -> Table:
+    return Table(
+        ("t", *(f"z = {z:g}" if z == _SCORES[0] else f"{z:g}" for z in _SCORES)),
+        tuple(
+            (f"{t:.2f}", *(f"{share:.2f}" for share in row))
+            for t, row in zip(_TIMES, shares, strict=True)
+        ),
+        caption="The new option's share of the trials, by the time elapsed t and the score z:",
+        note=f"At −z the old option gets that share. Each is right to {rounded_up(error, 1)} in z.",
+    )
+
+
+def _error(error: float) -> str:
+    return f"{float(rounded_up(error, 1)):.0e}"
+
+
+def of_risk(
+    risk: asymptotic.Estimate, method: str, baseline: str = "known", history: float | None = None
+) -> Answer:
+    return Answer(
+        title="The limit's Bayes risk",
+        summary=(
+            f"r = {plus_minus(risk)} ({METHOD_NAMES[method]}; the error is an estimate).",
+            "The least expected regret is r·σ√N, where σ is one outcome's standard deviation.",
+            f"The old option's rate is taken as {described(baseline, history)}.",
+        ),
+        method=method,
+        values={"risk": risk.value, "error": risk.error},
+    )
+
+
+def of_switching_curve(curve: asymptotic.SwitchingCurve) -> Answer:
+    solution = curve.solution
+    shares, thresholds = np.ravel(curve.t).tolist(), np.ravel(curve.lam_hat).tolist()
+    rows = tuple(
+        (percent(share), digits(threshold, curve.error))
+        for share, threshold in zip(shares, thresholds, strict=True)
+    )
+    rates = f"α = {solution.alpha:.6g} and β = {solution.beta:.6g}"
+    return Answer(
+        title="The limit's switching curve",
+        summary=(
+            "Give up once the posterior chance of the good rate falls to the table's threshold.",
+            f"The bad rate is p − α√(pq/N) and the good one p + β√(pq/N), with {rates}.",
+            f"Each threshold has an estimated error of {curve.error:.0e}.",
+        ),
+        blocks=(Table(("trials elapsed", "threshold"), rows),),
+        method=solution.method,
+        values={
+            "t": shares,
+            "lam_hat": thresholds,
+            "error": curve.error,
+            "alpha": solution.alpha,
+            "beta": solution.beta,
+        },
+        panels=(lambda ax: asymptotic.plots.switching_curve(solution, ax=ax),),
+    )
+
+
+def summary(worst: asymptotic.MinimaxConstant) -> tuple[str, ...]:
+    scale = "σ√N, where σ is one outcome's standard deviation"
+    if worst.baseline == "known":
+        scale = "√(pqN), where p is the old option's rate and q = 1 − p"
+    return (
+        f"C = {value(worst)} ({METHOD_NAMES[worst.method]}), if the old option's rate is "
+        f"{described(worst.baseline, worst.history)}.",
+        f"Over many trials N, the minimax regret is C·{scale}.",
+    )

@@ -1,1 +1,0 @@
-"""Answers that set one problem beside another."""
