@@ -11,8 +11,10 @@ import numpy as np
 from matplotlib.image import imread
 
 from asymptotic import plots
-from asymptotic.answers import convergence_files
+from asymptotic.answers import convergence, convergence_files, limit
+from asymptotic.answers.answer import Answer, Display, Paragraph, Verbatim
 from asymptotic.core import checks
+from asymptotic.core.text import digits, rounded_up
 from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.io import output
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
@@ -105,3 +107,54 @@ def _look_alike(kept: Path, fresh: Path) -> bool:
         return False
     after = imread(fresh)
     return before.shape == after.shape and bool(np.abs(before - after).max() <= _SAME_SHADE)
+
+
+def answer(report: Report) -> Answer:
+    worst, regret, validation = report.worst, report.regret, report.validation
+    curve = report.by_history
+    folder = Verbatim(str(report.files[0].parent))
+    return Answer(
+        title="The minimax constant, and the evidence for it",
+        summary=(*limit.summary(worst), (f"Wrote {len(report.files)} files to ", folder)),
+        blocks=(
+            Paragraph((f"As a check, the {limit.METHOD_NAMES[report.check.method]} method gives",)),
+            Display((f"C = {limit.value(report.check)}",)),
+            *limit.prior(worst),
+            limit.side_by_side(worst, report.steady, report.drifting),
+        ),
+        details=lambda: (
+            Paragraph(("The rule's regret over √(pqN), by the gap (θ − p)/√(pq/N):",)),
+            _peaks_and_tails(regret),
+            *convergence.blocks(validation, caption="The exact Bayes risk at that prior:"),
+        ),
+        method=worst.method,
+        values={
+            **limit.values(worst),
+            "check": limit.values(report.check),
+            "regret": limit.regret_values(regret),
+            "steady": limit.values(report.steady),
+            "drifting": limit.values(report.drifting),
+            "by_history": [
+                {"history": history, "constant": value, "error": error}
+                for history, value, error in zip(
+                    curve.history, curve.constant, curve.error, strict=True
+                )
+            ],
+            **convergence.values(validation),
+            "files": [str(path) for path in report.files],
+        },
+        panels=(
+            lambda ax: plots.regret_by_drift(regret, ax),
+            lambda ax: plots.convergence(validation, ax),
+        ),
+    )
+
+
+def _peaks_and_tails(regret: LimitRegret) -> Display:
+    peaks = " and ".join(
+        f"{digits(peak.regret, regret.error)} at {peak.drift:.4f}" for peak in regret.peaks
+    )
+    assert regret.left_bound is not None and regret.right_bound is not None  # p is known
+    left = f"below {rounded_up(regret.left_bound, 3)} left of −{regret.tail:g}"
+    right = f"below {rounded_up(regret.right_bound, 2)} right of {regret.tail:g}"
+    return Display((f"peaks: {peaks}", f"tails: {left}, {right}"))

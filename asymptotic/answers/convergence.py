@@ -15,7 +15,6 @@ from asymptotic.answers.answer import (
     Panel,
     Paragraph,
     Table,
-    Verbatim,
     attributes,
 )
 from asymptotic.core.text import counted, digits, plus_minus, rounded_down, rounded_up
@@ -190,57 +189,6 @@ def of_plans(validation: asymptotic.SplitValidation) -> Answer:
         },
         panels=(lambda ax: asymptotic.plots.split_convergence(validation, ax),),
     )
-
-
-def of_report(report: asymptotic.Report) -> Answer:
-    worst, regret, validation = report.worst, report.regret, report.validation
-    curve = report.by_history
-    folder = Verbatim(str(report.files[0].parent))
-    return Answer(
-        title="The minimax constant, and the evidence for it",
-        summary=(*limit.summary(worst), (f"Wrote {len(report.files)} files to ", folder)),
-        blocks=(
-            Paragraph((f"As a check, the {limit.METHOD_NAMES[report.check.method]} method gives",)),
-            Display((f"C = {limit.value(report.check)}",)),
-            *limit.prior(worst),
-            limit.side_by_side(worst, report.steady, report.drifting),
-        ),
-        details=lambda: (
-            Paragraph(("The rule's regret over √(pqN), by the gap (θ − p)/√(pq/N):",)),
-            _peaks_and_tails(regret),
-            *blocks(validation, caption="The exact Bayes risk at that prior:"),
-        ),
-        method=worst.method,
-        values={
-            **limit.values(worst),
-            "check": limit.values(report.check),
-            "regret": limit.regret_values(regret),
-            "steady": limit.values(report.steady),
-            "drifting": limit.values(report.drifting),
-            "by_history": [
-                {"history": history, "constant": value, "error": error}
-                for history, value, error in zip(
-                    curve.history, curve.constant, curve.error, strict=True
-                )
-            ],
-            **values(validation),
-            "files": [str(path) for path in report.files],
-        },
-        panels=(
-            lambda ax: asymptotic.plots.regret_by_drift(regret, ax),
-            lambda ax: asymptotic.plots.convergence(validation, ax),
-        ),
-    )
-
-
-def _peaks_and_tails(regret: asymptotic.LimitRegret) -> Display:
-    peaks = " and ".join(
-        f"{digits(peak.regret, regret.error)} at {peak.drift:.4f}" for peak in regret.peaks
-    )
-    assert regret.left_bound is not None and regret.right_bound is not None  # p is known
-    left = f"below {rounded_up(regret.left_bound, 3)} left of −{regret.tail:g}"
-    right = f"below {rounded_up(regret.right_bound, 2)} right of {regret.tail:g}"
-    return Display((f"peaks: {peaks}", f"tails: {left}, {right}"))
 
 
 def _risks(rows: Sequence[Row], caption: str, margin: float = 1) -> Table:

@@ -11,7 +11,7 @@ import asymptotic
 from asymptotic.core.errors import InputError
 from asymptotic.core.text import at_least, at_most, counted, percent
 
-COST = "The cost is what you lose compared with knowing the better option from the start."
+COST = "Cost means your loss compared with knowing the better option from the start."
 _LONGEST_UNIT = 20
 
 
@@ -49,7 +49,7 @@ def places(value: float, significant: int) -> int:
 def simulated(mean: float, error: float) -> str:
     """To the first digit of its standard error, but to no more than five digits."""
     shown = places(max(error, 1e-4 * mean) or 1, 1)
-    return f"{mean:,.{shown}f} ± {error:,.{shown}f}"
+    return f"{mean:,.{shown}f} ± {max(error, 10**-shown):,.{shown}f}"
 
 
 def interval(figures: Sequence[float], layout: str) -> list[str]:

@@ -11,7 +11,6 @@ from asymptotic.answers.answer import Answer
 from asymptotic.answers.wording import Units
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar
-from asymptotic.io.output import check_distinct
 
 
 @options.command()
@@ -52,7 +51,6 @@ def evaluate(
     from asymptotic.answers.results import answer_for
 
     units = Units(unit or "", period_length or "period")
-    check_distinct(options.outputs(), [file, *more_files])
     rules = {name: asymptotic.read_rule(name) for name in dict.fromkeys([file, *more_files])}
     with progress_bar() as progress:
         result = asymptotic.evaluate(

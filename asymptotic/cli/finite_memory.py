@@ -12,7 +12,6 @@ from asymptotic.answers.answer import Answer
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar
 from asymptotic.io import kinds
-from asymptotic.io.output import check_distinct
 
 
 def _name_or_file(rule: str) -> asymptotic.MemoryRule | str:
@@ -45,7 +44,6 @@ def memory_rule(
     """
     from asymptotic.answers.finite_memory import answer
 
-    check_distinct([out], [rule])
     given: dict[str, Any] = {"discount": discount, "at": at, "payoffs": payoffs or (0, 1)}
     with progress_bar() as progress:
         if best:

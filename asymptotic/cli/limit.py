@@ -76,17 +76,7 @@ def constant(**given: Any) -> Answer:
     help="Largest error.  [default: 1e-9; integral: 1e-12; with --prior: 1e-6, or 1e-4 if the "
     "baseline is not known]",
 )
-def risk(
-    t: float,
-    lam: float,
-    alpha: float,
-    beta: float,
-    method: str,
-    prior: Any,
-    baseline: str,
-    history: float | None,
-    tol: float | None,
-) -> Answer:
+def risk(method: str, prior: Any, baseline: str, history: float | None, **given: Any) -> Answer:
     """The limit's Bayes risk, of two rates or of any prior.
 
     Give --t, --lam, --alpha and --beta for r(t, lam, alpha, beta), or else --prior.
@@ -101,7 +91,7 @@ def risk(
             raise InputError(
                 f"give `prior`, or all of `t`, `lam`, `alpha` and `beta`; {missing[0]} is missing"
             )
-        found = asymptotic.limit_risk(t, lam, alpha, beta, method=method, tol=tol)
+        found = asymptotic.limit_risk(method=method, **given)
         return of_risk(found, method)
     if typed:
         raise InputError(f"give `prior` or {typed[0]}, not both")
@@ -109,7 +99,7 @@ def risk(
         raise InputError(f"with `prior`, `method` must be fd, not {method}")
     with progress_bar() as progress:
         found = asymptotic.prior_risk(
-            prior, baseline=baseline, history=history, tol=tol, progress=progress
+            prior, baseline=baseline, history=history, tol=given["tol"], progress=progress
         )
     return of_risk(found, method, baseline, history)
 

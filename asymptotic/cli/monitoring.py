@@ -17,7 +17,6 @@ from asymptotic.answers.answer import Answer
 from asymptotic.answers.wording import Units
 from asymptotic.cli import options
 from asymptotic.core import typed
-from asymptotic.io.output import check_distinct
 
 
 class _NoPandas(MetaPathFinder):
@@ -123,7 +122,6 @@ def monitor(
         raise click.UsageError("give one of a LOG, --totals FILE and --per-period FILE")
     # Further names after that of a file of counts, as from week_*.csv, are files of counts too.
     given[next((form for form, names in forms.items() if names), "outcomes")] = files
-    check_distinct(options.outputs(), [design, *files])
     with _without_pandas():
         result = asymptotic.monitor(
             asymptotic.read_rule(design),

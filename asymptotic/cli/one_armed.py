@@ -11,7 +11,6 @@ from asymptotic.answers.answer import Answer
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar
 from asymptotic.io import kinds
-from asymptotic.io.output import check_distinct
 
 
 @options.command()
@@ -79,7 +78,6 @@ def design(out: str | None, table_file: tuple[str, ...], **problem: Any) -> Answ
     """
     from asymptotic.answers.one_armed.design import answer
 
-    check_distinct([out, *table_file, *options.outputs()])
     with progress_bar() as progress:
         result = asymptotic.design(progress=progress, **problem)
     if out:

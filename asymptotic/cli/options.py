@@ -10,7 +10,10 @@ from asymptotic.cli import screen
 from asymptotic.core import faults, typed
 from asymptotic.core.errors import InputError
 from asymptotic.io import kinds
-from asymptotic.io.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_target
+from asymptotic.io.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_distinct, check_target
+
+_WRITTEN = ("out", "table_file", "plot", "html", "map_file")
+_READ = ("file", "more_files", "design", "log", "totals", "per_period", "rule")
 
 
 class _Command(click.Command):
@@ -45,7 +48,13 @@ class _Command(click.Command):
         assert self.callback is not None
         asked = {name: value for name, value in ctx.params.items() if name not in screen.OPTIONS}
         with faults.all_reported(ctx.params):
+            check_distinct(_files(ctx, _WRITTEN), _files(ctx, _READ))
             screen.show(self.callback(**asked), ctx)
+
+
+def _files(ctx: click.Context, names: tuple[str, ...]) -> list[Any]:
+    given = filter(None, map(ctx.params.get, names))
+    return [path for value in given for path in ([value] if isinstance(value, str) else value)]
 
 
 def command(name: str | None = None, epilog: str | None = None) -> Callable[[Any], click.Command]:
@@ -236,8 +245,3 @@ period_length = click.option(
 def out(suffix: str, kind: str) -> Callable[[Callable[..., Any]], Any]:
     check = target(suffix, kind=kind)
     return click.option("--out", metavar="FILE", callback=check, help=f"Save it as {suffix}.")
-
-
-def outputs() -> list[str | None]:
-    """The files into which the running command's answer is drawn and reported."""
-    return [click.get_current_context().params.get(name) for name in ("plot", "html")]

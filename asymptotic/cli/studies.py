@@ -9,7 +9,6 @@ from asymptotic.answers.answer import Answer
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar
 from asymptotic.core.errors import InputError
-from asymptotic.io.output import check_distinct
 
 
 @options.command()
@@ -17,11 +16,11 @@ from asymptotic.io.output import check_distinct
 @click.option("--format", type=click.Choice(["png", "svg", "pdf"]), default="png")
 def report(out: str, format: str) -> Answer:
     """The main job: the constants, figures and validation table."""
-    from asymptotic.answers.convergence import of_report
+    from asymptotic.main_job import answer
 
     with progress_bar() as progress:
         result = asymptotic.report(out, format=format, progress=progress)
-    return of_report(result)
+    return answer(result)
 
 
 @options.command()
@@ -75,7 +74,6 @@ def validate(
             steady = asymptotic.validate_steady(horizon, progress=progress)
         return convergence.of_steady(steady)
 
-    check_distinct([*options.outputs(), map_file])
     with progress_bar() as progress:
         result = asymptotic.validate(p, horizon, minimax_up_to=minimax_up_to, progress=progress)
         if map_file:
@@ -93,7 +91,6 @@ def limit_table(p: float, horizon: int, corrected: bool, table_file: tuple[str, 
     """The limit's rule as a table, with its true worst case."""
     from asymptotic.answers.one_armed.other_rules import of_limit_table
 
-    check_distinct(table_file)
     result = asymptotic.limit_table(p, horizon, corrected=corrected)
     for path in table_file:
         asymptotic.save_table(result.table, path)

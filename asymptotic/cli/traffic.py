@@ -12,7 +12,6 @@ from asymptotic.answers.wording import Units
 from asymptotic.cli import options
 from asymptotic.cli.screen import progress_bar
 from asymptotic.io import kinds
-from asymptotic.io.output import check_distinct
 
 _EXAMPLES = {
     "A 3% conversion rate that may change by a fifth either way": (
@@ -79,7 +78,6 @@ def split(
     from asymptotic.traffic.evaluate.evaluation import evaluate_plan
 
     units = Units(unit or "", period_length or "period")
-    check_distinct([out, *table_file, *options.outputs()])
     with progress_bar() as progress:
         plan = asymptotic.split(progress=stretch(progress, 0, 0.7, "planning"), **experiment)
         result = evaluate_plan(plan, None, detect, seed, stretch(progress, 0.7, 1, "comparing"))

@@ -53,7 +53,7 @@ def two_arm(box: tuple[Any, ...], point: tuple[Any, ...], **given: Any) -> Answe
     """The minimax or Bayes strategy for two unknown arms."""
     from asymptotic.answers.two_armed.two_arm import ask
 
-    plot, _ = options.outputs()
+    plot = click.get_current_context().params["plot"]
     with progress_bar() as progress:
         return ask(boxes=box or None, points=point or None, plot=plot, progress=progress, **given)
 

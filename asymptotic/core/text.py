@@ -1,10 +1,14 @@
 """Numbers and tables as text, with no more digits than their errors support."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from typing import TYPE_CHECKING
 
-from asymptotic.core.types import Estimate
+if TYPE_CHECKING:  # it loads numpy, which `--help` does without
+    from asymptotic.core.types import Estimate
 
 _MOST_DIGITS = 14
 _MOST_LISTED = 6  # periods

@@ -1,7 +1,7 @@
 """The questions on a form, and how what is typed in them becomes arguments and options."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
 from asymptotic.core import faults, typed
@@ -49,7 +49,7 @@ class Field:
     _: KW_ONLY
     hint: str = ""
     required: bool = False
-    rare: bool = False  # folded away
+    rare: bool = False  # folded away; see `rarely`
     options: Mapping[str, str] = field(default_factory=dict)  # of a choice: each value's label
     when: tuple[str, str] | None = None  # asked only while that choice has that value
     picks: tuple[str, ...] = ()  # what to ask when a file offers values for it, if not its label
@@ -80,6 +80,11 @@ class Field:
         if self.kind is TICK:
             return [flag]
         return [word for line in text.splitlines() if line.strip() for word in (flag, line)]
+
+
+def rarely(*fields: Field) -> list[Field]:
+    """The fields that few people need, which the form folds away."""
+    return [replace(one, rare=True) for one in fields]
 
 
 class Form:

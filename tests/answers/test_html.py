@@ -88,8 +88,8 @@ def test_every_report_is_whole_and_needs_no_other_file(line, run, files):
     assert status == 0, err
     page = read()
     assert {*PARTS, "Plots", "How this was made"} <= page.text.keys()
-    assert ("The decision" in page.text) == line.startswith("monitor")
-    assert "Guarantee" in page.text["The guarantee"] and page.rows["Operating characteristics"]
+    assert list(page.text)[1] == "The answer" and "Expected cost" in page.text["The answer"]
+    assert "at most" in page.text["The guarantee"] and page.rows["Operating characteristics"]
     assert f"asymptotic {line}" in page.text["How this was made"]
     assert asymptotic.__version__ in page.text["How this was made"]
     assert not page.all("script") and not any("href" in found for _, found in page.tags)
@@ -149,7 +149,7 @@ def test_users_names_stay_text_and_the_command_can_be_pasted(run, files):
     Path("odd.csv").write_text(f"id,{ODD}\n1,1\n2,0\n")
     rest = ["--p", "0.1", "--horizon", "60", "--html", "r.html"]
     for words, section in [
-        (["monitor", "t.csv", "odd.csv", "--column", ODD, *rest], "The decision"),
+        (["monitor", "t.csv", "odd.csv", "--column", ODD, *rest], "The answer"),
         (["evaluate", name, "u.csv", *rest], "The rule"),
     ]:
         assert run(shlex.join(words))[0] == 0

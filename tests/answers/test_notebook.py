@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import asymptotic
-from asymptotic.core.text import rounded_up
+from asymptotic.core.text import at_most
 from asymptotic.one_armed.rule.performance import Performance
 from asymptotic.studies import convergence, memory_price, split_convergence, steady_convergence
 from asymptotic.traffic.rule.performance import Performance as PlanPerformance
@@ -28,14 +28,14 @@ def rated():
 
 def test_rules_and_their_evaluations_display_without_a_recursion(rated, monkeypatch):
     shown = [
-        (DESIGN, f"at most {rounded_up(DESIGN.guarantee)}"),
+        (DESIGN, f"at most {at_most(DESIGN.guarantee)}"),
         (DESIGN.rule, "successes needed"),
         (asymptotic.StoppingTable([]), "every trial"),
         (rated[0], "adopts (power)"),
         (asymptotic.monitor(DESIGN, totals=[[3, 2]]), "2 successes in 3 trials"),
-        (PLAN, f"at most {rounded_up(PLAN.guarantee, 4)}"),
-        (PLAN.table, "least lead"),
-        (rated[1], "true effect"),
+        (PLAN, f"at most {at_most(PLAN.guarantee)}"),
+        (PLAN.table, "Its column gives the share"),
+        (rated[1], "true lift"),
         (asymptotic.monitor(PLAN, per_period=[[2000, 60, 2000, 55]]), "in period 2 of 7"),
     ]
     monkeypatch.setattr(Performance, "__init__", None)
@@ -50,10 +50,10 @@ def test_the_other_results_display(worst):
     shown = [
         (worst, "C·√(pqN)"),
         (steady, "steady but unknown"),
-        (asymptotic.load_strategy(SAVED / "strategy-format-1.npz"), "The hardest rates"),
+        (asymptotic.load_strategy(SAVED / "strategy-format-1.npz"), "any rule can promise"),
         (asymptotic.two_arm_bayes(5, asymptotic.Beta(1, 1)), "Bayes risk"),
         (asymptotic.memory_rule(rule, 0.5, at=(0.3, 0.6)), "it earns"),
-        (asymptotic.memory_rule(rule, 0.5, at=[(0.3, 0.6), (0.1, 0.2)]), "Guarantee"),
+        (asymptotic.memory_rule(rule, 0.5, at=[(0.3, 0.6), (0.1, 0.2)]), "Expected cost"),
         (asymptotic.Validation(worst, (convergence.Row(0.5, 10),) * 20, ()), "and 5 more rows"),
         (asymptotic.SplitValidation(worst, (split_convergence.SplitRow(3, 0.7, 0.8),)), "<table>"),
     ]

@@ -41,7 +41,7 @@ LINES = [
 def data(run):
     days = "2026-03-02,old,2000,60\n2026-03-02,new,2000,55\n"
     days += days.replace("03-02", "03-03").replace("55", "70").replace(",60", ",58")
-    Path("days.csv").write_text("date,variant,visitors,conversions\n" + days)
+    Path("days.csv").write_text("date,variant,visitors,events\n" + days)
     Path("totals.csv").write_text("trials,successes\n3,2\n")
 
 
@@ -80,4 +80,4 @@ def test_the_users_units(run, refused):
 def test_a_unit_stays_text_in_a_report(run):
     assert run(f"evaluate {PLAN} --unit <b> --html r.html")[0] == 0
     page = Path("r.html").read_text("utf-8")
-    assert "&lt;b&gt; of about" in page and "<b>" not in page
+    assert "&lt;b&gt;, for any" in page and "<b>" not in page

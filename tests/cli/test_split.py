@@ -47,22 +47,22 @@ def test_what_is_printed_and_saved_is_one_plan(run, ask, refused):
 @pytest.mark.parametrize(
     ("line", "phrases"),
     [
-        (f"{RATE} --delay 1", ["Send 50% of", "periods 1 to 2", "conversions", "does not fit"]),
+        (f"{RATE} --delay 1", ["Start with 50% of", "from period 3", "not finish in time"]),
         (f"{RATE} --lower-is-better", ["(old rate − new rate", "extra events"]),
         (f"{RATE} --baseline 3%", ["new visitors × (new rate − 0.03", "do not use the baseline"]),
-        (f"{RATE} --shares 5%,50%,95%", ["the share is 5% or 95%"]),
-        (f"{RATE} --delay 4", ["periods 1 to 5", "none can change the plan"]),
+        (f"{RATE} --shares 5%,50%,95%", ["other than 5% or 95%"]),
+        (f"{RATE} --delay 4", ["throughout", "none can change the plan"]),
         (f"{METRIC} --effect -0.5,1", ["(new mean − old mean", "the metric's units"]),
         (
             f"{METRIC} --effect 0.1,1",
-            ["Send 100%", "the new option is never worse", "loses nothing"],
+            ["Put 100%", "the new option is never worse", "at most 0 "],
         ),
-        (f"{METRIC} --effect 0,1 --lower-is-better", ["Send 0%", "the old option is never worse"]),
-        (f"{METRIC} --effect -5,0.001", ["Send 0%", "Do not start"]),
+        (f"{METRIC} --effect 0,1 --lower-is-better", ["Put 0%", "the old option is never worse"]),
+        (f"{METRIC} --effect -5,0.001", ["Put 0%", "Do not start"]),
     ],
 )
 def test_the_words_fit_the_case(said, line, phrases):
-    out = said(line)
+    out = said(f"{line} --verbose")
     assert [phrase for phrase in phrases if phrase not in out] == []
 
 

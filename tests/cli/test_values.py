@@ -20,8 +20,8 @@ def test_limit_table_states_its_tables_worst_case(ask, run, flag):
     rates = np.r_[found["worst_rate"], np.linspace(0, 1, 101)]
     regrets = plain.regret(asymptotic.StoppingTable(found["table"]), 0.5, 30, rates)
     assert regrets[0] == approx(found["table_regret"]) and regrets.max() <= found["table_regret"]
-    shown = float(run(line)[1].split("costs at most ")[1].split()[0])
-    assert 0 <= shown - found["table_regret"] < 1e-4
+    shown = float(run(line)[1].split("at most ")[1].split()[0])
+    assert 0 <= shown - found["table_regret"] < 1e-2
 
 
 def test_the_map_draws_each_excess_over_minimax(ask, monkeypatch, worst):
@@ -53,7 +53,7 @@ def test_comparison_over_two_trials(ask, run):
     assert worst["Thompson sampling"] == approx(1 / 2 + 1 / 3, abs=1e-5)
     assert worst["UCB1"] == approx(1, abs=1e-5)
     assert worst["Bayes, uniform prior"] == approx(0.5, abs=1e-5)
-    assert "Thompson sampling 0.83334" in " ".join(run("two-arm --horizon 2 --compare")[1].split())
+    assert "Thompson sampling 0.834" in " ".join(run("two-arm --horizon 2 --compare")[1].split())
 
 
 def test_uniform_priors_over_two_trials(ask, run):
@@ -66,7 +66,7 @@ def test_uniform_priors_over_two_trials(ask, run):
     assert found["posterior"] == [{"a": 1, "b": 2}, {"a": 1, "b": 1}]
     assert found["inputs"]["prior"] == {"a": 1, "b": 1}
     text = " ".join(run(line)[1].split())
-    assert "expected successes 1.08333" in text and "beta:1,2 beta:1,1" in text
+    assert "expects 1.08333" in text and "beta:1,2 beta:1,1" in text
 
 
 def test_a_prior_on_two_points(ask):

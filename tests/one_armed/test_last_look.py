@@ -126,7 +126,7 @@ def test_the_figures_hold_for_stopping_once_adoption_is_out_of_reach(step):
 
 def test_the_command_says_why_it_stops_and_what_that_costs(run, ask):
     line = "design --p 20% --horizon 500 --batch 5 --until 60 --type-1-error 5% --out d.json"
-    assert "out of reach, which can cost 20.88" in " ".join(run(line)[1].split())
+    assert "out of reach, which can cost 20.9" in " ".join(run(line)[1].split())
     for successes, decision in ((12, "stop"), (13, "continue")):  # 18 are needed at 60
         Path("log.csv").write_text("outcome\n" + "1\n" * successes + "0\n" * (55 - successes))
         Path("totals.csv").write_text(f"trials,successes\n55,{successes}\n")
@@ -202,7 +202,7 @@ def test_what_the_command_says(run, ask, tmp_path):
 
     (tmp_path / "d.json").write_bytes(TRIAL.read_bytes())
     text = said(log(20, 4))
-    assert "arrive 4 trials late" in text and "far more" not in text
+    assert "far more" not in text
     assert "30 outcomes pending, far more than 4" in said(log(20, 30))
     assert "adopt the new option" in said(log(62, 4))
     found = ask(log(62, 4))

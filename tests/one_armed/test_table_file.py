@@ -5,7 +5,7 @@ import re
 import pytest
 
 import asymptotic
-from asymptotic.core.text import rounded_up
+from asymptotic.core.text import at_most
 from asymptotic.io import kinds
 
 
@@ -15,7 +15,7 @@ def test_ranges_spell_out_the_whole_table(tmp_path, p, lower):
     asymptotic.save_table(design, path)
     text = path.read_text("utf-8")
     assert kinds.saved_kind(path) == kinds.TABLE
-    assert f"p = {p}" in text and f"at most {rounded_up(design.guarantee)} expected" in text
+    assert f"rate: {100 * p:g}%" in text and f"at most {at_most(design.guarantee)} expected" in text
     found = re.findall(r"\| (\d+)(?: to (\d+))? \| (trials − )?(\d+) \|", text.replace(",", ""))
     rows = [
         [n, n - int(count) if failures else int(count)]

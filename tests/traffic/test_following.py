@@ -273,7 +273,7 @@ def test_the_command(run, ask, refused):
     assert (found["period"], found["share"], found["date"]) == (5, 0.75, "2026-03-14")
     assert (found["read"]["rows_used"], found["pending"]) == (8, 0)
     out = run(f"{line} --plot path.png")[1]
-    assert out.startswith("Send 75% to the new option on 14 March") and "period 4." in out
+    assert out.startswith("Send 75% of visitors to the new option on 14 March") and "day 4." in out
     assert Path("path.png").exists()
     assert "--arms names 'control', 'newer'" in refused(line + "er")
 

@@ -167,7 +167,7 @@ def test_the_command_warns_at_the_top_and_in_json(run, ask, refused):
     asymptotic.save_plan(LARGE, "plan.json")
     line = f"monitor plan.json --per-period {saved(LONG, *long([DAY, (10000, 990, 10000, 0)]))}"
     assert "--skip 2" in refused(line) and "--trust outage" in refused(line)
-    assert run(f"{line} --skip 2")[1].splitlines()[1] == "Warning: You asked to skip period 2."
+    assert run(f"{line} --skip 2")[1].splitlines()[4] == "Warning: You asked to skip period 2."
     assert ask(f"{line} --trust outage,split")["warnings"][0]["check"] == "outage"
     assert "one of arms" in refused(f"{line} --trust all")
 

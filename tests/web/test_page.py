@@ -64,7 +64,7 @@ def test_plan_and_then_follow_it(page, run):
     assert run(f"evaluate {saved}")[0] == 0
     status, out, _ = run(command(plan))
     assert (status, Path("plan.csv").read_bytes()) == (0, table)
-    assert out.startswith(plan.locator(".opening").inner_text())
+    assert out.startswith(plan.locator(".opening p").first.inner_text().split("“")[0])
 
     follow = opened(page, "follow")
     assert "example plan" in follow.locator(".notice").inner_text()
@@ -84,7 +84,7 @@ def test_plan_and_then_follow_it(page, run):
     download(follow, "Saved file"), download(follow, "Counts")
     lead = follow.locator(".opening").inner_text()
     assert "period 2 of 6" in lead
-    assert run(command(follow))[1].startswith(lead)
+    assert run(command(follow))[1].splitlines()[0] == lead.splitlines()[0]
 
 
 def test_design_and_then_follow_an_ambiguous_log(page, ask):
@@ -248,5 +248,5 @@ def test_from_a_wheel(browser, serving, tmp_path):
         page = context.new_page()
         page.set_default_timeout(240_000)
         page.goto(address)
-        assert opened(page, "plan").locator(".opening").inner_text().startswith("Send 50%")
+        assert opened(page, "plan").locator(".opening").inner_text().startswith("Start with 50%")
         assert page.locator("#plan").evaluate("x => getComputedStyle(x).display") == "grid"

@@ -69,11 +69,11 @@ def trial_table(trial: Trial, over_draw: bool = False) -> Table:
         ("true rate", "adopts (power)", "stops early", "expected enrolment"),
         tuple((percent(row.rate), *trial_cells(row)) for row in trial.rows),
         caption,
-        note=_note(trial),
+        note=enrolment(trial),
     )
 
 
-def _note(trial: Trial) -> str:
+def enrolment(trial: Trial) -> str:
     last, delay = trial.last_look, trial.most_enrolled - trial.last_look
     early = f"Stopping early means before the last look, at {last:,}"
     if not delay:

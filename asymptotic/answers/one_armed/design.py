@@ -41,7 +41,9 @@ def answer(design: asymptotic.Design) -> Answer:
     p, last_look = problem.p, problem.last_look
     lines, tables = summary(design)
     trial = as_trial(problem, design.followed, trial_rates(problem)) if last_look else None
-    notes = *([by_rate.type_1_error(trial)] if trial else []), *wording.draw(design)
+    notes = [by_rate.type_1_error(trial)] if trial else []
+    if trial and problem.delay:
+        notes.append(by_rate.enrolment(trial))
 
     def details() -> Iterator[Block]:
         if trial:
@@ -61,7 +63,7 @@ def answer(design: asymptotic.Design) -> Answer:
     return Answer(
         title="The minimax rule against a known rate",
         summary=lines,
-        blocks=(*tables, Paragraph((*notes, *_if_hopeless(design), *advice(design)))),
+        blocks=(*tables, Paragraph((*notes, *_caveats(design)))),
         details=lambda: tuple(details()),
         method=METHOD,
         values=Deferred(values),
@@ -78,9 +80,8 @@ def answer(design: asymptotic.Design) -> Answer:
 def _protocol(design: asymptotic.Design) -> Protocol:
     problem, last_look = design.problem, design.problem.last_look
     figures = by_rate.characteristics(problem, design.followed, design.guarantee, bool(last_look))
-    promise = wording.guarantee(problem, design.guarantee), *wording.draw(design)
-    notes = *_small_print(design), *_if_hopeless(design), *advice(design)
-    return stopping_rule.protocol(design, problem, last_look, (*promise, *notes), figures)
+    notes = wording.guarantee(problem, design.guarantee), *_caveats(design), *_small_print(design)
+    return stopping_rule.protocol(design, problem, last_look, notes, figures)
 
 
 def _draw_regret(design: asymptotic.Design, ax: Any) -> None:
@@ -95,8 +96,6 @@ def _hardest(design: asymptotic.Design) -> list[tuple[float, float]]:
 def _small_print(design: asymptotic.Design) -> Iterator[str]:
     problem = design.problem
     yield from wording.conditions(problem)
-    if (sooner := at_most(curtailed_guarantee(design))) != at_most(design.guarantee):
-        yield f"`monitor` also stops once adoption is out of reach, which can cost {sooner}."
     if design.upper == 0:
         return
     yield wording.minimax(design)
@@ -163,11 +162,16 @@ def summary(design: asymptotic.Design) -> tuple[tuple[str, ...], tuple[Table, ..
     return (rule, wording.guarantee(problem, design.guarantee), best), tables
 
 
-def _if_hopeless(design: asymptotic.Design) -> Iterator[str]:
+def _caveats(design: asymptotic.Design) -> Iterator[str]:
+    """What a reader must know even without the details."""
+    yield from wording.draw(design)
+    if (sooner := at_most(curtailed_guarantee(design))) != at_most(design.guarantee):
+        yield f"`monitor` also stops once adoption is out of reach, which can cost {sooner}."
     hopeless = 1.0 if design.problem.lower_is_better else 0.0
-    hardest = [rate for rate, _ in _hardest(design)] + ([] if design.draw else [design.worst_rate])
-    if design.upper and hopeless in hardest:
-        yield (
-            f"The rule guards against a true rate of {hopeless:.0%}. "
-            "If that is implausible, give `within`."
-        )
+    hardest = [rate for rate, _ in _hardest(design)]
+    worst = hardest if design.draw else [design.worst_rate]
+    if design.upper and hopeless in worst + hardest:
+        role = "sets this guarantee" if hopeless in worst else "is among the hardest for any rule"
+        yield f"A true rate of {hopeless:.0%} {role}."
+        yield "If that is implausible, give the plausible rates with `within`."
+    yield from advice(design)

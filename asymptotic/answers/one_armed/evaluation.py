@@ -31,14 +31,15 @@ _NO_FIGURE = "–"
 def answer(result: asymptotic.Evaluation, units: Units = PLAIN) -> Answer:
     rates = by_rate.table(result.rows, result.worst_regret)
     first, *rest = [by_rate.trial_table(result.trial), rates] if result.trial else [rates]
-    details = *rest, _rivals(result), _scenarios(result), by_rate.KEY
-    lines, notes = _summary(result, units), (*wording.draw(result.rule), *_notes(result))
+    details: tuple[Block, ...] = *rest, _rivals(result), _scenarios(result), by_rate.KEY
+    conditions = wording.conditions(result.problem)
+    lines, notes = _summary(result, units), (*wording.draw(result.rule), *_outside(result))
     last_look = result.trial.last_look if result.trial else None
     return Answer(
         title="How good the rule is",
         summary=lines,
         blocks=(first, Paragraph(notes)),
-        details=lambda: (*details, Paragraph((wording.COST,))),
+        details=lambda: (*details, Paragraph((wording.COST, *conditions))),
         method=METHOD,
         values=values(result),
         panels=(lambda ax: asymptotic.plots.comparison(result, ax),),
@@ -53,19 +54,14 @@ def _summary(result: asymptotic.Evaluation, units: Units) -> tuple[str, ...]:
     return (
         wording.guarantee(problem, result.worst_regret, units),
         f"The cost is highest if the true rate is {wording.rate(result.worst_rate, problem.p)}.",
-        f"The minimax rule with the same looks costs at most "
+        f"The best rule with the same looks, which may be randomised, costs at most "
         f"{units.amount(at_most(best.worst_regret))}.",
     )
 
 
-def _notes(result: asymptotic.Evaluation) -> tuple[str, ...]:
-    notes = wording.conditions(result.problem)
+def _outside(result: asymptotic.Evaluation) -> Iterator[str]:
     if result.worst_anywhere > _NOTICEABLY_WORSE * result.worst_regret:
-        return (
-            f"At a true rate outside that range it can cost {at_most(result.worst_anywhere)}.",
-            *notes,
-        )
-    return notes
+        yield f"At a true rate outside that range it can cost {at_most(result.worst_anywhere)}."
 
 
 def _scenarios(result: asymptotic.Evaluation) -> Table:

@@ -24,7 +24,7 @@ def answer(monitor: asymptotic.Monitor, units: Units = PLAIN) -> Answer:
     promise = wording.guarantee(monitor.problem, guarantee, units)
     terms = wording.draw(monitor.design)
     if abs(guarantee - monitor.planned_guarantee) > _SAME_GUARANTEE * guarantee:
-        terms.append(_why_it_differs(monitor))
+        terms.append(_why_it_differs(monitor, guarantee))
     if type_1_error is not None:
         terms.append(_type_1_error(type_1_error, monitor.problem.type_1_error))
     terms += _caveats(monitor)
@@ -166,7 +166,7 @@ def what_was_read(read: asymptotic.Reading) -> Text:
     return tuple(parts)
 
 
-def _why_it_differs(monitor: asymptotic.Monitor) -> str:
+def _why_it_differs(monitor: asymptotic.Monitor, guarantee: float) -> str:
     reasons = []
     if monitor.schedule and not monitor.schedule.is_as_planned:
         every_trial = monitor.problem.looks is None and (monitor.problem.batch or 1) == 1
@@ -176,7 +176,9 @@ def _why_it_differs(monitor: asymptotic.Monitor) -> str:
     if closes(monitor.problem) or not reasons:
         reasons.append("stopping as soon as adoption is out of reach")
     planned = at_most(monitor.planned_guarantee)
-    return f"The cost allows for {listed(reasons)}. As designed, it is at most {planned}."
+    is_same = planned == at_most(guarantee)
+    as_designed = "" if is_same else f" As designed, it is at most {planned}."
+    return f"The cost allows for {listed(reasons)}.{as_designed}"
 
 
 def _values(

@@ -47,7 +47,7 @@ def answer(
         else ""
     )
     notes = (Paragraph((left_out,)),) if dropped else ()
-    to_follow = "Save the plan with `out` for `monitor` to follow, or export it with `table`."
+    to_follow = "Save the plan with `out` for `monitor`, or export it with `table`."
     return Answer(
         title="The minimax plan for splitting traffic",
         summary=summary(plan, units, result),

@@ -82,7 +82,7 @@ def of_bayes(result: asymptotic.TwoArmBayes, counts: Sequence[int] | None = None
     """With the posterior and the choice after `counts`."""
     successes, risk = (digits(x, result.error) for x in (result.expected_successes, result.risk))
     lines = [
-        f"Over {counted(result.horizon, 'trial')}, the Bayes strategy expects {successes} successes.",
+        f"Over {counted(result.horizon, 'trial')}, this strategy expects {successes} successes.",
         f"Bayes risk: that is {risk} fewer than if the better arm were known.",
     ]
     posterior, chances, blocks = None, None, []

@@ -15,7 +15,7 @@ from asymptotic.answers.two_armed import strategies
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress, silent, stretch
-from asymptotic.io.output import PathLike, check_distinct
+from asymptotic.io.output import PathLike
 from asymptotic.minimax.loop import reporting_bounds
 from asymptotic.two_armed.recursions import states
 
@@ -63,7 +63,6 @@ def ask_minimax(
     progress: Progress = silent,
 ) -> Answer:
     """`out` and `plot` are written before a comparison, so that interrupting it loses neither."""
-    check_distinct([out, plot])
     if at:
         checks.probabilities("at", at)
     if compare and horizon:

@@ -3,7 +3,7 @@
 import asymptotic
 from asymptotic.core import faults
 from asymptotic.core.types import Progress
-from asymptotic.web.fields import COUNT, COUNTS, RANGE, RATE, TICK, Field, Form
+from asymptotic.web.fields import COUNT, COUNTS, RANGE, RATE, TICK, Field, Form, rarely
 from asymptotic.web.part import DESIGN, SAVED, TABLE, Part, Solution, call
 
 FIELDS = (
@@ -20,56 +20,40 @@ FIELDS = (
         "within", "Plausible rates", RANGE, "10%,60%", hint="Of the new option. If blank: any rate."
     ),
     Field("batch", "Trials between looks", COUNT, hint="If blank, you look after every trial."),
-    Field(
-        "lower_is_better",
-        "Lower is better",
-        TICK,
-        hint="The rates are of a bad event, such as a defect.",
-        rare=True,
-    ),
-    Field(
-        "looks",
-        "Looks",
-        COUNTS,
-        hint="Look only after these numbers of trials, such as 20, 50.",
-        rare=True,
-    ),
-    Field("delay", "Delay", COUNT, hint="Outcomes arrive so many trials late.", rare=True),
-    Field(
-        "until",
-        "Last look",
-        COUNT,
-        hint="In outcomes known. Passing it adopts the new option.",
-        rare=True,
-    ),
-    Field(
-        "type_1_error",
-        "Type I error",
-        RATE,
-        hint="The most chance of adopting an option that is no better, such as 5%.",
-        rare=True,
-    ),
-    Field(
-        "baseline_trials",
-        "Trials behind the known rate",
-        COUNT,
-        hint="If it is an estimate.",
-        rare=True,
-    ),
-    Field(
-        "randomised",
-        "Draw the table at random",
-        TICK,
-        hint="Picking one of a few can cost less.",
-        rare=True,
-    ),
-    Field("seed", "Seed", COUNT, hint="For that draw. If blank: a fresh one.", rare=True),
-    Field(
-        "tol",
-        "Tolerance",
-        RATE,
-        hint="The relative gap between the bounds, such as 1e-4.",
-        rare=True,
+    *rarely(
+        Field(
+            "lower_is_better",
+            "Lower is better",
+            TICK,
+            hint="The rates are of a bad event, such as a defect.",
+        ),
+        Field(
+            "looks",
+            "Looks",
+            COUNTS,
+            hint="Look only after these numbers of trials, such as 20, 50.",
+        ),
+        Field("delay", "Delay", COUNT, hint="Outcomes arrive so many trials late."),
+        Field(
+            "until", "Last look", COUNT, hint="In outcomes known. Passing it adopts the new option."
+        ),
+        Field(
+            "type_1_error",
+            "Type I error",
+            RATE,
+            hint="The most chance of adopting an option that is no better, such as 5%.",
+        ),
+        Field(
+            "baseline_trials", "Trials behind the known rate", COUNT, hint="If it is an estimate."
+        ),
+        Field(
+            "randomised",
+            "Draw the table at random",
+            TICK,
+            hint="Picking one of a few can cost less.",
+        ),
+        Field("seed", "Seed", COUNT, hint="For that draw. If blank: a fresh one."),
+        Field("tol", "Tolerance", RATE, hint="The relative gap between the bounds, such as 1e-4."),
     ),
 )
 

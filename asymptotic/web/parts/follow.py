@@ -20,6 +20,7 @@ from asymptotic.web.fields import (
     TICK,
     Field,
     Form,
+    rarely,
 )
 from asymptotic.web.part import (
     DESIGN,
@@ -92,66 +93,43 @@ FIELDS = (
         when=("source", "upload"),
     ),
     Field("rows", "Each row holds", CHOICE, "per_period", options=_ROWS),
-    Field(
-        "arms",
-        "Labels of the options",
-        NAME,
-        hint="For a plan. Old and then new, as in variant=A,B",
-        rare=True,
-        picks=("The old option, then the new one",),
-    ),
-    Field(
-        "where", "Rows to keep", CONDITIONS, hint="One condition a line, as in variant=B", rare=True
-    ),
-    Field("all_rows", "Use all rows", TICK, hint="Every row belongs to the new option.", rare=True),
-    Field("column", "Column of outcomes", NAME, rare=True),
-    Field(
-        "columns",
-        "Columns of counts",
-        NAMES,
-        hint="Trials and then their total, as in sent,opened",
-        rare=True,
-        picks=("Column of trials", "Column of successes or totals"),
-    ),
-    Field(
-        "time", "Column of times", NAME, hint="Or none, to trust the order of the rows.", rare=True
-    ),
-    Field("sheet", "Sheet", NAME, hint="Of a workbook.", rare=True),
-    Field(
-        "running", "These are running totals", TICK, hint="Even if they grow unevenly.", rare=True
-    ),
-    Field("header", "Header of a log", CHOICE, "auto", options=_HEADER, rare=True),
-    Field(
-        "start", "Start", NAME, hint="For a plan: when period 1 began, as in 2026-03-10", rare=True
-    ),
-    Field(
-        "period_length",
-        "Length of a period",
-        NAME,
-        hint="For a plan: day, week, 3 days or such.",
-        rare=True,
-    ),
-    Field("period", "Period to plan", COUNT, hint="If not the next.", rare=True),
-    Field("skip", "Periods to leave out", NAME, hint="Such as 3, 4.", rare=True),
-    Field("cap", "Cap on each amount", REAL, hint="For a log of amounts.", rare=True),
-    Field("id", "Column of visitors", NAME, hint="Each visitor then counts once.", rare=True),
-    Field("trust", "Checks to overrule", NAME, hint="If a check fails on sound data.", rare=True),
-    Field("p", "Known rate", RATE, hint="For a table of your own.", rare=True, when=_UPLOADED),
-    Field(
-        "horizon",
-        "Trials in all",
-        COUNT,
-        hint="For a table of your own.",
-        rare=True,
-        when=_UPLOADED,
-    ),
-    Field(
-        "delay",
-        "Delay",
-        COUNT,
-        hint="For a table of your own, in trials.",
-        rare=True,
-        when=_UPLOADED,
+    *rarely(
+        Field(
+            "arms",
+            "Labels of the options",
+            NAME,
+            hint="For a plan. Old and then new, as in variant=A,B",
+            picks=("The old option, then the new one",),
+        ),
+        Field("where", "Rows to keep", CONDITIONS, hint="One condition a line, as in variant=B"),
+        Field("all_rows", "Use all rows", TICK, hint="Every row belongs to the new option."),
+        Field("column", "Column of outcomes", NAME),
+        Field(
+            "columns",
+            "Columns of counts",
+            NAMES,
+            hint="Trials and then their total, as in sent,opened",
+            picks=("Column of trials", "Column of successes or totals"),
+        ),
+        Field("time", "Column of times", NAME, hint="Or none, to trust the order of the rows."),
+        Field("sheet", "Sheet", NAME, hint="Of a workbook."),
+        Field("running", "These are running totals", TICK, hint="Even if they grow unevenly."),
+        Field("header", "Header of a log", CHOICE, "auto", options=_HEADER),
+        Field("start", "Start", NAME, hint="For a plan: when period 1 began, as in 2026-03-10"),
+        Field(
+            "period_length",
+            "Length of a period",
+            NAME,
+            hint="For a plan: day, week, 3 days or such.",
+        ),
+        Field("period", "Period to plan", COUNT, hint="If not the next."),
+        Field("skip", "Periods to leave out", NAME, hint="Such as 3, 4."),
+        Field("cap", "Cap on each amount", REAL, hint="For a log of amounts."),
+        Field("id", "Column of visitors", NAME, hint="Each visitor then counts once."),
+        Field("trust", "Checks to overrule", NAME, hint="If a check fails on sound data."),
+        Field("p", "Known rate", RATE, hint="For a table of your own.", when=_UPLOADED),
+        Field("horizon", "Trials in all", COUNT, hint="For a table of your own.", when=_UPLOADED),
+        Field("delay", "Delay", COUNT, hint="For a table of your own, in trials.", when=_UPLOADED),
     ),
 )
 

@@ -9,7 +9,7 @@ from asymptotic.answers import limit
 from asymptotic.answers.answer import Answer, Table
 from asymptotic.core import faults
 from asymptotic.core.types import Progress
-from asymptotic.web.fields import CHOICE, COUNT, COUNTS, RATES, REAL, Field, Form
+from asymptotic.web.fields import CHOICE, COUNT, COUNTS, RATES, REAL, Field, Form, rarely
 from asymptotic.web.part import TABLE, Part, Solution, call
 
 _VIEWS = {
@@ -42,31 +42,30 @@ FIELDS = (
         required=True,
         when=_EXACT,
     ),
-    Field(
-        "history",
-        "Past trials",
-        REAL,
-        hint="On a steady old option, as a multiple of N.",
-        rare=True,
-        when=_CONSTANT,
-    ),
-    Field(
-        "alpha",
-        "α",
-        REAL,
-        hint="The bad rate is p − α√(pq/N). If blank: the least favourable.",
-        rare=True,
-        when=_CURVE,
-    ),
-    Field("beta", "β", REAL, hint="The good rate is p + β√(pq/N).", rare=True, when=_CURVE),
-    Field(
-        "minimax_up_to",
-        "Largest exact game",
-        COUNT,
-        "100",
-        hint="The game is solved too, up to this N.",
-        rare=True,
-        when=_EXACT,
+    *rarely(
+        Field(
+            "history",
+            "Past trials",
+            REAL,
+            hint="On a steady old option, as a multiple of N.",
+            when=_CONSTANT,
+        ),
+        Field(
+            "alpha",
+            "α",
+            REAL,
+            hint="The bad rate is p − α√(pq/N). If blank: the least favourable.",
+            when=_CURVE,
+        ),
+        Field("beta", "β", REAL, hint="The good rate is p + β√(pq/N).", when=_CURVE),
+        Field(
+            "minimax_up_to",
+            "Largest exact game",
+            COUNT,
+            "100",
+            hint="The game is solved too, up to this N.",
+            when=_EXACT,
+        ),
     ),
 )
 

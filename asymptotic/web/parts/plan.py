@@ -17,6 +17,7 @@ from asymptotic.web.fields import (
     TICK,
     Field,
     Form,
+    rarely,
 )
 from asymptotic.web.part import PLAN, SAVED, TABLE, Part, Solution, call
 
@@ -76,28 +77,27 @@ FIELDS = (
         required=True,
     ),
     Field("delay", "Delay", COUNT, "1", hint="Periods until outcomes are complete."),
-    Field("lower_is_better", "Lower is better", TICK, hint="For a cost or a bad event.", rare=True),
-    Field(
-        "shares",
-        "Allowed shares",
-        RATES,
-        hint="Of traffic for the new option. If blank: 0, 10%, …, 100%.",
-        rare=True,
-    ),
-    Field(
-        "baseline",
-        "Known baseline",
-        NUMBER,
-        hint="The old option's mean, if it is known and steady.",
-        rare=True,
-    ),
-    Field("baseline_trials", "Visitors behind the baseline", COUNT, rare=True),
-    Field(
-        "detect",
-        "Effect to detect",
-        EFFECT,
-        hint="New minus old, or with % a lift. It sizes the conventional test to compare with.",
-        rare=True,
+    *rarely(
+        Field("lower_is_better", "Lower is better", TICK, hint="For a cost or a bad event."),
+        Field(
+            "shares",
+            "Allowed shares",
+            RATES,
+            hint="Of traffic for the new option. If blank: 0, 10%, …, 100%.",
+        ),
+        Field(
+            "baseline",
+            "Known baseline",
+            NUMBER,
+            hint="The old option's mean, if it is known and steady.",
+        ),
+        Field("baseline_trials", "Visitors behind the baseline", COUNT),
+        Field(
+            "detect",
+            "Effect to detect",
+            EFFECT,
+            hint="New minus old, or with % a lift. It sizes the conventional test to compare with.",
+        ),
     ),
 )
 
