@@ -25,7 +25,7 @@ def render(answer: Answer, names: Mapping[str, str], verbose: bool = False) -> s
     """With a front end's `names` for the arguments."""
     blocks = [*answer.opening, *answer.body(verbose)]
     if answer.details and not verbose:
-        blocks.append(Paragraph(("Add `verbose` for the details.",)))
+        blocks.append(Summary(("Add `verbose` for the details.",)))
     return render_blocks([block for block in blocks if block != Paragraph(())], names)
 
 

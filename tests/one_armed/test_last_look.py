@@ -133,7 +133,7 @@ def test_the_command_says_why_it_stops_and_what_that_costs(run, ask):
         for data in ("log.csv", "--totals totals.csv"):
             found, stops = ask(f"monitor d.json {data}"), decision == "stop"
             assert (found["decision"], found["out_of_reach"]) == (decision, stops)
-            assert ("Adoption is out of reach" in run(f"monitor d.json {data}")[1]) == stops
+            assert ("cannot pass the last look" in run(f"monitor d.json {data}")[1]) == stops
 
 
 def test_totals_that_skip_to_the_horizon_do_not_adopt():
@@ -201,8 +201,8 @@ def test_what_the_command_says(run, ask, tmp_path):
         return "monitor d.json log.csv"
 
     (tmp_path / "d.json").write_bytes(TRIAL.read_bytes())
-    text = said(log(20, 4))
-    assert "far more" not in text
+    text = said(f"{log(20, 4)} --verbose")
+    assert "arrive 4 trials late" in text and "far more" not in text
     assert "30 outcomes pending, far more than 4" in said(log(20, 30))
     assert "adopt the new option" in said(log(62, 4))
     found = ask(log(62, 4))
