@@ -13,6 +13,7 @@ from matplotlib import pyplot
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(pycon|console|csv title=\S+)\n(.*?)^```", re.M | re.S)
+LINK = re.compile(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)")
 NUMBER = r"(\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]?\d+)?)"
 
 
@@ -82,7 +83,7 @@ def test_examples(page, run):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+    for file, anchor in LINK.findall(page.read_text("utf-8")):
         target = page.parent / file if file else page
         assert target.exists(), file
         headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else []
