@@ -1,4 +1,4 @@
-"""Imports point one way, with no exception. docs/code-map.md says what each part is for."""
+"""Imports point one way, with no exception. The code map says what each part is for."""
 
 import ast
 from graphlib import TopologicalSorter

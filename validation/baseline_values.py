@@ -1,4 +1,4 @@
-"""The table and the figures of docs/baselines.md: python validation/baseline_values.py"""
+"""The baselines' table and figures in the docs: python validation/baseline_values.py"""
 
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,7 @@ from asymptotic import plots
 from asymptotic.answers.limit import value
 from asymptotic.core.text import digits, table
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[1] / "docs/images"
 HISTORIES = (0, 0.01, 0.1, 1, 10, 100)
 
 

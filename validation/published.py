@@ -1,6 +1,6 @@
 """Each published figure beside ours: python validation/published.py
 
-"agrees" means that ours rounds to the printed figure. docs/papers.md explains the others.
+"agrees" means that ours rounds to the printed figure. The docs explain the others.
 """
 
 from sources import kolnogorov, schlag

@@ -1,4 +1,4 @@
-"""The table and the figures of docs/two-arms.md: python validation/two_arm_values.py"""
+"""The table and the figures of docs/how-to/two-arms.md: python validation/two_arm_values.py"""
 
 from functools import partial
 from pathlib import Path
@@ -27,7 +27,7 @@ def main() -> None:
     print(table(rows, ("N", "minimax", *names), "pipe"))
 
     asymptotic.plots.save(
-        Path(__file__).parents[1] / "docs/two-arms.png",
+        Path(__file__).parents[1] / "docs/images/two-arms.png",
         partial(asymptotic.plots.regret_surface, designs[20]),
         partial(asymptotic.plots.regret_growth, list(designs.values())),
     )

@@ -1,4 +1,4 @@
-"""The one reader. docs/files.md says what it accepts and what it refuses.
+"""The one reader. docs/reference/data.md says what it accepts and what it refuses.
 
 Where a table can be read in several ways, because of its dates or because it has several times,
 it is read in each of them. The user is asked only if the counts differ.

@@ -1,4 +1,4 @@
-"""Rules with a finite memory, for two or more arms, and their files (see docs/discounting.md)."""
+"""Rules with a finite memory, for two or more arms, and their files (see The manual)."""
 
 import itertools
 import json

@@ -3,7 +3,7 @@ from pytest import approx
 
 from asymptotic.studies.steady_convergence import SteadyRow, fit
 
-# The bounds in docs/two-arms.md, and the constant from the Bellman equation at a tolerance of 1e-6.
+# The bounds in the docs, and the constant from the Bellman equation at a tolerance of 1e-6.
 ROWS = [
     SteadyRow.between(20, 1.2710016, 1.2710018),
     SteadyRow.between(30, 1.5666814, 1.5666950),

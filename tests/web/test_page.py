@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 ROOT = Path(__file__).parents[2]
-LIMIT = 200 * 10**6  # as docs/app.md states
+LIMIT = 200 * 10**6  # as docs/how-to/use-the-page.md states
 
 
 def opened(page, key):

@@ -11,7 +11,7 @@ and r(0, λ) = r(t, 1) = 0. On the free boundary between the two, r = tβλ and 
 With s = σ²t, x = √s and y = log(λβ / ((1 − λ)α)), the risk is r = (1 − λ)·α·t·(1 − v), where
 v(x, ξ) is the share of the remaining trials that stopping saves when the unknown arm is bad, net
 of what it costs when the arm is good. The free boundary is y = −x·h(x), and ξ = y/x + h is the
-distance above it. Neither v nor h depends on α or β. See docs/mathematics.md.
+distance above it. Neither v nor h depends on α or β. See docs/mathematics/limit.md.
 """
 
 from collections.abc import Callable

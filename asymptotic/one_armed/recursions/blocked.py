@@ -6,7 +6,7 @@ the other rates of weight·(rate − p)·(likelihood of k successes in n trials,
     Z_n(k) = min((N − n)·g(n, k),  c + θ·Z_{n+1}(k + 1) + (1 − θ)·Z_{n+1}(k)),      Z_N = 0,
 
 and the risk is Z_0(0) plus the regret of never stopping at the rates below θ. Three facts make
-this fast; docs/mathematics.md gives the reasons.
+this fast; docs/mathematics/limit.md gives the reasons.
 
 1. One step back, the first k that goes on (`low`) stays or falls by one: one test a step.
 2. It falls at least as fast as a known slope. Cells so far above that line that they cannot reach

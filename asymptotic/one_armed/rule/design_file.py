@@ -1,4 +1,4 @@
-"""Designs as JSON. docs/designs.md describes the format."""
+"""Designs as JSON. docs/reference/saved-files.md describes the format."""
 
 from dataclasses import asdict
 from typing import Any

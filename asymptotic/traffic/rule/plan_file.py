@@ -1,4 +1,4 @@
-"""Plans as JSON. docs/ab-tests.md describes the format."""
+"""Plans as JSON. docs/reference/saved-files.md describes the format."""
 
 import json
 from dataclasses import asdict

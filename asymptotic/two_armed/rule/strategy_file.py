@@ -1,4 +1,4 @@
-"""Two-armed designs as .npz archives. docs/two-arms.md describes the format."""
+"""Two-armed designs as .npz archives. docs/reference/saved-files.md describes the format."""
 
 import json
 import zipfile
