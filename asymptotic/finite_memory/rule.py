@@ -1,4 +1,4 @@
-"""Rules with a finite memory, for two or more arms, and their files (see The manual)."""
+"""Rules with a finite memory, for two or more arms, and their files."""
 
 import itertools
 import json
