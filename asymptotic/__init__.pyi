@@ -73,12 +73,12 @@ from .traffic.solve.planning import split as split
 from .two_armed.evaluate.rivals import StrategyEvaluation as StrategyEvaluation
 from .two_armed.evaluate.rivals import compare_strategies as compare_strategies
 from .two_armed.evaluate.rivals import evaluate_strategy as evaluate_strategy
+from .two_armed.rule.design import TwoArmDesign as TwoArmDesign
 from .two_armed.rule.strategy import Strategy as Strategy
 from .two_armed.rule.strategy_file import load_strategy as load_strategy
 from .two_armed.rule.strategy_file import save_strategy as save_strategy
 from .two_armed.solve.bayes import TwoArmBayes as TwoArmBayes
 from .two_armed.solve.bayes import two_arm_bayes as two_arm_bayes
-from .two_armed.solve.minimax import TwoArmDesign as TwoArmDesign
 from .two_armed.solve.minimax import two_arm as two_arm
 
 __version__: str

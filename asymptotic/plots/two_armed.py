@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from asymptotic.core.errors import InputError
 from asymptotic.plots.canvas import RED, axes
-from asymptotic.two_armed.solve.minimax import TwoArmDesign
+from asymptotic.two_armed.rule.design import TwoArmDesign
 
 
 def regret_surface(design: TwoArmDesign, ax: Axes | None = None) -> Axes:

@@ -14,7 +14,8 @@ from asymptotic.core import checks
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Estimate, Floats, Progress, silent, stretch
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
-from asymptotic.two_armed.solve.minimax import MAX_ROUNDS, two_arm
+from asymptotic.two_armed.rule.design import MAX_ROUNDS
+from asymptotic.two_armed.solve.minimax import two_arm
 
 DEFAULT_HORIZONS = (20, 30, 40, 50, 70, 100)
 SHORTEST_FITTED = 20  # the scaled values fall until N = 15, which the expansion cannot follow

@@ -95,7 +95,7 @@ def ask_minimax(
 def _check_room_to_compare(horizon: int) -> None:
     """The comparison comes last, while the minimax strategy is still held."""
     from asymptotic.two_armed.evaluate.rivals import comparison_bytes
-    from asymptotic.two_armed.solve.minimax import MAX_ROUNDS
+    from asymptotic.two_armed.rule.design import MAX_ROUNDS
 
     def needs(rounds: int) -> float:
         strategy = _BYTES_A_STATE * states.States(rounds).size

@@ -15,7 +15,7 @@ from asymptotic.answers.answer import (
     Table,
 )
 from asymptotic.core.text import rounded_up
-from asymptotic.two_armed.solve.minimax import METHOD
+from asymptotic.two_armed.rule.design import METHOD
 
 _POINTS_SHOWN = 6  # so that the whole answer fits on one screen
 

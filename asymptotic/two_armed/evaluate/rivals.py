@@ -14,11 +14,11 @@ from asymptotic.two_armed.recursions import passes
 from asymptotic.two_armed.recursions.forward import forward
 from asymptotic.two_armed.recursions.states import States
 from asymptotic.two_armed.rule import heuristics
+from asymptotic.two_armed.rule.design import MAX_ROUNDS
 from asymptotic.two_armed.rule.region import Boxes, Points, Region
 from asymptotic.two_armed.rule.regret_surface import Surface
 from asymptotic.two_armed.rule.strategy import Strategy
 from asymptotic.two_armed.solve.bayes import strategy_bytes, two_arm_bayes
-from asymptotic.two_armed.solve.minimax import MAX_ROUNDS
 
 Chooser = Callable[[Ints, Ints, Ints, Ints], ArrayLike]
 _SLACK = 1e-6  # how far a bound may lie above the worst regret, as a share; less takes longer

@@ -12,10 +12,10 @@ from asymptotic.io import kinds
 from asymptotic.io.envelope import CHANGED, Format, damage_reported
 from asymptotic.io.output import PathLike, replacing, trying_to
 from asymptotic.two_armed.recursions.states import States
+from asymptotic.two_armed.rule.design import MAX_ROUNDS, METHOD, TwoArmDesign, keeps_its_guarantee
 from asymptotic.two_armed.rule.region import Region
 from asymptotic.two_armed.rule.regret_surface import Surface
 from asymptotic.two_armed.rule.strategy import Strategy
-from asymptotic.two_armed.solve.minimax import MAX_ROUNDS, METHOD, TwoArmDesign, keeps_its_guarantee
 
 FORMAT = Format("strategy", 1, kinds.STRATEGY)  # it needs no checksum, as its guarantee is checked
 

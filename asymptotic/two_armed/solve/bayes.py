@@ -18,6 +18,7 @@ from asymptotic.two_armed.recursions import passes
 from asymptotic.two_armed.recursions.backward import backward
 from asymptotic.two_armed.recursions.losses import Losses, failure_losses, regret_losses
 from asymptotic.two_armed.recursions.states import COUNT_NAMES, States
+from asymptotic.two_armed.rule.design import WeightedPoints
 from asymptotic.two_armed.rule.strategy import Strategy
 
 MAX_HORIZON = 1400  # beyond it, chances of 2⁻ᴺ underflow in spite of `losses.SCALE`
@@ -25,7 +26,6 @@ MAX_POINTS = 10**4
 _MOST_QUADRATURE_ERROR = 1e-10
 
 Betas = tuple[Beta, Beta]
-WeightedPoints = tuple[tuple[float, ...], ...]  # rows of (p1, p2, weight)
 
 
 @dataclass(frozen=True)

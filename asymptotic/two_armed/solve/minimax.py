@@ -1,35 +1,26 @@
 """Minimax strategies for two unknown arms."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from asymptotic.core import checks
-from asymptotic.core.bounds import Guaranteed
 from asymptotic.core.errors import InputError
-from asymptotic.core.notebook import Displayed
-from asymptotic.core.player import Player
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Interval, Progress, silent, stretch
 from asymptotic.minimax import loop
-from asymptotic.two_armed.recursions.forward import forward
-from asymptotic.two_armed.recursions.passes import rounding
 from asymptotic.two_armed.recursions.states import States
+from asymptotic.two_armed.rule.design import MAX_ROUNDS, TwoArmDesign, round_weights
 from asymptotic.two_armed.rule.region import Boxes, Points, Region
 from asymptotic.two_armed.rule.regret_surface import Surface
 from asymptotic.two_armed.rule.strategy import Strategy
-from asymptotic.two_armed.solve.bayes import WeightedPoints
 from asymptotic.two_armed.solve.game import TwoArmGame, policy_type
 
-METHOD = "exact game: backward induction against a Bernstein enclosure"
-MAX_ROUNDS, MAX_DISCOUNT = 400, 0.97
+MAX_DISCOUNT = 0.97
 _SPARE_BYTES = 2.5  # for each state, beside the two floats that combining the rules holds
 _LOOP_SHARE = 0.8  # of the progress shown; combining the rules takes the rest
-_ROUNDING_ALLOWANCE = 10  # less would refuse honest files, and more would miss small edits
-_SLACK = 1e-9  # of the rounds' weight; a replaced strategy's bound is so close to its worst case
 _DEFAULT_TOLERANCE = 1e-5
 # Above this discount the default is looser, as time and memory grow with the rounds' fourth power.
 _HIGH_DISCOUNT, _HIGH_DISCOUNT_TOLERANCE = 0.9, 1e-3
@@ -43,54 +34,6 @@ class _Solved(NamedTuple):
     prior: Prior
     policy: Floats
     regret: Surface
-
-
-@dataclass(frozen=True)
-class TwoArmDesign(Guaranteed, Displayed):
-    """The minimax regret lies between `lower`, the Bayes risk of `prior`, and `upper`, which bounds
-    the regret of `strategy` over the whole `region`. `regret(p1, p2)` is that regret.
-
-    All three are for payoffs from 0 to 1; `guarantee` is `upper` in the units of `payoffs`. With a
-    discount they are per round, and count all rounds after the strategy's table as wholly lost for
-    `upper` and `regret`, and as free for `lower`.
-    """
-
-    horizon: int | None
-    discount: float | None
-    region: Region
-    payoffs: tuple[float, float]
-    tol: float
-    lower: float
-    upper: float
-    prior: WeightedPoints
-    strategy: Strategy = field(repr=False)
-    regret: Surface = field(repr=False)
-
-    _FOUND = ("lower", "upper", "prior", "regret")
-    _BOUNDS = (("lower", "upper"),)
-
-    def _found_anew(self, changed: set[str]) -> dict[str, Any]:
-        checks.payoffs(self.payoffs)
-        if other_game := changed & {"horizon", "discount", "region"}:
-            raise InputError(f"another `{min(other_game)}` is another game; solve it with two_arm")
-        if "strategy" not in changed:
-            return {}
-        rounds, goes_on = len(self.regret.second), self.strategy.afterwards is not None
-        if self.strategy.rounds != rounds or goes_on != (self.horizon is None):
-            ending = "end there" if self.horizon else "go on afterwards"
-            raise InputError(f"`strategy` must have {rounds} rounds, and {ending}")
-        if not np.abs(self.strategy.policy).max() <= 1:
-            raise InputError("the policy of `strategy` must lie between -1 and 1")
-        regret = _played_out(self)
-        upper = regret.worst(self.region, _SLACK * regret.total).bound
-        return {"upper": upper, "regret": regret}
-
-    @property
-    def guarantee(self) -> float:
-        return self.upper * (self.payoffs[1] - self.payoffs[0])
-
-    def player(self, seed: int | None = None) -> Player:
-        return Player(self.strategy, self.payoffs, seed)
 
 
 def two_arm(
@@ -119,14 +62,14 @@ def two_arm(
     if discount is None:
         horizon = checks.size("horizon", horizon, MAX_ROUNDS, _bytes)
         tol = tol or _DEFAULT_TOLERANCE
-        weights, tail = _round_weights(None, horizon)
+        weights, tail = round_weights(None, horizon)
     else:
         discount = checks.number("discount", discount, 0, MAX_DISCOUNT)
         tol = tol or default_tolerance(discount)
         rounds = discounted_rounds(discount, tol, allowed)
         name = "at this `discount` and `tol`, the number of rounds"
         checks.size(name, rounds, MAX_ROUNDS, _bytes)
-        weights, tail = _round_weights(discount, rounds)
+        weights, tail = round_weights(discount, rounds)
 
     afterwards: Literal["thompson", "as at first"]
     if allowed.needs_learning:
@@ -147,37 +90,6 @@ def two_arm(
         strategy=Strategy(len(weights), solved.policy, afterwards if horizon is None else None),
         regret=solved.regret,
     )
-
-
-def keeps_its_guarantee(design: TwoArmDesign) -> bool:
-    """Whether the strategy, played out afresh, has the regret that the design states, and a search
-    finds no rates at which that is above `upper`."""
-    stated, rounds = design.regret, design.strategy.rounds
-    if design.horizon != (rounds if design.discount is None else None):
-        return False
-    found = _played_out(design)
-    differences = np.r_[
-        (found.second - stated.second).ravel(), found.total - stated.total, found.tail - stated.tail
-    ]
-    # Both surfaces carry the rounding of several passes, perhaps made on different machines.
-    error = _ROUNDING_ALLOWANCE * found.total * rounding(rounds)
-    _, heights = found.peaks(design.region, level=0)
-    return bool(np.abs(differences).max() <= error and heights.max() <= design.upper + error)
-
-
-def _played_out(design: TwoArmDesign) -> Surface:
-    strategy, states = design.strategy, States(design.strategy.rounds)
-    weights, tail = _round_weights(design.discount, states.rounds)
-    second = forward(weights, lambda n1: states.layer(strategy.policy, n1))
-    # Later rounds are free only for one who keeps to an arm that is never worse.
-    first_lead, second_lead = design.region.leads
-    keeps_to_it = np.subtract(*strategy.chances(strategy.start)) == np.sign(
-        first_lead - second_lead
-    )
-    is_free = (
-        not design.region.needs_learning and strategy.afterwards == "as at first" and keeps_to_it
-    )
-    return Surface(second, math.fsum(weights), 0.0 if is_free else tail)
 
 
 def _bytes(rounds: int) -> int:
@@ -206,13 +118,6 @@ def discounted_rounds(discount: float, tol: float, region: Region) -> int:
     return math.ceil(math.log(tail) / math.log(discount))
 
 
-def _round_weights(discount: float | None, rounds: int) -> tuple[Floats, float]:
-    """The weights of so many rounds, and the weight of all the rest."""
-    if discount is None:
-        return np.ones(rounds), 0.0
-    return (1 - discount) * discount ** np.arange(rounds), discount**rounds
-
-
 def _stay(game: TwoArmGame) -> _Solved:
     """With nothing to learn, keep to the arm that is never worse."""
     first_lead, second_lead = game.region.leads
@@ -233,8 +138,8 @@ def _solve(game: TwoArmGame, tol: float, unit: float, progress: Progress) -> _So
         )
         surface = game.surface(policy)
     # The bound was proved for the mixture. Carry it over to the strategy that is handed out.
-    drift = np.abs(surface.second - game.mixed(solution.rules, solution.weights).second).max()
-    upper = solution.upper + float(drift)
+    difference = np.abs(surface.second - game.mixed(solution.rules, solution.weights).second).max()
+    upper = solution.upper + float(difference)
     if solution.lower < upper * (1 - tol):
         raise loop.GapError(solution.lower, upper, tol)
     return _Solved(solution.lower, upper, game.unfold(solution.prior), policy, surface)
