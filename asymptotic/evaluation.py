@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress, silent
 from asymptotic.one_armed.evaluate import evaluation
-from asymptotic.one_armed.evaluate.side_by_side import evaluate_several
+from asymptotic.one_armed.evaluate.evaluation import evaluate_several
 from asymptotic.one_armed.rule.design import Design
 from asymptotic.one_armed.rule.table import StoppingTable
 from asymptotic.traffic.evaluate.evaluation import PlanEvaluation, evaluate_plan

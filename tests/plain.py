@@ -77,12 +77,12 @@ def regret(table, p, horizon, rates):
     return np.where(edge > 0, edge * (horizon - used), -edge * used)
 
 
-def stopping_gain(stakes, horizon, limits):
+def stopping_gain(rewards, horizon, limits):
     """The most that stopping can win, on the chances of whole paths and with every cell free.
 
     `limits` has the least and the most successes that each look after 0 may ask for.
     """
-    rates, losses, prices = (np.asarray(column, np.longdouble)[:, None] for column in stakes)
+    rates, losses, prices = (np.asarray(column, np.longdouble)[:, None] for column in rewards)
     last = max(limits, default=0)
     gain = np.zeros(last + 2, np.longdouble)
     for n in range(last, -1, -1):
@@ -122,9 +122,9 @@ def trial_risk(problem, prior, price=0):
     rates = 1 - rates if problem.lower_is_better else rates
     losses, prices = weights * (rates[-1] - rates), np.r_[0 * weights[1:], price]
     seen, chances = seen_rates(problem, rates)
-    stakes = seen.ravel(), np.outer(losses, chances).ravel(), np.outer(prices, chances).ravel()
+    rewards = seen.ravel(), np.outer(losses, chances).ravel(), np.outer(prices, chances).ravel()
     limits = {n: (0, n + 1) for n in problem.look_times[1:]}
-    gain = stopping_gain(stakes, problem.horizon - problem.delay, limits)
+    gain = stopping_gain(rewards, problem.horizon - problem.delay, limits)
     never, always = (problem.horizon * np.maximum(side, 0).sum() for side in (-losses, losses))
     return min(never, always + price - gain)
 

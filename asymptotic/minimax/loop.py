@@ -85,7 +85,7 @@ class Game(Protocol[Rule]):
 
 
 @dataclass(frozen=True)
-class Solution(Generic[Rule]):
+class GameSolution(Generic[Rule]):
     lower: float  # the prior's Bayes risk is at least this
     upper: float  # the mixture's regret is at most this
     prior: Prior
@@ -138,7 +138,7 @@ def solve(
     cutoff: float = math.inf,
     *,
     unit: float | None = None,
-) -> Solution[Rule]:
+) -> GameSolution[Rule]:
     """Close the bounds to upper − lower ≤ tol·upper, or until the lower one passes `cutoff`.
 
     Ctrl-C reports them if they have a `unit`, which turns them into the user's. A game that is only
@@ -152,12 +152,12 @@ def solve(
                 raise GapError(loop.lower, loop.upper, tol)
             loop.tidy(_TIDY_SHARE * tol)
     lower = checked_lower(loop.lower, loop.upper)
-    return Solution(lower, loop.upper, loop.prior, loop.rules, loop.weights)
+    return GameSolution(lower, loop.upper, loop.prior, loop.rules, loop.weights)
 
 
 def explore(
     game: Game[Rule], start: Prior, tol: float, progress: Progress = silent
-) -> Solution[Rule]:
+) -> GameSolution[Rule]:
     """The same loop for a game whose responses are only good, and not surely the best. Its two
     figures are then estimates, which may cross or stay apart, and the caller proves the bounds."""
     loop = _Loop(game, start)
@@ -165,7 +165,7 @@ def explore(
     if not loop.rules:
         raise GapError(loop.lower, loop.upper, tol)
     loop.tidy(_TIDY_SHARE * tol)
-    return Solution(loop.lower, loop.upper, loop.prior, loop.rules, loop.weights)
+    return GameSolution(loop.lower, loop.upper, loop.prior, loop.rules, loop.weights)
 
 
 class _Loop(Generic[Rule]):

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from asymptotic.core.errors import InputError
 from asymptotic.limit.known.solution import LimitSolution, solve_limit
-from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.performance import RulePerformance
 from asymptotic.one_armed.rule.problem import Problem
 from asymptotic.one_armed.rule.table import StoppingTable
 from asymptotic.one_armed.solve.game import limit_prior
@@ -41,5 +41,5 @@ def limit_table(p: float, horizon: int, *, corrected: bool = False) -> LimitTabl
     evidence = logit(_solution().switching_curve(n / horizon)) - logit(lam)
     level = (evidence - n * failure) / (success - failure) + (p / 3 if corrected else 0)
     table = StoppingTable.from_needed(n, np.ceil(level).astype(np.int64))
-    worst = Performance.of(problem, [(table, 1.0)]).worst()
+    worst = RulePerformance.of(problem, [(table, 1.0)]).worst()
     return LimitTable(table, worst.bound, worst.point[0])

@@ -11,9 +11,9 @@ import pytest
 
 import asymptotic
 from asymptotic.core.text import rounded_up
-from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.performance import RulePerformance
 from asymptotic.studies import convergence, memory_price, split_convergence, steady_convergence
-from asymptotic.traffic.rule.performance import Performance as PlanPerformance
+from asymptotic.traffic.rule.performance import RulePerformance as PlanPerformance
 
 SAVED = Path(__file__).parents[1] / "saved"
 DESIGN = asymptotic.load_design(SAVED / "design-trial-format-2.json")
@@ -38,7 +38,7 @@ def test_rules_and_their_evaluations_display_without_a_recursion(rated, monkeypa
         (rated[1], "true effect"),
         (asymptotic.monitor(PLAN, per_period=[[2000, 60, 2000, 55]]), "in period 2 of 7"),
     ]
-    monkeypatch.setattr(Performance, "__init__", None)
+    monkeypatch.setattr(RulePerformance, "__init__", None)
     monkeypatch.setattr(PlanPerformance, "__init__", None)
     for result, words in shown:
         assert words in result._repr_html_()

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binom
 
 from asymptotic.one_armed.evaluate.fixed_size import best_fixed_size
-from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.performance import RulePerformance
 from asymptotic.one_armed.rule.problem import Problem
 from asymptotic.one_armed.rule.table import StoppingTable
 
@@ -20,7 +20,7 @@ def test_fixed_size_rule_is_the_best_of_all(p, horizon, within):
         least = min(least, regret.max(axis=1).min())
     problem = Problem(p, horizon, within)
     table = best_fixed_size(problem.model)
-    assert Performance.of(problem, [(table, 1)]).worst().bound == pytest.approx(least, rel=1e-5)
+    assert RulePerformance.of(problem, [(table, 1)]).worst().bound == pytest.approx(least, rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_fixed_size_rule_is_the_best_of_all(p, horizon, within):
 def test_it_respects_delay_blur_and_a_type_1_limit(options):
     problem = Problem(0.3, 70, (0.1, 0.6), looks=(4, 9, 15), **options)
     tables = [StoppingTable([[n, k]]) for n in (0, 4, 9, 15) for k in range(n + 2)]
-    rules = {table: Performance.of(problem, [(table, 1)]) for table in tables}
+    rules = {table: RulePerformance.of(problem, [(table, 1)]) for table in tables}
     limit = options.get("type_1_error", 1)
     allowed = {t: rule.worst().bound for t, rule in rules.items() if rule.type_1_error() <= limit}
     assert allowed[best_fixed_size(problem.model)] == pytest.approx(min(allowed.values()), rel=1e-5)

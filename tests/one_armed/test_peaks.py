@@ -8,12 +8,12 @@ from asymptotic import (
     Problem,
     StoppingTable,
 )
-from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.performance import RulePerformance
 
 
 def test_the_bound_finds_a_peak_between_grid_points():
     table = StoppingTable([[4, 1], [40, 17], [300, 148]])
-    worst = Performance.of(Problem(0.5, 400), [(table, 1)]).worst()
+    worst = RulePerformance.of(Problem(0.5, 400), [(table, 1)]).worst()
     near = worst.point[0] - 0.01, worst.point[0] + 0.01
     peak = minimize_scalar(
         lambda x: -plain.regret(table, 0.5, 400, x)[0], bounds=near, options={"xatol": 1e-9}

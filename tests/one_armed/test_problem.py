@@ -7,7 +7,7 @@ from asymptotic import (
     Problem,
     design,
 )
-from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.performance import RulePerformance
 
 
 def test_lower_is_better_is_the_mirror_image():
@@ -26,7 +26,7 @@ def test_bounds_hold_for_a_very_rare_bad_event(p, least):
     assert not found.table.starts
     truth = horizon * (p - low)  # of never trying, with no 1 − p to round
     assert found.table_lower <= truth <= found.table_regret <= truth * (1 + 1e-6)
-    assert truth <= Performance.of(found.problem, found.followed).worst().bound
+    assert truth <= RulePerformance.of(found.problem, found.followed).worst().bound
 
 
 def test_the_model_counts_good_outcomes():

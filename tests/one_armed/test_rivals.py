@@ -6,7 +6,7 @@ from scipy.stats import beta
 
 import asymptotic
 from asymptotic import StoppingTable
-from asymptotic.one_armed.recursions import thompson
+from asymptotic.one_armed.evaluate import thompson
 
 OWN = StoppingTable([[10, 3], [25, 9], [40, 17]])
 

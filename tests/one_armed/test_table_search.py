@@ -12,7 +12,7 @@ from asymptotic import (
     StoppingTable,
     design,
 )
-from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.performance import RulePerformance
 
 
 @pytest.mark.parametrize("p", [0.2, 0.5, 0.77])
@@ -22,7 +22,7 @@ def test_the_table_search_against_all_tables(p):
         StoppingTable.from_needed(looks, np.cumsum(rises))
         for rises in itertools.product((0, 1, 2), repeat=7)
     }
-    best = min(Performance.of(problem, [(table, 1)]).worst().bound for table in tables)
+    best = min(RulePerformance.of(problem, [(table, 1)]).worst().bound for table in tables)
     found = design(p, 7)
     assert found.table_lower <= best <= found.table_regret <= 1.003 * best
 
@@ -48,7 +48,7 @@ def test_a_tie_at_the_end_of_the_range_goes_to_a_lenient_first_day():
     assert trials == 15_000 and 440 <= needed <= 460
     assert found.table_regret <= 1.001 * found.table_lower
     rows = [[trials, 475], *later]  # as good in the worst case, but harsh on a slightly better page
-    harsh = Performance.of(found.problem, [(StoppingTable(rows), 1)])
+    harsh = RulePerformance.of(found.problem, [(StoppingTable(rows), 1)])
     rates = np.linspace(0.025, 0.037, 121)
     assert harsh.worst().bound == approx(found.table_regret, rel=1e-3)
     assert found.regret(rates).mean() < 0.9 * harsh.regret(rates).mean()

@@ -11,8 +11,7 @@ from scipy.special import xlogy
 import asymptotic
 from asymptotic.finite_memory.named import Move, stay, switch, symmetric
 from asymptotic.finite_memory.thresholds import corner_slopes, lock_in_rule
-from asymptotic.two_armed.recursions.backward import backward
-from asymptotic.two_armed.recursions.losses import regret_losses
+from asymptotic.two_armed.recursions.backward import backward, regret_losses
 from asymptotic.two_armed.recursions.states import States
 from sources import Row, claim, figure
 

@@ -8,11 +8,10 @@ from collections.abc import Sequence
 import asymptotic
 from asymptotic.answers.answer import Block, Paragraph, Table
 from asymptotic.answers.one_armed import trial
-from asymptotic.one_armed.evaluate.evaluation import Row, rows_at
+from asymptotic.one_armed.evaluate.evaluation import RateRow, rows_at
 from asymptotic.one_armed.evaluate.rivals import default_rates, trial_rates
-from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.performance import RulePerformance, as_trial
 from asymptotic.one_armed.rule.table import Mixture
-from asymptotic.one_armed.rule.trial import as_trial
 
 HEADERS = ("true rate", "regret", "gives up", "trials on new option")
 KEY = Paragraph(
@@ -23,11 +22,11 @@ KEY = Paragraph(
 )
 
 
-def table(rows: Sequence[Row], worst_regret: float) -> Table:
+def table(rows: Sequence[RateRow], worst_regret: float) -> Table:
     return Table(HEADERS, tuple(cells(row, worst_regret) for row in rows))
 
 
-def cells(row: Row, worst_regret: float) -> tuple[str, ...]:
+def cells(row: RateRow, worst_regret: float) -> tuple[str, ...]:
     places = max(3, 2 - math.floor(math.log10(worst_regret or 1)))
     return (
         f"{row.rate:.12g}",
@@ -42,7 +41,7 @@ def characteristics(
 ) -> tuple[Block, ...]:
     """The first tables of `evaluate`, without the cost of its scenarios and rivals."""
     rates = trial_rates(problem) if is_trial else default_rates(problem)
-    performance = Performance.of(problem, followed)
+    performance = RulePerformance.of(problem, followed)
     by_rate = table(rows_at(performance, rates, performance.regret(rates)), worst_regret)
     if not is_trial:
         return KEY, by_rate

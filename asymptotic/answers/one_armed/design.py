@@ -25,7 +25,7 @@ from asymptotic.one_armed.evaluate.rivals import trial_rates
 from asymptotic.one_armed.follow.schedule import curtailed_guarantee
 from asymptotic.one_armed.rule.design import METHOD
 from asymptotic.one_armed.rule.design_file import rows, to_record
-from asymptotic.one_armed.rule.trial import as_trial
+from asymptotic.one_armed.rule.performance import as_trial
 
 _WORTH_RANDOMISING = 1.01  # a smaller gain is not worth the trouble of explaining a draw
 _LEAST_WEIGHT = 1e-4  # lighter rates of the prior would only crowd the screen

@@ -1,7 +1,7 @@
 """A rule with a last look: its type I error, power, early stopping and enrolment."""
 
 from asymptotic.answers.answer import Table
-from asymptotic.one_armed.rule.trial import Trial, TrialRow
+from asymptotic.one_armed.rule.performance import Trial, TrialRow
 
 HEADERS = ("adopts (power)", "stops early", "expected enrolment")
 

@@ -1,7 +1,6 @@
 """How good a stopping table is: by true rate, under wrong inputs, and beside other rules."""
 
 import math
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,21 +11,21 @@ from numpy.typing import ArrayLike
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
-from asymptotic.core.types import Floats, Progress, Rival
+from asymptotic.core.types import Floats, Progress, Rival, stretch
 from asymptotic.one_armed.evaluate.rivals import compare, default_rates, trial_rates
 from asymptotic.one_armed.recursions import bridge
-from asymptotic.one_armed.rule.design import Design
-from asymptotic.one_armed.rule.performance import Mixture, Performance
+from asymptotic.one_armed.rule.design import Design, as_rule
+from asymptotic.one_armed.rule.performance import Mixture, RulePerformance, Trial, as_trial
 from asymptotic.one_armed.rule.problem import MAX_HORIZON_FEW_LOOKS, Problem
 from asymptotic.one_armed.rule.table import StoppingTable
-from asymptotic.one_armed.rule.trial import Trial, as_trial
 
 _MAX_RATES = 1000  # each may need its own simulation of Thompson sampling
 _FEW_STAGES = 3  # a table with no more rows is a trial, however late it ends
+_SHARED = ("p", "horizon", "within", "delay", "baseline_trials")  # facts, whatever the rule
 
 
 @dataclass(frozen=True)
-class Row:
+class RateRow:
     rate: float
     regret: float
     stop_probability: float
@@ -52,7 +51,7 @@ class Evaluation(Displayed):
     worst_regret: float
     worst_rate: float
     worst_anywhere: float
-    rows: tuple[Row, ...]
+    rows: tuple[RateRow, ...]
     scenarios: tuple[Scenario, ...]
     comparison: tuple[Rival, ...]  # the first is the rule itself
     relative_error: float
@@ -79,7 +78,7 @@ def evaluate(
     mixture = rule.followed if isinstance(rule, Design) else [(rule, 1.0)]
 
     progress(0, "evaluating the rule")
-    own = Performance.of(problem, mixture)
+    own = RulePerformance.of(problem, mixture)
     scenarios = []
     for other_p, other_horizon in _alternatives(problem):
         progress(0.1, f"at p = {other_p:g}, N = {other_horizon:,}")
@@ -90,7 +89,7 @@ def evaluate(
     itself = comparison[0]
     anywhere = itself.worst_regret
     if problem.within != (0, 1):
-        anywhere = Performance.of(replace(problem, within=(0, 1)), mixture).worst().bound
+        anywhere = RulePerformance.of(replace(problem, within=(0, 1)), mixture).worst().bound
     return Evaluation(
         problem=problem,
         worst_regret=itself.worst_regret,
@@ -105,20 +104,44 @@ def evaluate(
     )
 
 
-def rows_at(performance: Performance, rates: Floats, regrets: Floats) -> tuple[Row, ...]:
+def evaluate_several(
+    rules: Mapping[str, Any], given: Mapping[str, Any], at: Any, seed: int, progress: Progress
+) -> dict[str, Evaluation]:
+    """Each rule's evaluation at the same rates. What is not `given` comes from the designs."""
+    if not rules:
+        raise InputError("there is no rule to evaluate")
+    rules = {name: as_rule(rule) for name, rule in rules.items()}
+    given = dict(given)
+    problems = [rule.problem for rule in rules.values() if isinstance(rule, Design)]
+    for name in _SHARED:
+        values = {getattr(problem, name) for problem in problems}
+        if given[name] is None and values:
+            if len(values) > 1:
+                raise InputError(f"the designs differ in `{name}`; give the one to compare them at")
+            given[name] = values.pop()
+    own = {  # a design has its own last look
+        name: given | {"until": None} if isinstance(rule, Design) else given
+        for name, rule in rules.items()
+    }
+    if len({problem_of(rule, **own[name]).lower_is_better for name, rule in rules.items()}) > 1:
+        raise InputError("lower is better for only some of these rules, so they do not compare")
+
+    found: dict[str, Evaluation] = {}
+    for i, (name, rule) in enumerate(rules.items()):
+        part = stretch(progress, i / len(rules), (i + 1) / len(rules), "")
+        found[name] = evaluate(rule, own[name], at, seed, part)
+        at = [row.rate for row in found[name].rows]
+    return found
+
+
+def rows_at(performance: RulePerformance, rates: Floats, regrets: Floats) -> tuple[RateRow, ...]:
     columns = rates, regrets, *performance.usage(rates)
-    return tuple(Row(*values) for values in np.transpose(columns).tolist())
+    return tuple(RateRow(*values) for values in np.transpose(columns).tolist())
 
 
 def scenario(problem: Problem, mixture: Mixture, p: float, horizon: int) -> Scenario:
-    found = Performance.of(problem, mixture, problem.model_if(p, horizon)).worst()
+    found = RulePerformance.of(problem, mixture, problem.model_if(p, horizon)).worst()
     return Scenario(p, horizon, found.bound, found.point[0])
-
-
-def as_rule(rule: Any) -> Design | StoppingTable:
-    if isinstance(rule, str | os.PathLike):
-        raise InputError(f"{rule} is a file's name; open it with read_rule first")
-    return rule if isinstance(rule, Design | StoppingTable) else StoppingTable(rule)
 
 
 def problem_of(rule: Design | StoppingTable, **given: Any) -> Problem:

@@ -4,17 +4,19 @@ import numpy as np
 from scipy.special import betainc
 
 from asymptotic.core.types import Floats, Ints
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.peaks import find_peaks
 from asymptotic.one_armed.rule.regret_curve import Curve
 from asymptotic.one_armed.rule.table import StoppingTable
 
 _TOLERANCE = 1e-6  # a size must promise to be better by this share to be evaluated
 _COARSE_SIZES = 30  # tried first, so that a good one rules out most of the others cheaply
-_BLURRED_SIZES = 100  # the most that are tried with an estimated baseline, where each costs more
+_SIZES_WITH_ESTIMATE = (
+    100  # the most that are tried with an estimated baseline, where each costs more
+)
 
 
-def best_fixed_size(model: Model) -> StoppingTable:
+def best_fixed_size(model: OneArmModel) -> StoppingTable:
     """The one-row table, with its row among the model's looks, that has the least worst case.
     It keeps the model's limit on the type I error.
 
@@ -23,7 +25,7 @@ def best_fixed_size(model: Model) -> StoppingTable:
     """
     rates = np.array(model.sides).ravel()
     best, least = StoppingTable([]), np.inf
-    every = _spread(model.looks, _BLURRED_SIZES) if model.blur else model.looks
+    every = _spread(model.looks, _SIZES_WITH_ESTIMATE) if model.noise else model.looks
     for sizes in (_spread(model.looks, _COARSE_SIZES), every):
         # At the lowest rate, the test alone costs this much.
         sizes = np.unique(sizes[(model.p - rates[0]) * sizes < least])
@@ -49,12 +51,12 @@ def _spread(looks: Ints, count: int) -> Ints:
     return looks[np.geomspace(1, len(looks), count).astype(int) - 1]
 
 
-def _screen(model: Model, sizes: Ints, rates: Floats) -> tuple[Floats, Ints]:
+def _screen(model: OneArmModel, sizes: Ints, rates: Floats) -> tuple[Floats, Ints]:
     """For each size, the least over thresholds of the largest regret at the rates."""
     p, n = model.p, sizes[:, None]
     left = np.where(n > 0, model.outcomes - n, model.horizon)  # the trials that a stop saves
     bad, good = rates[rates < p], rates[rates > p]
-    blur = model.blur
+    noise = model.noise
 
     def sides(needed: Ints) -> tuple[Floats, Floats]:
         k = needed[:, None]
@@ -64,7 +66,7 @@ def _screen(model: Model, sizes: Ints, rates: Floats) -> tuple[Floats, Ints]:
             return np.where(k <= 0, 1.0, np.where(k > n, 0.0, enough))
 
         def passes(at: Floats) -> Floats:
-            return blur.average(passes_if_seen, at) if blur else passes_if_seen(at)
+            return noise.average(passes_if_seen, at) if noise else passes_if_seen(at)
 
         too_slow = (p - bad) * (model.horizon - left * (1 - passes(bad)))
         too_hasty = (good - p) * left * (1 - passes(good))

@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from asymptotic.core.types import Floats, Progress, Rival, silent, stretch
-from asymptotic.one_armed.evaluate import thompson_at_looks
+from asymptotic.one_armed.evaluate import thompson
 from asymptotic.one_armed.evaluate.fixed_size import best_fixed_size
-from asymptotic.one_armed.recursions import thompson
 from asymptotic.one_armed.rule.design import Design
-from asymptotic.one_armed.rule.model import Model
-from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.model import OneArmModel
+from asymptotic.one_armed.rule.performance import RulePerformance
 from asymptotic.one_armed.rule.problem import Problem
 from asymptotic.one_armed.rule.regret_curve import RateCurve
 from asymptotic.one_armed.rule.table import StoppingTable
@@ -23,13 +22,13 @@ _SIMULATED_LOOKS = 10**6  # the same, when it is simulated from look to look
 _FEWEST_RUNS, _MOST_RUNS = 30, 4000  # at each rate; fewer would make the standard error unreliable
 _MINIMAX_TOLERANCE = 1e-5  # enough for the digits that a comparison shows
 _CURVE_POINTS = 120  # enough for a smooth line
-_DRIFTS = np.array([-6, -4, -2.5, -1, 0, 1, 2, 3, 5])  # of the default rates, in standard errors
-_TRIAL_DRIFTS = np.array([-2, -1, 0, 1, 2, 3, 4])  # the same, in those of the last look
+_GAPS = np.array([-6, -4, -2.5, -1, 0, 1, 2, 3, 5])  # of the default rates, in standard errors
+_TRIAL_GAPS = np.array([-2, -1, 0, 1, 2, 3, 4])  # the same, in those of the last look
 
 
 def compare(
     problem: Problem,
-    own: Performance,
+    own: RulePerformance,
     best: Design | None,
     rates: Floats,
     seed: int,
@@ -46,22 +45,22 @@ def compare(
 
 def default_rates(problem: Problem) -> Floats:
     """Plausible rates around p, rounded to as few places as keep them apart."""
-    return _round_rates(problem, _DRIFTS)
+    return _round_rates(problem, _GAPS)
 
 
 def trial_rates(problem: Problem) -> Floats:
     """The same, over the stretch in which the power of a rule with a last look rises."""
-    drifts = _TRIAL_DRIFTS * math.sqrt(problem.horizon / problem.look_times[-1])
-    return _round_rates(problem, -drifts if problem.lower_is_better else drifts)
+    gaps = _TRIAL_GAPS * math.sqrt(problem.horizon / problem.look_times[-1])
+    return _round_rates(problem, -gaps if problem.lower_is_better else gaps)
 
 
-def learns_at_once(model: Model) -> bool:
+def learns_at_once(model: OneArmModel) -> bool:
     """Whether each outcome can be acted on at the next trial, against a p that is exact."""
-    return model.looks_after_every_trial and not model.delay and not model.blur
+    return model.looks_after_every_trial and not model.delay and not model.noise
 
 
-def _round_rates(problem: Problem, drifts: Floats) -> Floats:
-    rates = np.unique(np.clip(problem.rates_at(drifts), *problem.within))
+def _round_rates(problem: Problem, gaps: Floats) -> Floats:
+    rates = np.unique(np.clip(problem.rates_at(gaps), *problem.within))
     places = 1 - math.floor(math.log10(np.diff(rates).min(initial=1) / 2))
     return np.unique(
         np.clip(np.where(rates == problem.p, rates, rates.round(places)), *problem.within)
@@ -70,7 +69,7 @@ def _round_rates(problem: Problem, drifts: Floats) -> Floats:
 
 def _exact_rivals(
     problem: Problem, best: Design | None, progress: Progress
-) -> dict[str, Performance]:
+) -> dict[str, RulePerformance]:
     model = problem.model
     progress(0.3, "finding the minimax rule")
     least = _minimax(problem, best)
@@ -78,28 +77,28 @@ def _exact_rivals(
     fixed = best_fixed_size(model)
     rivals = {
         "minimax": least,
-        f"test {fixed.trials[0]:,}, then commit": Performance.of(problem, [(fixed, 1.0)]),
+        f"test {fixed.trials[0]:,}, then commit": RulePerformance.of(problem, [(fixed, 1.0)]),
     }
     if problem.p in (0, 1):  # it is sure of the answer from the start
         table = StoppingTable([[0, 1]] if model.p == 1 else [])
-        rivals[_THOMPSON] = Performance.of(problem, [(table, 1.0)])
+        rivals[_THOMPSON] = RulePerformance.of(problem, [(table, 1.0)])
     elif problem.horizon <= _EXACT_THOMPSON and learns_at_once(model):
         curve = RateCurve(thompson.final_counts(model.p, problem.horizon), model)
-        rivals[_THOMPSON] = Performance(problem, [curve], np.ones(1))
+        rivals[_THOMPSON] = RulePerformance(problem, [curve], np.ones(1))
     return rivals
 
 
-def _minimax(problem: Problem, best: Design | None) -> Performance:
+def _minimax(problem: Problem, best: Design | None) -> RulePerformance:
     tol = max(_MINIMAX_TOLERANCE, default_tolerance(problem.horizon))
     if best is None and len(problem.model.sides) == 1:  # there is little or nothing to learn
         best = solve_design(problem, tol, None, silent)
     if best:
-        return Performance.of(problem, best.mixture)
+        return RulePerformance.of(problem, best.mixture)
     solution = minimax(problem, tol)
-    return Performance(problem, solution.rules, solution.weights)
+    return RulePerformance(problem, solution.rules, solution.weights)
 
 
-def _rated(problem: Problem, rules: dict[str, Performance], rates: Floats) -> list[Rival]:
+def _rated(problem: Problem, rules: dict[str, RulePerformance], rates: Floats) -> list[Rival]:
     worst = {name: rule.worst() for name, rule in rules.items()}
     spanned = [case.point[0] for case in worst.values()] + (
         list(rates) if problem.last_look else []
@@ -150,9 +149,9 @@ def _thompson_trials(
 
     if not learns_at_once(model):
         progress(0, doing)
-        count = runs(_SIMULATED_LOOKS / len(thompson_at_looks.updates(model.looks)))
+        count = runs(_SIMULATED_LOOKS / len(thompson.updates(model.looks)))
         commits = problem.last_look is not None
-        return thompson_at_looks.simulated_trials(model, commits, good_rates, count, rng)
+        return thompson.trials_at_looks(model, commits, good_rates, count, rng)
     found, count = np.zeros((2, len(good_rates))), runs(_SIMULATED_TRIALS / model.horizon)
     for i, rate in enumerate(good_rates):
         progress(i / len(good_rates), doing)

@@ -1,7 +1,6 @@
 """Following a design or a table as outcomes arrive, one by one or as running totals."""
 
 import bisect
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -23,7 +22,7 @@ from asymptotic.one_armed.follow.schedule import (
     curtails,
     mean_spacing,
 )
-from asymptotic.one_armed.rule.design import Design
+from asymptotic.one_armed.rule.design import Design, as_rule
 from asymptotic.one_armed.rule.problem import MAX_FEW_LOOKS, MAX_HORIZON_FEW_LOOKS, Problem
 from asymptotic.one_armed.rule.table import StoppingTable
 
@@ -164,9 +163,11 @@ class Monitor(Displayed):
         """The worst expected loss when every look is taken as planned."""
         if self.design:
             return self.design.guarantee
-        from asymptotic.one_armed.rule.performance import Performance  # a design needs no compiler
+        from asymptotic.one_armed.rule.performance import (
+            RulePerformance,  # a design needs no compiler
+        )
 
-        return Performance.of(self.problem, [(self.rule, 1.0)]).worst().bound
+        return RulePerformance.of(self.problem, [(self.rule, 1.0)]).worst().bound
 
     def guarantee(self) -> float:
         """The worst expected loss. For a design with totals it is that of looking at the counts
@@ -186,9 +187,9 @@ class Monitor(Displayed):
             return None if missed else self.schedule.performance.type_1_error()
         if self.design.draw is None:
             return self.design.type_1_error
-        from asymptotic.one_armed.rule.performance import Performance
+        from asymptotic.one_armed.rule.performance import RulePerformance
 
-        return Performance.of(self.problem, self.design.followed).type_1_error()
+        return RulePerformance.of(self.problem, self.design.followed).type_1_error()
 
     @property
     def looks_ahead(self) -> Ints:
@@ -274,20 +275,18 @@ def _rule_and_problem(
     horizon: int | None,
     delay: int | None,
 ) -> tuple[StoppingTable, Problem]:
-    if isinstance(rule, str | os.PathLike):
-        raise InputError(f"{rule} is a file's name; open it with read_rule first")
+    rule = as_rule(rule)
     if isinstance(rule, Design):
         if p is not None or horizon is not None:
             raise InputError("a design has its own `p` and `horizon`; give them only with a table")
         if delay is not None:
             raise InputError("a design has its own `delay`; give it only with a table")
         return rule.rule, rule.problem
-    table = rule if isinstance(rule, StoppingTable) else StoppingTable(rule)
     if p is None or horizon is None:
         raise InputError("a table does not say what it is for: give `p` and `horizon` as well")
     horizon = checks.count("horizon", horizon, 1, MAX_HORIZON_FEW_LOOKS)
-    looks = table.trials[table.trials < horizon]
+    looks = rule.trials[rule.trials < horizon]
     listed = (tuple(looks.tolist()) or (0,)) if len(looks) <= MAX_FEW_LOOKS else None
-    return table, Problem(
-        p, horizon, looks=listed, lower_is_better=table.lower_is_better, delay=delay or 0
+    return rule, Problem(
+        p, horizon, looks=listed, lower_is_better=rule.lower_is_better, delay=delay or 0
     )

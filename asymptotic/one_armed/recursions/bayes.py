@@ -11,7 +11,7 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.priors import Beta, Prior
 from asymptotic.core.types import EPS, Estimate, Floats, Ints, Progress, silent
 from asymptotic.one_armed.recursions import beta, blocked
-from asymptotic.one_armed.recursions.odds import Odds
+from asymptotic.one_armed.recursions.block_steps import Odds
 
 MAX_HORIZON = 10**9  # for a prior on two rates
 MAX_HORIZON_MANY_RATES = 10**7

@@ -9,11 +9,23 @@ from numpy.typing import NDArray
 from asymptotic.core import lanes
 from asymptotic.core.compiled import borrowing_kernel, inlined, kernel
 from asymptotic.core.lanes import WIDTH, Lanes
+from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Ints
-from asymptotic.one_armed.recursions.odds import Odds
+from asymptotic.one_armed.recursions.binomial import (
+    LOG_ZERO,
+    bernstein_reach,
+)
 
 LEAF = 64  # steps in the shortest block, whose boundary moves fill one 64-bit word
 TAIL = 29.0  # a convolution omits a chance exp(−TAIL) a side; more is more exact, and slower
+
+# One term of g. The ratios compare the likelihood at the term's rate with that at θ.
+_TERM = np.dtype(
+    [
+        (name, float)
+        for name in ("sign", "log_size", "log_success_ratio", "log_failure_ratio", "failure_ratio")
+    ]
+)
 
 # One size of block. Its convolution has the weights taps[first_tap:end_tap], which lie `stride`
 # cells apart from `offset` on. The largest is number `mode` among them.
@@ -22,7 +34,41 @@ LEVEL = np.dtype(
 )
 
 
-class Plan(NamedTuple):
+class Odds(NamedTuple):
+    """A prior with rates on both sides of p, as the recursion sees it."""
+
+    theta: float
+    cost: float  # c
+    cost_below: float  # the regret of one trial at the rates below θ
+    terms: NDArray[Any]  # a `_TERM` for each rate but θ, in rising order of rate
+
+    @classmethod
+    def of(cls, p: float, prior: Prior) -> "Odds":
+        """The rates must be distinct, rising and other than p, and the weights above 0."""
+        gains = prior.weights * (prior.rates - p)
+        reference = np.count_nonzero(prior.rates < p) - 1
+        theta = float(prior.rates[reference])
+        rates, other_gains = np.delete(prior.rates, reference), np.delete(gains, reference)
+        gap = rates - theta
+        terms = np.empty(len(rates), _TERM)
+        terms["sign"] = np.sign(other_gains)
+        terms["log_size"] = np.log(np.abs(other_gains))
+        terms["log_success_ratio"] = _log_ratio(rates, theta, gap)
+        terms["log_failure_ratio"] = _log_ratio(1 - rates, 1 - theta, -gap)
+        terms["failure_ratio"] = (1 - rates) / (1 - theta)
+        return cls(theta, float(-gains[reference]), float(-gains[:reference].sum()), terms)
+
+
+def _log_ratio(new: Floats, old: float, gap: Floats) -> Floats:
+    """log(new/old), to full relative accuracy where new = old + gap is close to old."""
+    if old == 0:
+        return np.full_like(new, -LOG_ZERO)
+    close = np.abs(gap) < old / 2
+    far = np.log(new, out=np.full_like(new, LOG_ZERO), where=new > 0) - math.log(old)
+    return np.where(close, np.log1p(np.where(close, gap, 0) / old), far)
+
+
+class Tree(NamedTuple):
     """The tree of blocks, and the convolution that steps across each size of block."""
 
     horizon: int
@@ -38,9 +84,8 @@ class Plan(NamedTuple):
 
 @kernel
 def _spread(steps: int, theta: float) -> float:
-    """How far a binomial count can exceed its mean, but for a chance exp(−TAIL) (Bernstein)."""
-    skew = TAIL * max(1 - 2 * theta, 0.0) / 3
-    reach = skew + math.sqrt(skew * skew + 2 * TAIL * steps * theta * (1 - theta))
+    """How far a binomial count can exceed its mean, but for a chance exp(−TAIL)."""
+    reach = bernstein_reach(steps * theta * (1 - theta), 1 - 2 * theta, TAIL)
     return min(reach, steps * (1 - theta))
 
 
@@ -116,7 +161,7 @@ def run_block(
     end: int,
     ceiling: int,
     odds: Odds,
-    plan: Plan,
+    tree: Tree,
     rises: NDArray[np.uint64],
 ) -> tuple[int, int]:
     """Take Z from time `end` back to `start`; row[k − base] holds it for low ≤ k < known.
@@ -124,7 +169,7 @@ def run_block(
     This walks the tree of blocks depth first without recursion, which numba cannot cache. A block
     convolves its far cells on entry, keeps them in `far`, and writes them to the row on exit.
     """
-    theta, depth = odds.theta, len(plan.levels)
+    theta, depth = odds.theta, len(tree.levels)
     # For the open block of each level: its start, its first far cell, and how many are far.
     starts, cuts, counts = np.empty((3, depth + 1), np.int64)
     starts[depth], cuts[depth] = start, ceiling
@@ -135,7 +180,7 @@ def run_block(
     n = end
     while n > start and low <= n:
         for level in range(depth - 1, -1, -1):
-            block = plan.levels[level]
+            block = tree.levels[level]
             size = block["steps"]
             inside_open_block = n != end and _round_down(n, size) != n
             if inside_open_block:
@@ -143,13 +188,13 @@ def run_block(
             starts[level] = _round_down(n - 1, size)
             steps = n - starts[level]
             needed = cuts[level + 1] + most_successes(starts[level] - starts[level + 1], theta)
-            top = min(needed, low - int(plan.slope * steps) + plan.band, starts[level] + 1)
-            cuts[level] = out_of_reach(low, steps, theta, plan.slope)
+            top = min(needed, low - int(tree.slope * steps) + tree.band, starts[level] + 1)
+            cuts[level] = out_of_reach(low, steps, theta, tree.slope)
             cut = max(cuts[level], 0)
             counts[level] = max(top - cut, 0) if steps == size else 0
             if counts[level] > 0:
                 first, stride = block["offset"], block["stride"]
-                taps = plan.taps[block["first_tap"] : block["end_tap"]]
+                taps = tree.taps[block["first_tap"] : block["end_tap"]]
                 _pad(row, known - base, top + first + stride * (len(taps) - 1) + WIDTH - base)
                 mode, cost = block["mode"], steps * odds.cost
                 for i in range(0, counts[level], WIDTH):
@@ -159,7 +204,7 @@ def run_block(
                 cuts[level] = max(cuts[level], top)
 
         low, known, rises[starts[0] // LEAF] = _leaf(
-            row, base, low, known, starts[0], n, cuts[0], most, odds, plan
+            row, base, low, known, starts[0], n, cuts[0], most, odds, tree
         )
         n = starts[0]
 
@@ -186,7 +231,7 @@ def _leaf(
     cut: int,
     most: Ints,
     odds: Odds,
-    plan: Plan,
+    tree: Tree,
 ) -> tuple[int, int, np.uint64]:
     """Step back the cells that those below `cut` at time `start` depend on, eight steps a pass.
 
@@ -196,7 +241,7 @@ def _leaf(
     alone. When θ is near 1 that is nearly all of it, so the steps round only what is left.
     """
     theta, cost, terms = odds.theta, odds.cost, odds.terms
-    _pad(row, known - base, min(cut + most[end - start], low + plan.band) + 3 * WIDTH - base)
+    _pad(row, known - base, min(cut + most[end - start], low + tree.band) + 3 * WIDTH - base)
     rises, n, all_successes = np.uint64(0), end, theta**WIDTH
     # On two close rates, g just below the boundary follows from step to step by a product.
     log_success, log_failure = terms[0]["log_success_ratio"], terms[0]["log_failure_ratio"]
@@ -207,8 +252,8 @@ def _leaf(
         steps, old_low = (n - start - 1) % WIDTH + 1, low
         floor = all_successes * max(row[low - base], 0.0)
         edge = lanes.load(row, low - base, WIDTH) - floor
-        known = max(min(cut + most[n - steps - start], low + plan.band), low + WIDTH)
-        tails, mode = plan.tails[steps], plan.modes[steps]
+        known = max(min(cut + most[n - steps - start], low + tree.band), low + WIDTH)
+        tails, mode = tree.tails[steps], tree.modes[steps]
         for i in range(low - base, known - base, WIDTH):
             lanes.store(row, i, WIDTH, _short_convolved(row, i, tails, mode, steps * cost))
 
@@ -221,7 +266,7 @@ def _leaf(
                     now = below
                 else:
                     now, after_failure = _odds_below(terms, n, low - 1)
-                left = plan.horizon - n
+                left = tree.horizon - n
                 stopped = (left - 1) * after_failure - floor
                 go_on = cost + theta * lanes.first(edge) + (1 - theta) * stopped
                 falls = -math.inf < go_on < left * now - floor  # a term of g may overflow

@@ -13,7 +13,7 @@ this fast; docs/mathematics.md gives the reasons.
    it in L steps need one convolution with a binomial kernel; the rest recurse on shorter blocks.
 3. Far from the boundary Z is smooth, so a kernel of any width needs only about 20 taps.
 
-odds.py holds θ, c and g, block_plan.py chooses the blocks, and block_steps.py runs them.
+This file chooses the tree of blocks and their convolutions, and block_steps.py runs them.
 """
 
 import bisect
@@ -23,24 +23,36 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from asymptotic.core.lanes import WIDTH
 from asymptotic.core.types import EPS, Estimate, Floats, Ints, Progress
-from asymptotic.one_armed.recursions.block_plan import make_plan
 from asymptotic.one_armed.recursions.block_steps import (
     LEAF,
+    LEVEL,
     TAIL,
+    Odds,
+    Tree,
+    most_successes,
     odds_term,
     out_of_reach,
     run_block,
 )
-from asymptotic.one_armed.recursions.odds import Odds
 
 # The relative error of a risk. Tests hold these against extended precision.
 _CONVOLUTION_ERROR = 2e-12  # from the cut tails and the sparse taps
 _ROUNDING_PER_ROOT_TRIAL = 30 * EPS
 _EXP_LOG_ERROR = 1e3 * EPS  # of exp(log x), where |log x| is at most 745
 
+_BRANCHES = 4  # blocks in the next larger one, a power of two; more means fewer, wider levels
+_MAX_LEVELS = 8  # so Python regains control, and sees Ctrl-C, every 2²⁰ steps
+# Sparse taps mistake a wave of their own period for a constant, so the kernel must damp that wave
+# by exp(−_DAMPING). What is left of it upsets the kernel's variance far more than its sum, which is
+# why this exceeds TAIL.
+_DAMPING = TAIL + 11
+# A stride of 2 is refused if it is only just safe, as the boundary's own steps make that wave.
+_MOST_SINE_SQUARED = 0.88
 
-class Boundary(NamedTuple):
+
+class PackedBoundary(NamedTuple):
     """The least k that goes on: 0 at n = 0, then one bit a trial for whether it rises."""
 
     rises: NDArray[np.uint64]
@@ -52,27 +64,25 @@ class Boundary(NamedTuple):
         return by_end_of_word[word] - later
 
 
-def solve(odds: Odds, horizon: int, progress: Progress) -> tuple[Estimate, Boundary | None]:
+def solve(odds: Odds, horizon: int, progress: Progress) -> tuple[Estimate, PackedBoundary | None]:
     """The Bayes risk, and the boundary or None if the rule stops before the first trial."""
-    plan = make_plan(odds, horizon)
+    tree = _make_tree(odds, horizon)
     low = _first_gain(odds, horizon)
     rises = np.zeros(horizon // LEAF + 1, np.uint64)
     row: Floats = np.zeros(1)
-    memory: Floats = np.zeros((0, 0))
-    low_at_end, end, block = low, horizon, int(plan.levels["steps"][-1])
+    low_at_end, end, block = low, horizon, int(tree.levels["steps"][-1])
     while end > 0 and low <= end:
         start = (end - 1) // block * block
-        ceiling = max(out_of_reach(low_at_end, horizon - start, odds.theta, plan.slope), 1)
+        ceiling = max(out_of_reach(low_at_end, horizon - start, odds.theta, tree.slope), 1)
         # `work` holds every cell that this block can touch, from k = base up.
         base = max(low - (end - start), 0)
-        highest = min(max(ceiling, low + LEAF), low + plan.band) + 2 * (end - start) + 4 * LEAF
+        highest = min(max(ceiling, low + LEAF), low + tree.band) + 2 * (end - start) + 4 * LEAF
         known = low + len(row)
         size = max(highest, known) - base + 2
-        if size > memory.shape[1]:  # fresh pages for every block would add a twentieth to the time
-            memory = np.empty((1 + len(plan.levels), size + size // 8))
+        memory = np.empty((1 + len(tree.levels), size))
         work, far = memory[0], memory[1:]
         work[low - base : known - base] = row
-        low, known = run_block(work, far, base, low, known, start, end, ceiling, odds, plan, rises)
+        low, known = run_block(work, far, base, low, known, start, end, ceiling, odds, tree, rises)
         row = work[low - base : known - base]
         end = start
         progress(1 - end / horizon, "")
@@ -86,7 +96,7 @@ def solve(odds: Odds, horizon: int, progress: Progress) -> tuple[Estimate, Bound
     # The rates below θ may stop in a cut tail, where their terms are as large as the good rates'.
     if odds.cost_below > 0:
         error += math.exp(-TAIL) * never_starting
-    return Estimate(risk, error), Boundary(rises)
+    return Estimate(risk, error), PackedBoundary(rises)
 
 
 def _first_gain(odds: Odds, n: int) -> int:
@@ -100,3 +110,79 @@ def _first_gain(odds: Odds, n: int) -> int:
         )
 
     return bisect.bisect(range(n + 1), odds.cost, key=gain)
+
+
+def _make_tree(odds: Odds, horizon: int) -> Tree:
+    log_size = odds.terms["log_size"]
+    success, failure = odds.terms["log_success_ratio"], odds.terms["log_failure_ratio"]
+    step = success - failure
+    good = int(np.argmax(odds.terms["sign"] > 0))  # the first term whose rate is above p
+    if good > 0:
+        worst_success, worst_failure = success[0], failure[0]
+    else:  # θ itself is the lowest rate
+        worst_success, worst_failure = 0.0, 0.0
+    lost = worst_failure - failure[good]
+    slope = lost / (success[good] - worst_success + lost)
+
+    # The odds of good against bad are a martingale under the bad rates, and at least 1/N on the
+    # boundary; each success above it multiplies them by exp(step) or more.
+    log_odds = np.logaddexp.reduce(log_size[good:]) - math.log(odds.cost + odds.cost_below)
+    band = (TAIL + 2 * math.log(horizon) + max(log_odds, 0)) / step[good] + 2
+
+    sizes = [LEAF]
+    while sizes[-1] < horizon and len(sizes) < _MAX_LEVELS:
+        sizes.append(sizes[-1] * _BRANCHES)
+    tilt = -failure[-1] / step[-1] - odds.theta
+    levels = []
+    taps: list[Floats] = []
+    for size in sizes:
+        # Only whole blocks convolve, so a level longer than the horizon needs no kernel.
+        first, stride, chance = _binomial_taps(size if size <= horizon else 0, odds.theta, tilt)
+        used = sum(map(len, taps))
+        levels.append((size, first, stride, chance.argmax(), used, used + len(chance)))
+        taps.append(chance)
+    band = int(min(band, horizon + 1))
+    blocks = np.array(levels, LEVEL)
+    return Tree(
+        horizon, float(slope), band, blocks, np.concatenate(taps), *_short_steps(odds.theta)
+    )
+
+
+def _short_steps(theta: float) -> tuple[Ints, Floats]:
+    """The tree's `modes` and `tails`. Each tail is summed from its small end."""
+    chances = np.zeros((WIDTH + 1, WIDTH + 1))  # by steps and successes
+    chances[0, 0] = 1
+    for steps in range(WIDTH):
+        chances[steps + 1] = (1 - theta) * chances[steps]
+        chances[steps + 1, 1:] += theta * chances[steps, :-1]
+    modes = chances.argmax(axis=1)
+    at_most, more = chances.cumsum(axis=1)[:, :-1], chances[:, :0:-1].cumsum(axis=1)[:, ::-1]
+    return modes, np.where(np.arange(WIDTH) < modes[:, None], -at_most, more)
+
+
+def _binomial_taps(size: int, theta: float, tilt: float) -> tuple[int, int, Floats]:
+    """The first offset, the stride and the taps of Binomial(size, θ), as sparse as is safe."""
+    first, last = size - most_successes(size, 1 - theta), most_successes(size, theta)
+    k = np.arange(first, last + 1.0)
+    chance = np.ones(len(k))
+    np.cumprod((size + 1 - k[1:]) / k[1:] * (theta / (1 - theta)), out=chance[1:])
+    if size * theta * (1 - theta) < 1:
+        return first, 1, chance / chance.sum()
+    stride = _stride(size, theta, tilt)
+    chance, offset = chance[::stride], k[::stride] - size * theta
+    # Restore the mean that the cut tails took away; its error would add up over the blocks.
+    moment = chance * offset
+    chance = chance - moment * (moment.sum() / (moment @ offset))
+    return first, stride, chance / chance.sum()
+
+
+def _stride(size: int, theta: float, tilt: float) -> int:
+    """The longest period that Binomial(size, θ) damps enough. Its damping of a wave of frequency ω
+    is (1 − 4·θ·(1 − θ)·sin²(ω/2))^(size/2). A boundary whose slope is `tilt` above θ
+    needs more."""
+    variance = theta * (1 - theta)
+    damping = _DAMPING + tilt * math.sqrt(2 * _DAMPING * size / variance)
+    sine_squared = -math.expm1(-2 * damping / size) / (4 * variance)
+    if sine_squared > _MOST_SINE_SQUARED:
+        return 1
+    return int(math.pi / math.asin(math.sqrt(sine_squared)))

@@ -18,13 +18,15 @@ from scipy.special import gammaln
 
 from asymptotic.core.compiled import kernel
 from asymptotic.core.types import EPS, Floats, Ints
-from asymptotic.one_armed.recursions.stakes import Limits, Stakes
-from asymptotic.one_armed.recursions.stops import Stops
-from asymptotic.one_armed.recursions.thinning import thin
+from asymptotic.one_armed.recursions.binomial import (
+    LOG_NEGLIGIBLE,
+    bernstein_reach,
+)
+from asymptotic.one_armed.recursions.sampled_sums import thin
+from asymptotic.one_armed.recursions.stops import Limits, Rewards, Stops, steepest_ahead
 
 _NEGLIGIBLE = 1e-22  # smaller shares and gains are dropped, which keeps the rows short
 _CLEAR_GAIN = 1e6 * _NEGLIGIBLE  # going on must gain more than what was dropped could add up to
-_LOG_NEGLIGIBLE = 50  # a term this far below the largest, in logs, is not worth an exponential
 _TAIL = 45.0  # paths are followed but for a chance of exp(−_TAIL) at each step
 _STEPS_TO_A_TRIM = 8  # of the forward row; trimming costs more than a few cells do
 _TRIALS_PER_CALL = 2**15  # so that Python sees Ctrl-C
@@ -48,8 +50,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
     """Where a rule stops whose every look asks for more successes than the one before."""
     # The cell with k successes is a stop at one look at most: `share[k]` of its paths end there.
     share, trials = np.zeros(needed[-1]), np.zeros(needed[-1], np.int64)
-    steepest = np.empty(len(looks))
-    _steepest_from_here(looks, needed, steepest)
+    steepest = steepest_ahead(looks, needed)
     row, state = np.zeros(looks[-1] + 3), np.array([0, 0, 1])
     row[looks[-1] + 1] = 1
     for part in _calls(looks):
@@ -59,13 +60,13 @@ def stops(looks: Ints, needed: Ints) -> Stops:
     return Stops.of(trials[k], k, share[k])
 
 
-def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
+def gain(rewards: Rewards, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
     """The most that a rule which starts can gain by stopping, and the successes that it needs at
     each look. The looks start with 0, and there is at least one more."""
-    terms, least, most = stakes.terms(), limits.least, np.r_[0, limits.most[1:]]
+    terms, least, most = rewards.terms(), limits.least, np.r_[0, limits.most[1:]]
     last_forced = looks[np.flatnonzero((np.diff(least, prepend=0) > 0) | (most <= looks))[-1]]
     row, needed = np.zeros(looks[-1] + 3), np.zeros(len(looks), np.int64)
-    state, can_wait = np.array([-1, 0, 0]), stakes.prices.any() and limits.last_is_free(looks)
+    state, can_wait = np.array([-1, 0, 0]), rewards.prices.any() and limits.last_is_free(looks)
     log_factorial = gammaln(np.arange(1, looks[-1] + 3))
     for part in reversed(_calls(looks)):
         at_looks = looks[part], least[part], most[part], needed[part]
@@ -81,29 +82,14 @@ def _calls(looks: Ints) -> list[slice]:
 
 
 @kernel
-def _steepest_from_here(looks: Ints, needed: Ints, steepest: Floats) -> None:
-    """At each look, the largest share of successes with which a path stops there or later."""
-    slope = 0.0
-    for look in range(len(looks) - 1, -1, -1):
-        slope = max(slope, (needed[look] - 1) / max(looks[look], 1))
-        steepest[look] = slope
-
-
-@kernel
 def _highest(n: int, last: int, slope: float) -> int:
     """One more than the successes at time n of all but a negligible share of the paths that end
-    with at most that share of successes (Bernstein's inequality, which holds for draws without
-    replacement too). The count also follows from the trials that are left until the last look."""
+    with at most that share of successes. The count also follows from the trials that are left until
+    the last look."""
     variance = slope * (1 - slope)
-    since_start = _reach(n * variance, 1 - 2 * slope)
-    until_last = _reach((last - n) * variance, 1.0)
+    since_start = bernstein_reach(n * variance, 1 - 2 * slope, _TAIL)
+    until_last = bernstein_reach((last - n) * variance, 1.0, _TAIL)
     return min(int(n * slope + min(since_start, until_last)) + 2, n + 1)
-
-
-@kernel
-def _reach(variance: float, skewness: float) -> float:
-    skew = _TAIL * max(skewness, 0.0) / 3
-    return skew + math.sqrt(skew * skew + 2 * _TAIL * variance)
 
 
 @kernel
@@ -150,11 +136,11 @@ def _stop_gain(
     for i in range(len(terms)):
         term = terms[i]
         exponent = term["log_size"] + k * term["log_success"] + (n - k) * term["log_failure"]
-        stake = term["sign"] / remaining if term["once"] else term["sign"]
+        reward = term["sign"] / remaining if term["once"] else term["sign"]
         if exponent > largest:
-            total, largest = total * math.exp(largest - exponent) + stake, exponent
-        elif exponent > largest - _LOG_NEGLIGIBLE:
-            total += stake * math.exp(exponent - largest)
+            total, largest = total * math.exp(largest - exponent) + reward, exponent
+        elif exponent > largest - LOG_NEGLIGIBLE:
+            total += reward * math.exp(exponent - largest)
     orders = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
     return remaining * (total * math.exp(largest + orders)), total > 0
 
@@ -176,7 +162,7 @@ def _backward(
     """Carry the gain back through the looks. `state` is n (−1 at first) and the range
     low ≤ k < top that the row holds: below it the rule stops, and above it nothing is gained."""
     n, low, top = state[0], state[1], state[2]
-    # If stakes that are won once can wait for the last look, only the others count until then.
+    # If rewards that are won once can wait for the last look, only the others count until then.
     each_trial = terms[: len(terms) - int(terms["once"].sum())]
     for look in range(len(looks) - 1, -1, -1):
         target, is_last = looks[look], n < 0

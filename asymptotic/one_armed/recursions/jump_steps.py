@@ -15,12 +15,16 @@ import numpy as np
 
 from asymptotic.core.compiled import kernel
 from asymptotic.core.types import Floats, Ints
+from asymptotic.one_armed.recursions.binomial import (
+    LOG_NEGLIGIBLE,
+    bernstein_reach,
+    log_orders,
+)
 
 TAIL = 32.0  # paths are followed but for a chance of exp(−TAIL) at each jump
 _STRETCH = 24  # standard deviations of k′ that share one rate
 _LONGEST_PRODUCT, _SMALLEST = 24, 1e-250  # beyond these a product would leave the range of floats
 _CLEAR_GAIN = 1e-16  # going on must gain more than what was dropped could add up to
-_LOG_NEGLIGIBLE = 50  # a term this far below the largest, in logs, is not worth an exponential
 
 
 class Samples(NamedTuple):
@@ -43,9 +47,8 @@ class NextLook(NamedTuple):
 
 @kernel
 def reach(variance: float) -> float:
-    """How far a count can stray from its mean, by Bernstein's inequality. That holds for draws
-    without replacement too."""
-    return TAIL / 3 + math.sqrt((TAIL / 3) ** 2 + 2 * TAIL * variance)
+    """How far a count can stray from its mean, on either side."""
+    return bernstein_reach(variance, 1.0, TAIL)
 
 
 @kernel
@@ -62,11 +65,6 @@ def later_count(n: int, k: int, later: int, side: int) -> int:
 
 
 @kernel
-def _log_orders(n: int, k: int) -> float:
-    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-
-
-@kernel
 def _binomials(out: Floats, n: int, first: int, stride: int, rate: float) -> None:
     """B(n, k; rate) at `first` and each `stride` on. Most are a multiple of the one before."""
     success, failure = math.log(rate), math.log1p(-rate)
@@ -76,7 +74,7 @@ def _binomials(out: Floats, n: int, first: int, stride: int, rate: float) -> Non
         if not 0 <= k <= n:
             out[i] = 0.0
         elif before < _SMALLEST or abs(stride) > _LONGEST_PRODUCT:
-            out[i] = math.exp(_log_orders(n, k) + k * success + (n - k) * failure)
+            out[i] = math.exp(log_orders(n, k) + k * success + (n - k) * failure)
         else:
             low, rising, falling = min(k, k - stride), 1.0, 1.0
             for j in range(abs(stride)):
@@ -174,14 +172,14 @@ def add_going_on(now: Samples, terms: np.ndarray, later: NextLook) -> None:
         room = later.going_on.first - 1 - k  # the most successes that still lead to a stop
         if room < later.least_rise.min():
             break
-        orders = _log_orders(n, k)
+        orders = log_orders(n, k)
         for t in range(len(terms)):
             term, place = terms[t], room - later.least_rise[t]
             exponent = orders + k * term["log_success"] + (n - k) * term["log_failure"]
-            if place >= 0 and exponent > -_LOG_NEGLIGIBLE:
-                stake = term["sign"] * math.exp(exponent + term["log_size"])
+            if place >= 0 and exponent > -LOG_NEGLIGIBLE:
+                reward = term["sign"] * math.exp(exponent + term["log_size"])
                 times = 1 if term["once"] else later.remaining
-                now.values[i] += times * stake * later.at_most[t, min(place, width - 1)]
+                now.values[i] += times * reward * later.at_most[t, min(place, width - 1)]
     carry(now, later.going_on, False)
 
 
@@ -213,7 +211,7 @@ def _stop_gain(
     terms: np.ndarray, n: int, k: int, remaining: int, is_last: bool
 ) -> tuple[float, bool]:
     """What stopping gains, and whether it is worthwhile, which is judged before any underflow.
-    The stakes that are won once can wait for the last look, so only there do they count."""
+    The rewards that are won once can wait for the last look, so only there do they count."""
     exponents = np.empty(len(terms))
     for t in range(len(terms)):
         term = terms[t]
@@ -224,7 +222,7 @@ def _stop_gain(
         counted -= 1
     if counted == 0:
         return 0.0, False
-    largest, orders, gain, balance = exponents[:counted].max(), _log_orders(n, k), 0.0, 0.0
+    largest, orders, gain, balance = exponents[:counted].max(), log_orders(n, k), 0.0, 0.0
     for t in range(len(terms)):
         gain += terms[t]["sign"] * math.exp(exponents[t] + orders)
         if t < counted:

@@ -11,6 +11,9 @@ import numpy as np
 
 from asymptotic.core.types import Floats, Ints
 from asymptotic.one_armed.recursions import sampled_sums
+from asymptotic.one_armed.recursions.binomial import (
+    fewer,
+)
 from asymptotic.one_armed.recursions.jump_steps import (
     NextLook,
     Samples,
@@ -21,8 +24,7 @@ from asymptotic.one_armed.recursions.jump_steps import (
     reach,
     threshold,
 )
-from asymptotic.one_armed.recursions.stakes import Limits, Stakes
-from asymptotic.one_armed.recursions.stops import Stops, fewer
+from asymptotic.one_armed.recursions.stops import Limits, Rewards, Stops, steepest_ahead
 
 # Samples to a standard deviation of one jump. The sums' error falls as the ninth power of this, and
 # is about 1e-10 here, well within `bridge.rounding` wherever there are trials enough to skip any.
@@ -31,12 +33,12 @@ _DENSITY = 8
 
 def stops(looks: Ints, needed: Ints) -> Stops:
     """Where a rule stops whose every look asks for more successes than the one before."""
-    steepest = np.flip(np.maximum.accumulate(np.flip((needed - 1) / np.maximum(looks, 1))))
+    steepest = steepest_ahead(looks, needed)
     spans, last = _spans(looks), int(looks[-1])
     share = Samples(0, 0, 1, np.zeros(0))  # it is 0 below its first count, and 1 beyond its last
     clear = 0  # from this count up, no order has been stopped
     nothing = np.zeros(0, np.int64)
-    cells, blocks = [(nothing, nothing, np.zeros(0))], []
+    cells, ranges = [(nothing, nothing, np.zeros(0))], []
     for n, need, slope, span in zip(looks.tolist(), needed.tolist(), steepest, spans, strict=True):
         alive = max(later_count(share.trials, share.first, n, -1), share.first)
         clear = min(later_count(share.trials, clear, n, 1), clear + n - share.trials, n + 1)
@@ -48,7 +50,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
             weights = sampled_sums.weights(stride, count)[::-1]
             cells.append((np.full(count, n), _counts(stopped), stopped.values * weights))
         if edge < need:
-            blocks.append((n, edge, need))
+            ranges.append((n, edge, need))
         if need > n:
             break
         first, top = max(need, alive), min(clear, _highest(n, last, slope))
@@ -56,7 +58,7 @@ def stops(looks: Ints, needed: Ints) -> Stops:
         share = _jump(share, n, first, stride, _count(first, top, stride, n))
         clear = max(clear, need)
     n, k, shares = map(np.concatenate, zip(*cells, strict=True))
-    return Stops.of(n[shares > 0], k[shares > 0], shares[shares > 0], blocks)
+    return Stops.of(n[shares > 0], k[shares > 0], shares[shares > 0], ranges)
 
 
 def _jump(share: Samples, trials: int, first: int, stride: int, count: int) -> Samples:
@@ -72,11 +74,11 @@ def _jump(share: Samples, trials: int, first: int, stride: int, count: int) -> S
     return later
 
 
-def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
+def gain(rewards: Rewards, horizon: int, looks: Ints, limits: Limits) -> tuple[float, Ints]:
     """The most that a rule which starts can gain by stopping, and the successes that it needs at
     each look. The looks start with 0, and there is at least one more. Any price must be free to
     wait for the last look."""
-    terms, needed = stakes.terms(), np.zeros(len(looks), np.int64)
+    terms, needed = rewards.terms(), np.zeros(len(looks), np.int64)
     spans, steepest = _spans(looks[1:]), 0.0
     going_on = Samples(int(looks[-1]), 0, 1, np.zeros(0))
     for look in range(len(looks) - 1, 0, -1):
@@ -94,7 +96,7 @@ def gain(stakes: Stakes, horizon: int, looks: Ints, limits: Limits) -> tuple[flo
         steepest = max(steepest, (need - 1) / n)
 
     n, need = going_on.trials, going_on.first
-    stopping = ((horizon - n) * stakes.losses + stakes.prices) @ fewer(need, n, stakes.rates)
+    stopping = ((horizon - n) * rewards.losses + rewards.prices) @ fewer(need, n, rewards.rates)
     return float(stopping + going_on.values.sum()), needed
 
 

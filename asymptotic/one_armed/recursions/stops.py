@@ -1,43 +1,90 @@
-"""Where a rule stops, and from that its chance of stopping and the trials saved at any rate."""
+"""What the recursions from look to look take in and give back.
+
+In go the rewards for stopping, and limits on a rule. Out come the cells where a rule stops, and
+from those its chance of stopping and the trials saved at any rate.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincc, gammaln
+from scipy.special import gammaln
 
 from asymptotic.core.compiled import kernel
 from asymptotic.core.types import EPS, Floats, Ints
+from asymptotic.one_armed.recursions.binomial import (
+    LOG_ZERO,
+    fewer,
+)
 
-LOG_ZERO = -1e13  # stands for log 0, so that 0 times it is 0
 _LEAST_EXPONENT = -60  # a cell with a smaller log chance is not worth an exponential
 _LONGEST_RUN = 48  # of cells summed as one polynomial; a longer one could leave the range of floats
 _TERMS_PER_CALL = 10**8  # between returns to Python, which sees Ctrl-C
+# One rate: the sign and log size of its reward, the logs of the rate and of 1 − rate, and whether
+# the reward is won once (1) or on each trial that a stop saves (0).
+TERM = np.dtype(
+    [(name, float) for name in ("sign", "log_size", "log_success", "log_failure", "once")]
+)
+
+
+class Rewards(NamedTuple):
+    """Stopping wins `losses[i]` for each trial that it saves, if the true rate is `rates[i]`. That
+    is the prior's weight times p − rate. It also wins `prices[i]` once, for not adopting."""
+
+    rates: Floats
+    losses: Floats
+    prices: Floats
+
+    def terms(self) -> np.ndarray:
+        """As `TERM`s, with those that are won once at the end."""
+        sizes, rates = np.r_[self.losses, self.prices], np.tile(self.rates, 2)
+        once = np.repeat([0, 1], len(self.rates))[sizes != 0]
+        sizes, rates = sizes[sizes != 0], rates[sizes != 0]
+        terms = np.empty(len(sizes), TERM)
+        terms["sign"], terms["log_size"], terms["once"] = np.sign(sizes), np.log(abs(sizes)), once
+        terms["log_success"] = np.log(rates, out=np.full_like(rates, LOG_ZERO), where=rates > 0)
+        terms["log_failure"] = np.log1p(-rates, out=np.full_like(rates, LOG_ZERO), where=rates < 1)
+        return terms
+
+
+class Limits(NamedTuple):
+    """The least and the most successes that a rule may ask for at each look."""
+
+    least: Ints
+    most: Ints
+
+    @classmethod
+    def none(cls, looks: Ints) -> "Limits":
+        return cls(np.zeros_like(looks), looks + 1)
+
+    def last_is_free(self, looks: Ints) -> bool:
+        """Whether every cell may stop at the last look, so that a price can wait until then."""
+        return bool(self.most[-1] > looks[-1])
 
 
 class Stops(NamedTuple):
     """The cells at which a table stops, in order of time, and the log of their numbers of paths.
 
-    Each row of `blocks` is (trials, low, high): every path to low ≤ k < high stops there too.
+    Each row of `ranges` is (trials, low, high): every path to low ≤ k < high stops there too.
     """
 
     trials: Floats
     successes: Floats
     log_paths: Floats
-    blocks: np.ndarray
+    ranges: np.ndarray
 
     @classmethod
-    def of(cls, n: Ints, k: Ints, shares: Floats, blocks: ArrayLike = ()) -> "Stops":
+    def of(cls, n: Ints, k: Ints, shares: Floats, ranges: ArrayLike = ()) -> "Stops":
         """From the share of all orders of k successes in n trials that end at each cell."""
         log_orders = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-        rows = np.reshape(blocks, (-1, 3))
+        rows = np.reshape(ranges, (-1, 3))
         return cls(n.astype(float), k.astype(float), np.log(shares) + log_orders, rows)
 
     @property
     def adapts(self) -> bool:
         """Whether it depends on outcomes."""
-        return bool(self.trials.any() or len(self.blocks))
+        return bool(self.trials.any() or len(self.ranges))
 
     def totals(self, rates: Floats, horizon: int) -> Floats:
         """At each rate, the chance of stopping before the horizon, and the trials that it saves."""
@@ -48,18 +95,17 @@ class Stops(NamedTuple):
         for start in range(0, len(rates), step):
             part = slice(start, start + step)
             _totals(*cells, np.array(rates[part], float), horizon, totals[0, part], totals[1, part])
-        if len(self.blocks):
-            n, low, high = self.blocks[self.blocks[:, 0] < horizon].T[:, :, None]
+        if len(self.ranges):
+            n, low, high = self.ranges[self.ranges[:, 0] < horizon].T[:, :, None]
             chances = fewer(high, n, rates) - fewer(low, n, rates)
             totals += [chances.sum(axis=0), ((horizon - n) * chances).sum(axis=0)]
         return np.minimum(totals, [[1], [horizon]])
 
 
-def fewer(successes: ArrayLike, trials: ArrayLike, rates: Floats) -> Floats:
-    """The binomial chance of fewer than so many successes."""
-    k, n = np.asarray(successes), np.asarray(trials)
-    inside = np.clip(k, 1, n)
-    return np.where(k <= 0, 0.0, np.where(k > n, 1.0, betaincc(inside, n - inside + 1, rates)))
+def steepest_ahead(looks: Ints, needed: Ints) -> Floats:
+    """At each look, the largest share of successes with which a path stops there or later."""
+    slopes = ((needed - 1) / np.maximum(looks, 1))[::-1]
+    return np.maximum.accumulate(slopes)[::-1].copy()
 
 
 @kernel

@@ -1,5 +1,6 @@
 """A finished design. It can be opened and followed without loading the solvers."""
 
+import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -89,14 +90,22 @@ class Design(Guaranteed, Displayed):
         """The plain table's chance of adopting an equal option, if there is a last look."""
         if self.problem.last_look is None:
             return None
-        from asymptotic.one_armed.rule.performance import Performance  # following needs no compiler
+        from asymptotic.one_armed.rule.performance import (
+            RulePerformance,  # following needs no compiler
+        )
 
-        return Performance.of(self.problem, [(self.table, 1.0)]).type_1_error()
+        return RulePerformance.of(self.problem, [(self.table, 1.0)]).type_1_error()
 
     def regret(self, rates: ArrayLike) -> Floats:
         """The expected loss at each true rate."""
-        from asymptotic.one_armed.rule.performance import Performance
+        from asymptotic.one_armed.rule.performance import RulePerformance
 
         rates = checks.probabilities("rates", rates)
-        found = Performance.of(self.problem, self.followed).regret(rates.ravel())
+        found = RulePerformance.of(self.problem, self.followed).regret(rates.ravel())
         return found.reshape(rates.shape)[()]
+
+
+def as_rule(rule: Any) -> Design | StoppingTable:
+    if isinstance(rule, str | os.PathLike):
+        raise InputError(f"{rule} is a file's name; open it with read_rule first")
+    return rule if isinstance(rule, Design | StoppingTable) else StoppingTable(rule)

@@ -21,7 +21,7 @@ from numpy.polynomial import chebyshev
 from asymptotic.core.types import Floats, Ints
 from asymptotic.minimax.loop import WorstCase
 from asymptotic.one_armed.recursions import bridge
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.regret_curve import NODES, UNIT_NODES, RateCurve
 
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(UNIT_NODES, NODES - 1))
@@ -105,7 +105,7 @@ def _highest_point(coefficients: Floats) -> tuple[float, float]:
     return heights.max(), candidates[heights.argmax()]
 
 
-def _at_inner_edge(model: Model, piece: int, unit: float) -> bool:
+def _at_inner_edge(model: OneArmModel, piece: int, unit: float) -> bool:
     """Whether the point borders on another piece, into which the regret may go on rising."""
     first_edges, last_edges = model.pieces.spans.T
     if unit == -1:
@@ -146,7 +146,7 @@ def _prune(
         spans = spans[spans[:, 0] < spans[:, 1]]
 
 
-def _interpolation_error(model: Model, pieces: Ints) -> Floats:
+def _interpolation_error(model: OneArmModel, pieces: Ints) -> Floats:
     """A bound on how far each piece's polynomial lies from the regret."""
     low, high = model.pieces.edges[pieces], model.pieces.edges[pieces + 1]
     n, m = model.horizon, NODES

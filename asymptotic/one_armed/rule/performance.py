@@ -2,27 +2,30 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats
 from asymptotic.minimax.loop import WorstCase
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.peaks import find_peaks
 from asymptotic.one_armed.rule.problem import Problem
 from asymptotic.one_armed.rule.regret_curve import Curve, RateCurve
 from asymptotic.one_armed.rule.table import Mixture
 
 
-class Performance:
+class RulePerformance:
     """How a rule, or a mixture of rules, does in a problem. Rates are in the user's units."""
 
     def __init__(self, problem: Problem, curves: Sequence[RateCurve], weights: Floats) -> None:
         self._problem, self._curves, self._weights = problem, curves, weights
 
     @classmethod
-    def of(cls, problem: Problem, mixture: Mixture, model: Model | None = None) -> "Performance":
+    def of(
+        cls, problem: Problem, mixture: Mixture, model: OneArmModel | None = None
+    ) -> "RulePerformance":
         """Of tables, in the problem's own model or in one of its `model_if`."""
         curves = [Curve(table, model or problem.model) for table, _ in mixture]
         return cls(problem, curves, np.array([weight for _, weight in mixture]))
@@ -61,10 +64,45 @@ def checked_worst(problem: Problem, mixture: Mixture, name: str) -> WorstCase:
         in_time = table.trials[table.trials < problem.horizon - problem.delay]
         if len(stray := np.setdiff1d(in_time, problem.look_times)):
             raise InputError(f"`{name}` looks after {stray[0]:,} trials, and `problem` does not")
-    performance = Performance.of(problem, mixture)
+    performance = RulePerformance.of(problem, mixture)
     if problem.type_1_error and (error := performance.type_1_error()) > problem.type_1_error:
         raise InputError(
             f"`{name}` has a type I error of {error:.3g}, above the limit of "
             f"{problem.type_1_error:g} in `problem`"
         )
     return performance.worst()
+
+
+@dataclass(frozen=True)
+class TrialRow:
+    rate: float
+    power: float  # the chance of adopting the new option
+    early_stop_probability: float  # of giving up before the last look
+    expected_enrolment: float  # trials on the new option, until it is given up or adopted
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`type_1_error` is the chance of adopting an option that is only as good as the known one."""
+
+    last_look: int
+    type_1_error: float
+    rows: tuple[TrialRow, ...]
+    most_enrolled: int  # the last look, and the trials under way by then
+
+
+def as_trial(problem: Problem, mixture: Mixture, rates: Floats) -> Trial:
+    """For a problem with a last look. The figures of a mixture are averages over its draw."""
+    model, last = problem.model, int(problem.look_times[-1])
+    most = last + problem.delay
+    enrolling, before_last = replace(model, horizon=most), replace(model, horizon=last, delay=0)
+    good_rates = problem.mirror(np.r_[problem.p, rates])
+    figures = np.zeros((3, len(good_rates)))
+    for table, weight in mixture:
+        stops = Curve(table, model).stops
+        power = 1 - model.totals(stops, good_rates)[0]
+        early = before_last.totals(stops, good_rates)[0]
+        enrolment = most - enrolling.totals(stops, good_rates)[1]
+        figures += weight * np.array([power, early, enrolment])
+    rows = np.column_stack([rates, figures[:, 1:].T]).tolist()
+    return Trial(last, float(figures[0, 0]), tuple(TrialRow(*row) for row in rows), most)

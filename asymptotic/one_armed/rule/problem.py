@@ -1,4 +1,4 @@
-"""A one-armed problem in the user's units, and the way to and from its `Model`.
+"""A one-armed problem in the user's units, and the way to and from its `OneArmModel`.
 
 If lower is better, the user counts a bad event. `Problem` turns rates and counts into those of the
 good outcome on the way in, and turns results back on the way out, so no solver needs to know.
@@ -20,7 +20,7 @@ from asymptotic.core.types import EPS, Floats, Interval, Ints
 from asymptotic.one_armed.rule.table import StoppingTable
 
 if TYPE_CHECKING:
-    from asymptotic.one_armed.rule.model import Model
+    from asymptotic.one_armed.rule.model import OneArmModel
 
 MAX_HORIZON = 10**6  # of the last look, unless there are few
 MAX_HORIZON_FEW_LOOKS, MAX_FEW_LOOKS = 10**8, 1000
@@ -142,17 +142,19 @@ class Problem:
         return looks[looks < end]
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> OneArmModel:
         """The problem as the solvers see it, with higher always better."""
         return self.model_if(self.p, self.horizon)
 
-    def model_if(self, p: float, horizon: int) -> Model:
+    def model_if(self, p: float, horizon: int) -> OneArmModel:
         """The model if this known rate and horizon were the true ones."""
-        from asymptotic.one_armed.rule.model import Model  # following a design needs no compiler
+        from asymptotic.one_armed.rule.model import (
+            OneArmModel,  # following a design needs no compiler
+        )
 
         known_rate, *ends = self.mirror(np.array([p, *self.within])).tolist()
         looks, intervals = self._looks_before(horizon), [(min(ends), max(ends))]
-        return Model(
+        return OneArmModel(
             known_rate,
             horizon,
             looks,
@@ -199,7 +201,7 @@ class Problem:
         ]
         return np.unique(np.clip(spread, low, high))
 
-    def rates_at(self, drifts: Floats) -> Floats:
+    def rates_at(self, gaps: Floats) -> Floats:
         """The rates so many standard errors from p, on the scale that keeps them in [0, 1]."""
-        angles = np.arcsin(np.sqrt(self.p)) + drifts / (2 * np.sqrt(self.horizon))
-        return np.where(drifts == 0, self.p, np.sin(np.clip(angles, 0, np.pi / 2)) ** 2)
+        angles = np.arcsin(np.sqrt(self.p)) + gaps / (2 * np.sqrt(self.horizon))
+        return np.where(gaps == 0, self.p, np.sin(np.clip(angles, 0, np.pi / 2)) ** 2)

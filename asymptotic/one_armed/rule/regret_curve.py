@@ -1,6 +1,8 @@
 """A rule's regret as a function of the true rate."""
 
+import hashlib
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -8,9 +10,8 @@ from numpy.polynomial import chebyshev
 from asymptotic.core.types import Floats, Ints
 from asymptotic.one_armed.recursions import at_looks
 from asymptotic.one_armed.recursions.stops import Stops
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.table import StoppingTable
-from asymptotic.one_armed.rule.table_runs import Runs
 
 NODES = 20  # in each piece; more would cost time and allow wider pieces
 UNIT_NODES = chebyshev.chebpts2(NODES)
@@ -20,7 +21,7 @@ class RateCurve:
     """The regret of a rule that ends at these cells, remembered at the edges and nodes of the
     pieces as they are asked for."""
 
-    def __init__(self, stops: Stops, model: Model) -> None:
+    def __init__(self, stops: Stops, model: OneArmModel) -> None:
         self.stops, self.model = stops, model
         self._edges = np.full(len(model.pieces.edges), np.nan)
         self._nodes: dict[int, Floats] = {}  # by piece, of which few are ever asked for
@@ -59,11 +60,41 @@ class RateCurve:
         return np.reshape([self._nodes[piece] for piece in pieces.tolist()], (-1, NODES))
 
 
+class Runs(NamedTuple):
+    """A table in little memory: for rare failures it has a million rows in a few runs. Run i has
+    lengths[i] rows, each trials[i] and thresholds[i] beyond the row before it."""
+
+    trials: Ints
+    thresholds: Ints
+    lengths: Ints
+    lower_is_better: bool
+
+    @classmethod
+    def of(cls, table: StoppingTable) -> "Runs":
+        trials = np.ediff1d(table.trials, to_begin=table.trials[:1])
+        thresholds = np.ediff1d(table.thresholds, to_begin=table.thresholds[:1])
+        is_first = np.ones(len(table), bool)
+        is_first[1:] = (trials[1:] != trials[:-1]) | (thresholds[1:] != thresholds[:-1])
+        firsts = np.flatnonzero(is_first)
+        lengths = np.diff(firsts, append=len(table))
+        return cls(trials[firsts], thresholds[firsts], lengths, table.lower_is_better)
+
+    def table(self) -> StoppingTable:
+        trials = np.repeat(self.trials, self.lengths).cumsum()
+        thresholds = np.repeat(self.thresholds, self.lengths).cumsum()
+        return StoppingTable._unchecked(trials, thresholds, self.lower_is_better)
+
+    def digest(self) -> bytes:
+        """The same for equal tables."""
+        numbers = np.concatenate([self.trials, self.thresholds, self.lengths])
+        return hashlib.sha1(numbers.data, usedforsecurity=False).digest()
+
+
 class Curve(RateCurve):
     """A table's regret. A game keeps many curves and asks few for their tables, so a curve keeps
     only the table's `runs`, which the caller may have found already."""
 
-    def __init__(self, table: StoppingTable, model: Model, runs: Runs | None = None) -> None:
+    def __init__(self, table: StoppingTable, model: OneArmModel, runs: Runs | None = None) -> None:
         early = np.searchsorted(table.trials, max(model.outcomes, 1))
         super().__init__(at_looks.stops(table.trials[:early], table.needed[:early]), model)
         self.runs = runs or Runs.of(table)

@@ -1,6 +1,7 @@
 """Stopping tables."""
 
-from collections.abc import Iterator, Sequence
+import bisect
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -155,6 +156,14 @@ class StoppingTable(Displayed):
 
 
 Mixture = Sequence[tuple[StoppingTable, float]]
+
+
+def least_surcharge(is_enough: Callable[[int], bool], first: int = 0) -> int:
+    """The fewest further successes at a last look, from `first` up, that are enough."""
+    too_few, enough = first - 1, first
+    while not is_enough(enough):
+        too_few, enough = enough, 2 * enough + 1
+    return bisect.bisect_left(range(enough), True, lo=too_few + 1, key=is_enough)
 
 
 def _check_rows(trials: Floats, thresholds: Floats, lower_is_better: bool) -> None:

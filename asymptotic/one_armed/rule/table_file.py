@@ -104,9 +104,11 @@ def _about(design: Design) -> list[str]:
     problem = design.problem
     items = inputs(problem, problem.last_look)
     if problem.last_look:
-        from asymptotic.one_armed.rule.performance import Performance  # reading needs no compiler
+        from asymptotic.one_armed.rule.performance import (
+            RulePerformance,  # reading needs no compiler
+        )
 
-        error = Performance.of(problem, design.followed).type_1_error()
+        error = RulePerformance.of(problem, design.followed).type_1_error()
         limit = f" (the limit is {100 * problem.type_1_error:g}%)" if problem.type_1_error else ""
         items.append(f"Type I error: {100 * error:.3g}%{limit}")
     unit = "extra events" if problem.lower_is_better else "successes lost"

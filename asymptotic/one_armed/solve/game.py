@@ -8,16 +8,16 @@ from functools import cache
 import numpy as np
 
 from asymptotic.core.priors import Prior
-from asymptotic.core.types import Floats, Progress
+from asymptotic.core.types import Floats, Ints, Progress
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.minimax import loop
 from asymptotic.minimax.loop import WorstCase
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.recursions.stops import Limits
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.peaks import find_peaks
-from asymptotic.one_armed.rule.regret_curve import Curve
+from asymptotic.one_armed.rule.regret_curve import Curve, Runs
 from asymptotic.one_armed.rule.table import StoppingTable
-from asymptotic.one_armed.rule.table_runs import Runs
-from asymptotic.one_armed.solve.families import Family, all_tables, going_on_at, stopping_at
+from asymptotic.one_armed.solve.best_response import best_response
 
 _REMEMBERED_ROWS = 4 * 10**6  # of the tables whose curves are kept; trades memory for time
 _TRACE = 0.2  # of the tolerance; the lower bound loses this much to a prior's trace
@@ -30,35 +30,39 @@ def limit_prior() -> MinimaxConstant:
 
 
 class OneArmGame:
-    """Nature picks one of the model's rates, and the player a table of the family."""
+    """Nature picks one of the model's rates, and the player a table within the `limits`."""
 
-    def __init__(self, model: Model, family: Family | None = None) -> None:
+    def __init__(self, model: OneArmModel) -> None:
         self.model = model
-        self.family = family or all_tables(model)
+        self.limits: Limits | None = None
         self.curves: dict[bytes, Curve] = {}  # those met lately, by a digest of their tables
 
     def going_on_at(self, trials: int, successes: int) -> "OneArmGame":
         """The same game among the tables that go on at one cell."""
-        return self._among(going_on_at(self.model, self.family, trials, successes))
+        least, most = self.limits or Limits.none(self.model.looks)
+        most = np.where(self.model.looks <= trials, np.minimum(most, successes), most)
+        return self._within(Limits(least, most))
 
     def stopping_at(self, trials: int, successes: int) -> "OneArmGame":
         """The same game among the tables that stop at one cell."""
-        return self._among(stopping_at(self.model, self.family, trials, successes))
+        least, most = self.limits or Limits.none(self.model.looks)
+        least = np.where(self.model.looks >= trials, np.maximum(least, successes + 1), least)
+        return self._within(Limits(least, most))
 
-    def _among(self, family: Family) -> "OneArmGame":
+    def _within(self, limits: Limits) -> "OneArmGame":
         game = copy.copy(self)  # it shares the curves, as a table's regret is the same in both
-        game.family = family
+        game.limits = limits
         return game
 
-    def solve(self, tol: float, progress: Progress) -> loop.Solution[Curve]:
+    def solve(self, tol: float, progress: Progress) -> loop.GameSolution[Curve]:
         start = self._start_at_ends(tol) or self.start()
         return loop.solve(self, start, tol, progress, unit=1.0)
 
-    def solve_branch(self, start: Prior, tol: float, cutoff: float) -> loop.Solution[Curve]:
+    def solve_branch(self, start: Prior, tol: float, cutoff: float) -> loop.GameSolution[Curve]:
         """For a lower bound and for tables to try. A bound beyond the cutoff is high enough."""
         return loop.solve(self, start, tol, cutoff=cutoff)
 
-    def lower_bound(self, found: loop.Solution[Curve]) -> float:
+    def lower_bound(self, found: loop.GameSolution[Curve]) -> float:
         """What the loop's solution proves for every rule that the player may use."""
         return found.lower
 
@@ -96,7 +100,9 @@ class OneArmGame:
             np.r_[(1 - trace) * weights / weights.sum(), trace * usual.weights],
         )
 
-    def curve(self, table: StoppingTable) -> Curve:
+    def curve(self, needed: Ints) -> Curve:
+        """Of the table that asks for so many successes at each look."""
+        table = StoppingTable.from_needed(self.model.looks, needed)
         runs = Runs.of(table)
         key = runs.digest()
         if key not in self.curves:
@@ -106,8 +112,8 @@ class OneArmGame:
         return self.curves[key]
 
     def respond(self, prior: Prior) -> tuple[Curve, float]:
-        needed, risk = self.family.respond(self.model, prior)
-        return self.curve(StoppingTable.from_needed(self.model.looks, needed)), risk
+        needed, risk = best_response(self.model, prior, self.limits)
+        return self.curve(needed), risk
 
     def regret(self, rule: Curve, points: Floats) -> Floats:
         return rule.regret(points[:, 0])

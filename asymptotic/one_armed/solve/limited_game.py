@@ -1,9 +1,9 @@
 """The one-armed game with a limit on the type I error, the chance of adopting an equal option.
 
-Nature's point gains a second coordinate, from 0 to 1: how much of a fine it levies on the excess of
-that chance over the limit. If the fine is above the limit's Lagrange multiplier, no mixture gains
-by breaking the limit, and the value is that of the limited game. Whatever the fine, the Bayes risk
-bounds every rule that keeps the limit.
+Nature's point gains a second coordinate, from 0 to 1: how much of a penalty it levies on the excess
+of that chance over the limit. If the penalty is above the limit's Lagrange multiplier, no mixture
+gains by breaking the limit, and the value is that of the limited game. Whatever the penalty, the
+Bayes risk bounds every rule that keeps the limit.
 """
 
 from collections.abc import Sequence
@@ -14,55 +14,55 @@ from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Progress, silent
 from asymptotic.minimax import loop
-from asymptotic.minimax.loop import Solution, WorstCase
+from asymptotic.minimax.loop import GameSolution, WorstCase
 from asymptotic.one_armed.recursions import bridge
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.peaks import find_peaks
 from asymptotic.one_armed.rule.regret_curve import Curve
-from asymptotic.one_armed.rule.table import StoppingTable
-from asymptotic.one_armed.solve.families import Family
+from asymptotic.one_armed.rule.table import least_surcharge
+from asymptotic.one_armed.solve.best_response import best_response
 from asymptotic.one_armed.solve.game import OneArmGame
 
-_FINE_GROWTH, _MOST_RAISES = 8, 8
+_PENALTY_GROWTH, _MOST_RAISES = 8, 8
 _LONGEST_LAG, _LAG_STEP = 4.0, 0.01  # in standard deviations; each halving costs one table
-_ROOM = 0.9  # the fine is high enough once nature levies less than this share of it
+_ROOM = 0.9  # the penalty is high enough once nature levies less than this share of it
 
 
 class LimitedGame(OneArmGame):
-    def __init__(self, model: Model, limit: float, family: Family | None = None) -> None:
-        super().__init__(model, family)
+    def __init__(self, model: OneArmModel, limit: float) -> None:
+        super().__init__(model)
         # The type I error is 1 less a sum, so its rounding does not shrink with it.
         self._margin = min(bridge.chance_rounding(int(model.looks[-1])), limit / 2)
         self.limit = limit - self._margin
         # A first guess: halving the limit costs about as much as the unlimited game's value.
-        self.fine = float(np.sqrt(model.horizon * max(model.p * (1 - model.p), 1e-3))) / limit
+        self.penalty = float(np.sqrt(model.horizon * max(model.p * (1 - model.p), 1e-3))) / limit
 
     def points(self, rates: Floats) -> Floats:
         return np.c_[rates, np.zeros(len(rates))]
 
-    def solve(self, tol: float, progress: Progress) -> Solution[Curve]:
-        found = self._raising_fine(self.start(), tol / 2, progress, np.inf)
+    def solve(self, tol: float, progress: Progress) -> GameSolution[Curve]:
+        found = self._raising_penalty(self.start(), tol / 2, progress, np.inf)
         if not _has_room(found):
-            raise ConvergenceError("no fine was enough to keep `type_1_error`; use a larger one")
+            raise ConvergenceError("no rule was found that keeps `type_1_error`; use a larger one")
         return self._within_limit(found)
 
-    def solve_branch(self, start: Prior, tol: float, cutoff: float) -> Solution[Curve]:
-        """Fewer tables may need a higher fine. If none keeps the limit, the cutoff ends it."""
-        return self._raising_fine(start, tol, silent, cutoff)
+    def solve_branch(self, start: Prior, tol: float, cutoff: float) -> GameSolution[Curve]:
+        """Fewer tables may need a higher penalty. If none keeps the limit, the cutoff ends it."""
+        return self._raising_penalty(start, tol, silent, cutoff)
 
-    def _raising_fine(
+    def _raising_penalty(
         self, start: Prior, tol: float, progress: Progress, cutoff: float
-    ) -> Solution[Curve]:
+    ) -> GameSolution[Curve]:
         found = loop.solve(self, start, tol, progress, cutoff)
         for _ in range(_MOST_RAISES):
             if _has_room(found) or found.lower >= cutoff:
                 break
-            self.fine *= _FINE_GROWTH
-            same_price = Prior(found.prior.points / [1, _FINE_GROWTH], found.prior.weights)
+            self.penalty *= _PENALTY_GROWTH
+            same_price = Prior(found.prior.points / [1, _PENALTY_GROWTH], found.prior.weights)
             found = loop.solve(self, same_price, tol, progress, cutoff)
         return found
 
-    def _within_limit(self, found: Solution[Curve]) -> Solution[Curve]:
+    def _within_limit(self, found: GameSolution[Curve]) -> GameSolution[Curve]:
         """The loop leaves an excess within its tolerance. Shift weight to a table that has none."""
         rules, weights = list(found.rules), found.weights
         if (excess := self._excess(rules, weights)) > 0:
@@ -74,36 +74,25 @@ class LimitedGame(OneArmGame):
                 rules, weights = [*rules, safest], np.r_[weights, 0]
             weights = (1 - shift) * weights + shift * np.array([rule is safest for rule in rules])
         upper = find_peaks(rules, weights).bound
-        return Solution(self.lower_bound(found), upper, found.prior, rules, weights)
+        return GameSolution(self.lower_bound(found), upper, found.prior, rules, weights)
 
-    def lower_bound(self, found: Solution[Curve]) -> float:
+    def lower_bound(self, found: GameSolution[Curve]) -> float:
         """The loop plays under the limit less a margin, and the price won rounds by as much."""
         return found.lower - 2 * self._margin * self._price(found.prior)
 
     def _price(self, prior: Prior) -> float:
-        return self.fine * float(prior.points[:, 1] @ prior.weights)
+        return self.penalty * float(prior.points[:, 1] @ prior.weights)
 
     def admissible(self, curve: Curve) -> Curve:
         """The table with its last threshold raised as far as the limit requires."""
         if curve.type_1_error <= self.limit:
             return curve
-        looks = self.model.looks
-        needed = curve.table.needed_by(looks)
+        needed = curve.table.needed_by(self.model.looks)
 
-        def asking(successes: int) -> Curve:
-            return self.curve(StoppingTable.from_needed(looks, np.r_[needed[:-1], successes]))
+        def raised(surcharge: int) -> Curve:
+            return self.curve(np.r_[needed[:-1], needed[-1] + surcharge])
 
-        too_few, step = int(needed[-1]), 1
-        while asking(too_few + step).type_1_error > self.limit:
-            too_few, step = too_few + step, 2 * step
-        enough = too_few + step
-        while enough - too_few > 1:
-            middle = (too_few + enough) // 2
-            if asking(middle).type_1_error > self.limit:
-                too_few = middle
-            else:
-                enough = middle
-        return asking(enough)
+        return raised(least_surcharge(lambda more: raised(more).type_1_error <= self.limit, 1))
 
     def curtailed(self, curve: Curve) -> Curve:
         """The table with its earlier thresholds raised as far as the limit requires.
@@ -121,7 +110,7 @@ class LimitedGame(OneArmGame):
         def lagging(lag: float) -> Curve:
             line = np.minimum(np.rint(rate * looks - lag * deviations), needed[-1] - 1)
             raised = np.maximum(needed, line.astype(np.int64))
-            return self.curve(StoppingTable.from_needed(looks, raised))
+            return self.curve(raised)
 
         strict, lenient = -_LONGEST_LAG, _LONGEST_LAG
         while lenient - strict > _LAG_STEP:
@@ -137,26 +126,25 @@ class LimitedGame(OneArmGame):
 
     def respond(self, prior: Prior) -> tuple[Curve, float]:
         price = self._price(prior)
-        needed, risk = self.family.respond(self.model, prior, price)
-        table = StoppingTable.from_needed(self.model.looks, needed)
-        return self.curve(table), risk - price * self.limit
+        needed, risk = best_response(self.model, prior, self.limits, price)
+        return self.curve(needed), risk - price * self.limit
 
     def regret(self, rule: Curve, points: Floats) -> Floats:
-        fined = points[:, 1] * self.fine * (rule.type_1_error - self.limit)
-        return rule.regret(points[:, 0]) + fined
+        charged = points[:, 1] * self.penalty * (rule.type_1_error - self.limit)
+        return rule.regret(points[:, 0]) + charged
 
     def peaks(self, rules: Sequence[Curve], weights: Floats, level: float) -> tuple[Floats, Floats]:
-        fined = self.fine * self._excess(rules, weights)
-        found = find_peaks(rules, weights, level - max(fined, 0))
-        unfined = self.points(found.rates)
-        points = np.vstack([unfined, unfined + np.array([0, 1])])
-        return points, np.r_[found.regrets, found.regrets + fined]
+        charged = self.penalty * self._excess(rules, weights)
+        found = find_peaks(rules, weights, level - max(charged, 0))
+        uncharged = self.points(found.rates)
+        points = np.vstack([uncharged, uncharged + np.array([0, 1])])
+        return points, np.r_[found.regrets, found.regrets + charged]
 
     def worst(self, rules: Sequence[Curve], weights: Floats, slack: float) -> WorstCase:
-        fined = max(self.fine * self._excess(rules, weights), 0)
+        charged = max(self.penalty * self._excess(rules, weights), 0)
         regret, (rate,), bound = find_peaks(rules, weights).worst
-        return WorstCase(regret + fined, (rate, float(fined > 0)), bound + fined)
+        return WorstCase(regret + charged, (rate, float(charged > 0)), bound + charged)
 
 
-def _has_room(found: Solution[Curve]) -> bool:
+def _has_room(found: GameSolution[Curve]) -> bool:
     return bool(found.prior.points[:, 1] @ found.prior.weights < _ROOM)

@@ -14,7 +14,7 @@ from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.minimax import loop
 from asymptotic.one_armed.recursions import bridge
 from asymptotic.one_armed.rule.design import Design, Draw
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.problem import MAX_HORIZON, Problem
 from asymptotic.one_armed.rule.regret_curve import Curve
 from asymptotic.one_armed.rule.table import StoppingTable
@@ -33,12 +33,12 @@ def default_tolerance(horizon: int) -> float:
     return 1e-6 if horizon <= 10**4 else max(1e-4, 10 * bridge.rounding(horizon))
 
 
-def minimax(problem: Problem, tol: float) -> loop.Solution[Curve]:
+def minimax(problem: Problem, tol: float) -> loop.GameSolution[Curve]:
     """The game's bounds alone, without the search for a plain table."""
     return _game(problem.model).solve(tol, silent)
 
 
-def _game(model: Model) -> OneArmGame:
+def _game(model: OneArmModel) -> OneArmGame:
     return LimitedGame(model, model.type_1_error) if model.type_1_error else OneArmGame(model)
 
 
@@ -140,7 +140,8 @@ def solve_design(problem: Problem, tol: float, seed: int | None, progress: Progr
 
     game = _game(model)
     solution = game.solve(tol, stretch(progress, 0, _GAME_SHARE, ""))
-    plain = best_table(game, solution, stretch(progress, _GAME_SHARE, 1, ""))
+    with loop.reporting_bounds(solution):
+        plain = best_table(game, solution, stretch(progress, _GAME_SHARE, 1, ""))
     upper, curves, weights = solution.upper, solution.rules, solution.weights
     if plain.worst.bound <= upper:
         upper, curves, weights = plain.worst.bound, [plain.curve], np.ones(1)

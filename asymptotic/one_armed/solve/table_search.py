@@ -14,9 +14,9 @@ import numpy as np
 from asymptotic.core.bounds import checked_lower
 from asymptotic.core.types import Floats, Ints, Progress
 from asymptotic.minimax import loop
-from asymptotic.minimax.loop import Solution, WorstCase
+from asymptotic.minimax.loop import GameSolution, WorstCase
 from asymptotic.one_armed.recursions import bridge
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.peaks import worst_case
 from asymptotic.one_armed.rule.regret_curve import Curve
 from asymptotic.one_armed.rule.table import StoppingTable
@@ -32,14 +32,14 @@ class _Goal(NamedTuple):
 
 
 _GOALS = (_Goal(excess=0.001, splits=4), _Goal(excess=0.003, splits=10))
-# Only fine-grained games can promise 1%. In others this longer search would seldom repay its time.
-_FINE_GRAINED_GOAL = _Goal(excess=0.0089, splits=60)  # ties and tidying may add 0.11%
-_FINE_GRAINED_VARIANCE = 20  # the least Np(1 − p) of such a game
+# Only large games can promise 1%. In others this longer search would seldom repay its time.
+_LARGE_GAME_GOAL = _Goal(excess=0.0089, splits=60)  # ties and tidying may add 0.11%
+_LARGE_GAME_VARIANCE = 20  # the least Np(1 − p) of such a game
 _SMALL_TRIAL = 1000  # up to here a type I limit is met in coarse steps, so the search is longer
 _SMALL_TRIAL_GOAL = _Goal(excess=0.009, splits=25)
 _SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing adds nothing to a mean
 _BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds and prunes more
-_FINE = 3e-4  # a table this close to a bound needs no splicing
+_CLOSE_ENOUGH = 3e-4  # a table this close to a bound needs no splicing
 _TIDY_COST = 5e-5  # of the worst case, for a table that is easier to explain
 _MAIN_WEIGHT = 0.05  # lighter tables of a mixture do not decide where to split
 _SPLICED_TABLES = 3  # the heaviest of a mixture; every ordered pair of them costs a bisection
@@ -54,7 +54,7 @@ class _Branch:
     bound: float
     age: int
     game: OneArmGame = field(compare=False)
-    solution: Solution[Curve] = field(compare=False)
+    solution: GameSolution[Curve] = field(compare=False)
 
 
 class BestTable(NamedTuple):
@@ -63,27 +63,22 @@ class BestTable(NamedTuple):
     lower: float  # no table at all has a smaller worst case
 
 
-def best_table(game: OneArmGame, root: Solution[Curve], progress: Progress) -> BestTable:
-    with loop.reporting_bounds(root):
-        return _branch_and_bound(game, root, progress)
-
-
-def _branch_and_bound(game: OneArmGame, root: Solution[Curve], progress: Progress) -> BestTable:
+def best_table(game: OneArmGame, root: GameSolution[Curve], progress: Progress) -> BestTable:
     model, goals = game.model, list(_GOALS)
     floor = max(root.lower, model.plain_floor * (1 - bridge.rounding(model.horizon)))
-    contest = _Contest(game, root, floor)
+    incumbent = _Incumbent(game, root, floor)
     variance = model.horizon * model.p * (1 - model.p)
     if model.type_1_error:
         goals += [_SMALL_TRIAL_GOAL] if model.looks[-1] <= _SMALL_TRIAL else []
-    elif model.looks_after_every_trial and variance >= _FINE_GRAINED_VARIANCE:
-        goals.append(_FINE_GRAINED_GOAL)
+    elif model.looks_after_every_trial and variance >= _LARGE_GAME_VARIANCE:
+        goals.append(_LARGE_GAME_GOAL)
     order = itertools.count()
     families = [_Branch(floor, next(order), game, root)]
     settled = np.inf  # the least bound among the families that need no more splitting
     for splits in itertools.count():
         if not families:
             break
-        excess = contest.worst.bound / families[0].bound - 1 if families[0].bound > 0 else np.inf
+        excess = incumbent.worst.bound / families[0].bound - 1 if families[0].bound > 0 else np.inf
         if not any(excess > goal.excess and splits < goal.splits for goal in goals):
             break
         done = splits / max(goal.splits for goal in goals)
@@ -94,18 +89,20 @@ def _branch_and_bound(game: OneArmGame, root: Solution[Curve], progress: Progres
             settled = min(settled, parent.bound)
             continue
         for branch in (parent.game.going_on_at(*cell), parent.game.stopping_at(*cell)):
-            cutoff = contest.worst.bound / (1 + _GOALS[0].excess)
+            cutoff = incumbent.worst.bound / (1 + _GOALS[0].excess)
             try:
                 found = branch.solve_branch(parent.solution.prior, _BRANCH_TOLERANCE, cutoff)
             except loop.GapError as error:  # its bound holds, unless a limit's margin is in it
                 reached = 0.0 if model.type_1_error else error.lower
                 settled = min(settled, max(parent.bound, reached))
                 continue
-            contest.enter(found)
+            incumbent.enter(found)
             bound = max(parent.bound, branch.lower_bound(found))
             heapq.heappush(families, _Branch(bound, next(order), branch, found))
     lower = min([settled] + [family.bound for family in families])
-    curve, worst = _tidied(game, *least_mean_regret(game, contest.curve, contest.worst, root.prior))
+    curve, worst = _tidied(
+        game, *least_mean_regret(game, incumbent.curve, incumbent.worst, root.prior)
+    )
     return BestTable(curve, worst, checked_lower(lower, worst.bound))
 
 
@@ -117,17 +114,17 @@ def _tidied(game: OneArmGame, curve: Curve, worst: WorstCase) -> tuple[Curve, Wo
     rising = np.minimum.accumulate(allowed[::-1])[::-1]
     if (rising == allowed).all() or rising[0] < 0:
         return curve, worst
-    tidy = game.admissible(game.curve(StoppingTable.from_needed(looks, looks - rising)))
+    tidy = game.admissible(game.curve(looks - rising))
     its = worst_case(tidy)
     return (tidy, its) if its.bound <= worst.bound * (1 + _TIDY_COST) else (curve, worst)
 
 
-def _is_slow_to_force(model: Model, trials: int) -> bool:
+def _is_slow_to_force(model: OneArmModel, trials: int) -> bool:
     """Going on at the last look under a type I limit can be solved only by single steps."""
     return bool(model.type_1_error and trials == model.looks[-1] > _SMALL_TRIAL)
 
 
-def _first_disagreement(looks: Ints, solution: Solution[Curve]) -> tuple[int, int] | None:
+def _first_disagreement(looks: Ints, solution: GameSolution[Curve]) -> tuple[int, int] | None:
     """The earliest (trials, successes) at which the mixture's two main tables differ."""
     if len(solution.rules) < 2:
         return None
@@ -144,11 +141,11 @@ def _first_disagreement(looks: Ints, solution: Solution[Curve]) -> tuple[int, in
     return int(looks[first]), int(needed[:, first].min())
 
 
-class _Contest:
-    """The best of the tables that the game has met."""
+class _Incumbent:
+    """The best of the tables that the search has met."""
 
-    def __init__(self, game: OneArmGame, root: Solution[Curve], floor: float) -> None:
-        self._game, self._enough = game, floor * (1 + _FINE)
+    def __init__(self, game: OneArmGame, root: GameSolution[Curve], floor: float) -> None:
+        self._game, self._enough = game, floor * (1 + _CLOSE_ENOUGH)
         self._seen: set[bytes] = set()
         p, looks = game.model.p, game.model.looks
         self._is_smooth = looks[-1] / len(looks) * p * (1 - p) > _SMOOTH_VARIANCE
@@ -157,7 +154,7 @@ class _Contest:
         self._hard: Floats = np.append(root.prior.rates, self.worst.point)
         self.enter(root)
 
-    def enter(self, solution: Solution[Curve]) -> None:
+    def enter(self, solution: GameSolution[Curve]) -> None:
         if not self._game.model.looks_after_every_trial:
             self._try_mean(solution)
         curtailed = map(self._game.curtailed, solution.rules)
@@ -168,17 +165,16 @@ class _Contest:
         heaviest = np.argsort(-solution.weights)[:_SPLICED_TABLES]
         main = [solution.rules[i].table for i in heaviest if solution.rules[i].table.starts]
         for first, second in itertools.permutations(main, 2):
-            if self.worst.bound > max(self._enough, solution.lower * (1 + _FINE)):
+            if self.worst.bound > max(self._enough, solution.lower * (1 + _CLOSE_ENOUGH)):
                 self._splice(first, second)
 
-    def _try_mean(self, solution: Solution[Curve]) -> None:
+    def _try_mean(self, solution: GameSolution[Curve]) -> None:
         """With many trials to a look, the regret is smooth in the thresholds, and the table of a
         mixture's mean thresholds does as well as the mixture."""
         looks = self._game.model.looks
         if all(rule.table.starts for rule in solution.rules):
             mean = solution.weights @ [rule.table.needed_by(looks) for rule in solution.rules]
-            needed = np.rint(mean).astype(np.int64)
-            self._try(self._game.curve(StoppingTable.from_needed(looks, needed)))
+            self._try(self._game.curve(np.rint(mean).astype(np.int64)))
 
     def _try(self, curve: Curve) -> None:
         if curve.fingerprint in self._seen:
@@ -205,7 +201,7 @@ class _Contest:
         def too_hasty(i: int) -> bool:
             """Try the table with this join, and say whether it does worst at a good rate."""
             needed = np.r_[early[: joins[i]], late[joins[i] :]]
-            curve = self._game.curve(StoppingTable.from_needed(looks, needed))
+            curve = self._game.curve(needed)
             self._try(curve)
             return self._hard[curve.regret(self._hard).argmax()] > self._game.model.p
 

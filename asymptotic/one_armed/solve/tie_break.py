@@ -15,7 +15,7 @@ from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats
 from asymptotic.minimax import loop
 from asymptotic.minimax.loop import WorstCase
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.peaks import worst_case
 from asymptotic.one_armed.rule.regret_curve import Curve
 from asymptotic.one_armed.solve.game import OneArmGame
@@ -61,7 +61,7 @@ def least_mean_regret(
     return found or (curve, worst)
 
 
-def _even_prior(model: Model) -> Prior:
+def _even_prior(model: OneArmModel) -> Prior:
     """The uniform distribution on the range, as nodes that crowd towards p."""
     unit, unit_weights = np.polynomial.legendre.leggauss(_RATES_A_SIDE)
     scale = 2 * np.sqrt((model.p * (1 - model.p) + 1 / model.horizon) / model.horizon)

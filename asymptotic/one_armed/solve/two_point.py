@@ -16,7 +16,7 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Interval
 from asymptotic.minimax import loop
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.problem import Problem
 from asymptotic.one_armed.solve.game import OneArmGame
 
@@ -55,7 +55,7 @@ class _Box(NamedTuple):
     halves: list[list[Interval]]  # the two boxes to try next
 
 
-def _explore(model: Model, tol: float) -> _Box:
+def _explore(model: OneArmModel, tol: float) -> _Box:
     game = OneArmGame(model)
     solution = loop.solve(game, game.start(), tol / 2)
     rates, weights = solution.prior.rates, solution.prior.weights

@@ -146,7 +146,7 @@ def _first_guess(model: Model, cells: Cells) -> Choices:
     return Choices(np.full(model.blind, model.kinds.argmax()), later)
 
 
-def _openings(model: Model, solution: loop.Solution[Candidate]) -> list[Ints]:
+def _openings(model: Model, solution: loop.GameSolution[Candidate]) -> list[Ints]:
     """The mixture's likeliest opening, and the two even ones whose time on the new option is
     nearest the mixture's, on either side. The more informative share of each comes first."""
     rates, fractions = model.rates[model.kinds], model.fractions[: model.blind]
@@ -187,7 +187,11 @@ def _is_symmetric(model: Model) -> bool:
 
 
 def _mean_table(
-    model: Model, cells: Cells, handicap: float, solution: loop.Solution[Candidate], prior: Prior
+    model: Model,
+    cells: Cells,
+    handicap: float,
+    solution: loop.GameSolution[Candidate],
+    prior: Prior,
 ) -> Found:
     shares = np.arange(1, len(model.shares))
     below = [(rule.choices.later[:, :, None] < shares).sum(axis=1) for rule in solution.rules]

@@ -15,8 +15,7 @@ from asymptotic.core.notebook import Displayed
 from asymptotic.core.priors import Beta
 from asymptotic.core.types import Estimate, Progress, silent
 from asymptotic.two_armed.recursions import passes
-from asymptotic.two_armed.recursions.backward import backward
-from asymptotic.two_armed.recursions.losses import Losses, failure_losses, regret_losses
+from asymptotic.two_armed.recursions.backward import Losses, backward, failure_losses, regret_losses
 from asymptotic.two_armed.recursions.states import COUNT_NAMES, States
 from asymptotic.two_armed.rule.design import WeightedPoints
 from asymptotic.two_armed.rule.strategy import Strategy

@@ -8,12 +8,10 @@ import numpy as np
 
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Progress
-from asymptotic.minimax import bernstein
 from asymptotic.minimax.loop import WorstCase
 from asymptotic.two_armed.recursions import passes
-from asymptotic.two_armed.recursions.backward import backward
+from asymptotic.two_armed.recursions.backward import backward, regret_losses
 from asymptotic.two_armed.recursions.forward import Tally, forward
-from asymptotic.two_armed.recursions.losses import regret_losses
 from asymptotic.two_armed.recursions.states import States
 from asymptotic.two_armed.rule.region import Region
 from asymptotic.two_armed.rule.regret_surface import Surface
@@ -32,7 +30,7 @@ def policy_type(rounds: int) -> np.dtype:
     return np.dtype(np.float64 if rounds <= _MOST_ROUNDS_IN_DOUBLE else np.float32)
 
 
-class Response(NamedTuple):
+class BayesRule(NamedTuple):
     """The Bayes rule against a prior. Its choices are too many to keep, and quick to find again."""
 
     prior: Prior
@@ -52,9 +50,6 @@ class TwoArmGame:
         self._total = math.fsum(weights)
         self._scale = math.sqrt(2 * self._total / weights[0])  # standard errors in a radian
         self._policy = np.empty(self.states.size, np.int8)
-        # The loop asks about many rules at the same points, so keep the latest Bernstein bases.
-        self._latest_points = b""
-        self._latest_bases: Floats = np.zeros(0)
 
     def start(self) -> Prior:
         """Rates two standard errors apart all along the diagonal, moved into each box, and with
@@ -92,27 +87,24 @@ class TwoArmGame:
             second = (second + self._total - second.T) / 2
         return Surface(second, self._total, self.tail)
 
-    def respond(self, prior: Prior) -> tuple[Response, float]:
+    def respond(self, prior: Prior) -> tuple[BayesRule, float]:
         risk = self._induct(prior)
-        return Response(prior, self.surface(self._policy)), risk
+        return BayesRule(prior, self.surface(self._policy)), risk
 
-    def regret(self, rule: Response, points: Floats) -> Floats:
-        if self._latest_points != points.tobytes():
-            self._latest_points = points.tobytes()
-            self._latest_bases = bernstein.basis(points.T, self.states.rounds)
-        return rule.surface.from_bases(points[:, 0] - points[:, 1], *self._latest_bases)
+    def regret(self, rule: BayesRule, points: Floats) -> Floats:
+        return rule.surface.at(points[:, 0], points[:, 1])
 
-    def mixed(self, rules: Sequence[Response], weights: Floats) -> Surface:
+    def mixed(self, rules: Sequence[BayesRule], weights: Floats) -> Surface:
         second = np.tensordot(weights, [rule.surface.second for rule in rules], 1)
         return Surface(second, self._total, self.tail)
 
     def peaks(
-        self, rules: Sequence[Response], weights: Floats, level: float
+        self, rules: Sequence[BayesRule], weights: Floats, level: float
     ) -> tuple[Floats, Floats]:
         points, heights = self.mixed(rules, weights).peaks(self.region, self.folded, level)
         return self._fold(points), heights
 
-    def worst(self, rules: Sequence[Response], weights: Floats, slack: float) -> WorstCase:
+    def worst(self, rules: Sequence[BayesRule], weights: Floats, slack: float) -> WorstCase:
         found = self.mixed(rules, weights).worst(self.region, slack, self.folded)
         return found._replace(point=tuple(self._fold(np.array([found.point]))[0]))
 
@@ -127,7 +119,7 @@ class TwoArmGame:
         side = np.where(points[:, 0] > points[:, 1], _FAR_APART, 0)
         return np.column_stack([angles, box, side])
 
-    def combine(self, rules: Sequence[Response], weights: Floats, progress: Progress) -> Floats:
+    def combine(self, rules: Sequence[BayesRule], weights: Floats, progress: Progress) -> Floats:
         """The policy of one strategy that does as the mixture does at all rates. At a state each
         rule has a say in proportion to its weight times its number of ways to get there."""
         ways = np.zeros(self.states.size, policy_type(self.states.rounds))

@@ -5,7 +5,7 @@ import plain
 import pytest
 
 from asymptotic import bayes_risk
-from asymptotic.one_armed.recursions import block_plan
+from asymptotic.one_armed.recursions import blocked
 
 
 def random_problem(rng, horizon, size):
@@ -70,7 +70,7 @@ def test_sparse_kernels_against_full_ones(monkeypatch):
     good = np.minimum(bad + 10 ** rng.uniform(-2.5, -0.5, len(bad)), 1)
     problems = [((a + b) / 2, 20_000, [(a, 0.5), (b, 0.5)]) for a, b in zip(bad, good, strict=True)]
     sparse = [bayes_risk(*problem) for problem in problems]
-    monkeypatch.setattr(block_plan, "_stride", lambda *_: 1)
+    monkeypatch.setattr(blocked, "_stride", lambda *_: 1)
     for problem, found in zip(problems, sparse, strict=True):
         assert abs(bayes_risk(*problem).risk - found.risk) <= found.error / 10
 
@@ -79,7 +79,7 @@ def test_the_shape_of_the_tree_does_not_matter(monkeypatch):
     rng = np.random.default_rng(1)
     problems = [random_problem(rng, 70001, size) for size in (2, 2, 2, 3, 5) * 4]
     deep = [bayes_risk(p, 70001, prior) for p, prior in problems]
-    monkeypatch.setattr(block_plan, "_MAX_LEVELS", 2)
+    monkeypatch.setattr(blocked, "_MAX_LEVELS", 2)
     for (p, prior), expected in zip(problems, deep, strict=True):
         assert abs(bayes_risk(p, 70001, prior).risk - expected.risk) <= expected.error
 

@@ -6,8 +6,8 @@ from pytest import approx
 from asymptotic import Problem, StoppingTable
 from asymptotic.core.priors import Prior
 from asymptotic.one_armed.recursions import at_looks, bridge
-from asymptotic.one_armed.recursions.stakes import Limits
-from asymptotic.one_armed.solve.families import AtLooks
+from asymptotic.one_armed.recursions.stops import Limits
+from asymptotic.one_armed.solve.best_response import best_response
 
 
 def random_table(rng, horizon):
@@ -47,7 +47,7 @@ def test_backward_against_plain(horizon, looks):
         rates = np.r_[0, np.clip(p + np.array([-1, 0.7]) * rng.random(2) / horizon**0.5, 0, 1), 1]
         weights = rng.dirichlet([0.3, 3, 3, 0.3])
         model = Problem(p, horizon, looks=tuple(looks)).model
-        needed, found = AtLooks(Limits.none(looks)).respond(model, Prior.on_rates(rates, weights))
+        needed, found = best_response(model, Prior.on_rates(rates, weights), Limits.none(looks))
         prior = np.c_[rates, weights].astype(np.longdouble)  # doubles would underflow
         risk = float(plain.one_arm(p, horizon, prior, set(looks))[0])
         assert risk * (1 - 2 * bridge.rounding(horizon)) <= found <= risk

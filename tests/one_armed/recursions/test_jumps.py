@@ -7,7 +7,7 @@ from pytest import approx
 
 from asymptotic import StoppingTable
 from asymptotic.one_armed.recursions import at_looks, bridge, jumps, sampled_sums
-from asymptotic.one_armed.recursions.stakes import Limits, Stakes
+from asymptotic.one_armed.recursions.stops import Limits, Rewards
 
 
 def random_case(seed, horizon):
@@ -30,11 +30,11 @@ def random_rule(seed, horizon):
 
 
 def random_game(seed, horizon):
-    """Stakes that may include a price, and limits that may force a cell near the threshold."""
+    """Rewards that may include a price, and limits that may force a cell near the threshold."""
     rng, p, error, looks = random_case(seed, horizon)
     rates = np.clip([0, p - 3 * error, p + 2 * error, 1, p], 0, 1)
     losses = np.r_[rng.dirichlet([0.1, 3, 3, 0.1]), 0] * (p - rates)
-    stakes = Stakes(rates, losses, np.r_[0, 0, 0, 0, rng.choice([0, 3]) * horizon * error])
+    rewards = Rewards(rates, losses, np.r_[0, 0, 0, 0, rng.choice([0, 3]) * horizon * error])
     looks = np.r_[0, looks]
     least, most = Limits.none(looks)
     n = rng.choice(looks[1:])
@@ -44,8 +44,8 @@ def random_game(seed, horizon):
     if seed % 5 in (3, 4):
         least = np.where(looks >= n, k + 1, least)
     if not Limits(least, most).last_is_free(looks):  # only single steps take a price there
-        stakes = stakes._replace(prices=0 * rates)
-    return stakes, horizon, looks, Limits(least, most)
+        rewards = rewards._replace(prices=0 * rates)
+    return rewards, horizon, looks, Limits(least, most)
 
 
 @pytest.mark.parametrize("way", [bridge, jumps])
@@ -62,15 +62,15 @@ def test_stops_against_plain(way, seed):
 @pytest.mark.parametrize("way", [bridge, jumps])
 @pytest.mark.parametrize("seed", range(30))
 def test_gain_against_plain(way, seed):
-    stakes, horizon, looks, limits = game = random_game(seed, 60 if seed % 7 == 0 else 1200)
+    rewards, horizon, looks, limits = game = random_game(seed, 60 if seed % 7 == 0 else 1200)
     gain, needed = way.gain(*game)
     allowed = dict(zip(looks[1:], np.transpose(limits)[1:], strict=True))
     slack = (
-        bridge.chance_rounding(horizon) * (horizon * np.abs(stakes.losses) + stakes.prices).sum()
+        bridge.chance_rounding(horizon) * (horizon * np.abs(rewards.losses) + rewards.prices).sum()
     )
-    assert gain == approx(plain.stopping_gain(stakes, horizon, allowed), abs=slack)
+    assert gain == approx(plain.stopping_gain(rewards, horizon, allowed), abs=slack)
     chosen = {n: (k, k) for n, k in zip(looks[1:], needed[1:], strict=True)}
-    assert gain == approx(plain.stopping_gain(stakes, horizon, chosen), abs=slack)
+    assert gain == approx(plain.stopping_gain(rewards, horizon, chosen), abs=slack)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -79,19 +79,19 @@ def test_sampled_jumps_against_single_steps(seed):
     looks, needed, rates = random_rule(seed, horizon)
     ours, theirs = (way.stops(looks, needed).totals(rates, horizon)[0] for way in (jumps, bridge))
     assert ours == approx(theirs, abs=bridge.chance_rounding(horizon))
-    stakes, *_ = game = random_game(seed, horizon)
+    rewards, *_ = game = random_game(seed, horizon)
     slack = (
-        bridge.chance_rounding(horizon) * (horizon * np.abs(stakes.losses) + stakes.prices).sum()
+        bridge.chance_rounding(horizon) * (horizon * np.abs(rewards.losses) + rewards.prices).sum()
     )
     assert jumps.gain(*game)[0] == approx(bridge.gain(*game)[0], abs=slack)
 
 
 def test_a_price_that_cannot_wait_for_the_last_look():
-    stakes = Stakes(np.array([0.3, 0.6, 0.5]), np.array([0.02, -0.09, 0]), np.array([0, 0, 12.0]))
+    rewards = Rewards(np.array([0.3, 0.6, 0.5]), np.array([0.02, -0.09, 0]), np.array([0, 0, 12.0]))
     looks, most = np.array([0, 10, 20, 30]), np.array([1, 11, 12, 12])
-    gain, _ = at_looks.gain(stakes, 60, looks, Limits(0 * looks, most))
+    gain, _ = at_looks.gain(rewards, 60, looks, Limits(0 * looks, most))
     allowed = {10: (0, 11), 20: (0, 12), 30: (0, 12)}
-    assert gain == approx(plain.stopping_gain(stakes, 60, allowed), rel=1e-12)
+    assert gain == approx(plain.stopping_gain(rewards, 60, allowed), rel=1e-12)
 
 
 @pytest.mark.parametrize("deadlines", [[6000, 9000, 20_000], [40, 3000, 3300, 15_000, 20_000]])
