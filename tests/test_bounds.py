@@ -98,8 +98,7 @@ def test_ctrl_c_in_the_search_for_a_table_gives_the_whole_games_bounds(monkeypat
     design, whole = a_design(), []
 
     def in_a_branch(game, prior):
-        whole.append(game.family)
-        return game.family is not whole[0]
+        return game.limits is not None
 
     *_, lower, _, upper = interrupted(
         monkeypatch, OneArmGame, "respond", a_design, in_a_branch

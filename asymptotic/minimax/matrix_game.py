@@ -19,6 +19,7 @@ Rule = TypeVar("Rule")
 _IDLE_ROUNDS = 25
 # HiGHS works to absolute tolerances, so magnifying the regrets gains digits, until they are noise.
 _MAGNIFICATION = 100
+_WIDEST_RANGE = 1e7  # of the largest regret over the unit; HiGHS fails on a much wider one
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def _optimal_weights(regrets: Floats) -> tuple[Floats, Floats]:
     and the multipliers of those constraints, which are nature's weights on the points."""
     points, rules = regrets.shape
     # Shifting and scaling change no weights, so centre the regrets on the best single rule's worst.
-    scale = regrets.max(axis=0).min() or 1.0
+    scale = max(regrets.max(axis=0).min(), np.abs(regrets).max() / _WIDEST_RANGE) or 1.0
     for method in ("highs-ds", "highs-ipm"):  # the interior-point method is the slower reserve
         result = linprog(
             np.r_[np.zeros(rules), 1],

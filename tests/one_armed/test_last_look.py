@@ -58,13 +58,20 @@ def test_type_1_error_and_guarantee_are_those_of_the_decisions_made(looks, lower
     p, rates = (0.7, np.linspace(0.5, 0.9, 201)) if lower else (0.3, np.linspace(0.1, 0.5, 201))
     assert monitor.type_1_error() == approx(1 - forward(looks, needed, p).sum())
     assert monitor.type_1_error() <= 0.1
-    if monitor.schedule.surcharge:
-        set_by_the_last = np.subtract(looks, needed) == looks[-1] - needed[-1]
-        assert 1 - forward(looks, np.subtract(needed, set_by_the_last), p).sum() > 0.1
 
     saved = np.array([forward(looks, needed, x) @ (300 - 8 - np.array(looks)) for x in rates])
     worst = (np.abs(rates - p) * np.where(rates > p, saved, 300 - saved)).max()
     assert worst <= monitor.guarantee() <= worst * 1.001
+
+
+@pytest.mark.parametrize("lower", [False, True])
+def test_a_late_last_look_asks_for_no_more_than_the_limit_needs(lower):
+    design, looks = trial(type_1_error=0.1, lower_is_better=lower), [30, 150]
+    assert follow(design, looks, looks).schedule.surcharge > 0
+    needed = [least_to_pass(design, looks[:1]), least_to_pass(design, looks)]
+    set_by_the_last = np.subtract(looks, needed) == looks[-1] - needed[-1]
+    one_fewer = np.subtract(needed, set_by_the_last)
+    assert 1 - forward(looks, one_fewer, 0.7 if lower else 0.3).sum() > 0.1
 
 
 def test_a_drawn_table_keeps_the_limit_over_the_draw():
@@ -98,7 +105,7 @@ def can_be_adopted(table, trials, good):
 @pytest.mark.parametrize("lower", [False, True])
 def test_a_log_stops_at_the_trial_that_puts_adoption_out_of_reach(lower):
     design = trial(type_1_error=0.1, lower_is_better=lower)
-    rng, reasons = np.random.default_rng(0), set()
+    rng, reasons, runs = np.random.default_rng(0), set(), 0
     for _ in range(100):
         good = rng.random(60) < (0.7 if lower else 0.3)
         lost = [n for n in range(61) if not can_be_adopted(design.table, n, good[:n].sum())]
@@ -108,7 +115,8 @@ def test_a_log_stops_at_the_trial_that_puts_adoption_out_of_reach(lower):
         monitor = asymptotic.monitor(design, good[:10] ^ lower)
         if run := monitor.status.failures_to_stop:
             assert monitor.update([lower] * 60).trials == 10 + run
-    assert reasons == {False, True}
+            runs += 1
+    assert reasons == {False, True} and runs > 0
 
 
 @pytest.mark.parametrize("step", [1, 5])

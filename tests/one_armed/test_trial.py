@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from scipy.stats import binom
 
 import asymptotic
 from asymptotic import InputError, Problem, StoppingTable
@@ -57,6 +58,20 @@ def test_a_limit_out_of_reach_is_refused_with_the_least_that_can_be_met(ask, ref
     for until, limit in ((5, "7.78%"), (10, "1%")):
         found = ask(f"{line} --until {until} --type-1-error {limit}")
         assert found["type_1_error"] == pytest.approx(0.6**until)
+
+
+@pytest.mark.parametrize(
+    ("lowest", "last", "limit"),
+    [(0.2, 42, 0.05), (0.6, 42, 0.1), (0.7, 42, 0.5), (0.86364, 42, 0.5), (0.86364, 200, 0.05)],
+)
+def test_an_option_that_is_never_worse_gets_the_most_powerful_test(lowest, last, limit):
+    found = asymptotic.design(0.2, 625, within=(lowest, 0.98), until=last, type_1_error=limit)
+    k, rates = binom.isf(limit, last, 0.2), np.linspace(lowest, 0.98, 100_001)
+    adopts_at_k = (limit - binom.sf(k, last, 0.2)) / binom.pmf(k, last, 0.2)
+    misses = binom.cdf(k - 1, last, rates) + (1 - adopts_at_k) * binom.pmf(k, last, rates)
+    value = ((rates - 0.2) * (625 - last) * misses).max()
+    assert (found.lower, found.upper) == pytest.approx((value, value), rel=1e-7, abs=1e-12)
+    assert found.type_1_error <= limit
 
 
 def test_a_table_that_would_never_adopt_is_refused():

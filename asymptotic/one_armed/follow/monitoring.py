@@ -22,7 +22,7 @@ from asymptotic.one_armed.follow.schedule import (
     curtails,
     mean_spacing,
 )
-from asymptotic.one_armed.rule.design import Design, as_rule
+from asymptotic.one_armed.rule.design import Design, as_rule, performance_of
 from asymptotic.one_armed.rule.problem import MAX_FEW_LOOKS, MAX_HORIZON_FEW_LOOKS, Problem
 from asymptotic.one_armed.rule.table import StoppingTable
 
@@ -163,11 +163,7 @@ class Monitor(Displayed):
         """The worst expected loss when every look is taken as planned."""
         if self.design:
             return self.design.guarantee
-        from asymptotic.one_armed.rule.performance import (
-            RulePerformance,  # a design needs no compiler
-        )
-
-        return RulePerformance.of(self.problem, [(self.rule, 1.0)]).worst().bound
+        return performance_of(self.problem, [(self.rule, 1.0)]).worst().bound
 
     def guarantee(self) -> float:
         """The worst expected loss. For a design with totals it is that of looking at the counts
@@ -187,9 +183,7 @@ class Monitor(Displayed):
             return None if missed else self.schedule.performance.type_1_error()
         if self.design.draw is None:
             return self.design.type_1_error
-        from asymptotic.one_armed.rule.performance import RulePerformance
-
-        return RulePerformance.of(self.problem, self.design.followed).type_1_error()
+        return performance_of(self.problem, self.design.followed).type_1_error()
 
     @property
     def looks_ahead(self) -> Ints:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from asymptotic.core.types import Floats, Ints
-from asymptotic.one_armed.rule.design import Design
+from asymptotic.one_armed.rule.design import Design, performance_of
 from asymptotic.one_armed.rule.problem import MAX_HORIZON, Problem
 from asymptotic.one_armed.rule.table import StoppingTable, least_surcharge
 
@@ -42,16 +42,12 @@ def curtailed_guarantee(design: Design) -> float:
     problem = design.problem
     if not curtails(problem):
         return design.guarantee
-    from asymptotic.one_armed.rule.performance import (
-        RulePerformance,  # other designs need no compiler
-    )
-
     trials = np.arange(problem.look_times[-1] + 1)
     mixture = [
         (StoppingTable.from_needed(trials, table.curtailed(trials)), weight)
         for table, weight in design.followed
     ]
-    return max(RulePerformance.of(problem, mixture).worst().bound, design.guarantee)
+    return max(performance_of(problem, mixture).worst().bound, design.guarantee)
 
 
 def mean_spacing(seen: Ints) -> int:
@@ -121,14 +117,12 @@ class Schedule:
         return self._performance(self.surcharge)
 
     def _performance(self, surcharge: int) -> RulePerformance:
-        from asymptotic.one_armed.rule.performance import RulePerformance
-
         looks = self.looks
         mixture = [
             (StoppingTable.from_needed(looks, self._needed(table, surcharge, looks)), weight)
             for table, weight in self._design.followed
         ]
-        return RulePerformance.of(self._problem, mixture, replace(self._problem.model, looks=looks))
+        return performance_of(self._problem, mixture, replace(self._problem.model, looks=looks))
 
     def _boundary_of(self, table: StoppingTable) -> Boundary:
         rate = self._problem.mirror(np.array(self._problem.p)).item()

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,10 @@ from asymptotic.core.notebook import Displayed
 from asymptotic.core.types import Floats
 from asymptotic.one_armed.rule.problem import Problem
 from asymptotic.one_armed.rule.table import Mixture, StoppingTable
+
+if TYPE_CHECKING:
+    from asymptotic.one_armed.rule.model import OneArmModel
+    from asymptotic.one_armed.rule.performance import RulePerformance
 
 METHOD = "exact game: backward induction against a bounded worst case"
 
@@ -90,18 +94,12 @@ class Design(Guaranteed, Displayed):
         """The plain table's chance of adopting an equal option, if there is a last look."""
         if self.problem.last_look is None:
             return None
-        from asymptotic.one_armed.rule.performance import (
-            RulePerformance,  # following needs no compiler
-        )
-
-        return RulePerformance.of(self.problem, [(self.table, 1.0)]).type_1_error()
+        return performance_of(self.problem, [(self.table, 1.0)]).type_1_error()
 
     def regret(self, rates: ArrayLike) -> Floats:
         """The expected loss at each true rate."""
-        from asymptotic.one_armed.rule.performance import RulePerformance
-
         rates = checks.probabilities("rates", rates)
-        found = RulePerformance.of(self.problem, self.followed).regret(rates.ravel())
+        found = performance_of(self.problem, self.followed).regret(rates.ravel())
         return found.reshape(rates.shape)[()]
 
 
@@ -109,3 +107,12 @@ def as_rule(rule: Any) -> Design | StoppingTable:
     if isinstance(rule, str | os.PathLike):
         raise InputError(f"{rule} is a file's name; open it with read_rule first")
     return rule if isinstance(rule, Design | StoppingTable) else StoppingTable(rule)
+
+
+def performance_of(
+    problem: Problem, mixture: Mixture, model: "OneArmModel | None" = None
+) -> "RulePerformance":
+    """`RulePerformance.of`, which loads the compiler only now. Following a design needs none."""
+    from asymptotic.one_armed.rule.performance import RulePerformance
+
+    return RulePerformance.of(problem, mixture, model)

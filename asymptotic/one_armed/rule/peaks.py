@@ -54,8 +54,7 @@ def find_peaks(curves: Sequence[RateCurve], weights: Floats, level: float = math
     model = curves[0].model
     pieces = model.pieces
     live, floor, best = _prune(curves, weights, level)
-    found = [best, *(end for end in _ends(curves, weights) if end.regret > floor)]
-    regrets, rates = [point.regret for point in found], [point.rate for point in found]
+    regrets, rates = [best.regret], [best.rate]
     bound = best.regret * (1 + _TIE)
 
     values = np.tensordot(weights, [curve.at_nodes(live) for curve in curves], 1)
@@ -81,16 +80,6 @@ def find_peaks(curves: Sequence[RateCurve], weights: Floats, level: float = math
 def worst_case(curve: RateCurve) -> WorstCase:
     """The worst case of one rule, not mixed with others."""
     return find_peaks([curve], np.ones(1)).worst
-
-
-def _ends(curves: Sequence[RateCurve], weights: Floats) -> list[_Point]:
-    """The regret at the lowest and the highest rate."""
-    model = curves[0].model
-    edges = np.array([0, len(model.pieces.edges) - 1])
-    rates = model.pieces.edges[edges]
-    good = np.array([model.sides[0][1], model.sides[-1][1]]) > model.p
-    wrong = weights @ np.array([curve.at_edges(edges, good) for curve in curves])
-    return list(map(_Point, np.abs(rates - model.p) * wrong, rates))
 
 
 def _highest_point(coefficients: Floats) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from asymptotic.core.text import rounded_up
 from asymptotic.io import kinds
 from asymptotic.io.output import PathLike, write_csv, write_text
-from asymptotic.one_armed.rule.design import Design
+from asymptotic.one_armed.rule.design import Design, performance_of
 from asymptotic.one_armed.rule.problem import Problem
 from asymptotic.one_armed.rule.table import StoppingTable
 
@@ -104,11 +104,7 @@ def _about(design: Design) -> list[str]:
     problem = design.problem
     items = inputs(problem, problem.last_look)
     if problem.last_look:
-        from asymptotic.one_armed.rule.performance import (
-            RulePerformance,  # reading needs no compiler
-        )
-
-        error = RulePerformance.of(problem, design.followed).type_1_error()
+        error = performance_of(problem, design.followed).type_1_error()
         limit = f" (the limit is {100 * problem.type_1_error:g}%)" if problem.type_1_error else ""
         items.append(f"Type I error: {100 * error:.3g}%{limit}")
     unit = "extra events" if problem.lower_is_better else "successes lost"

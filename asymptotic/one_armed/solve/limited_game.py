@@ -7,9 +7,11 @@ Bayes risk bounds every rule that keeps the limit.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from asymptotic.core.bounds import checked_lower
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Progress, silent
@@ -41,10 +43,34 @@ class LimitedGame(OneArmGame):
         return np.c_[rates, np.zeros(len(rates))]
 
     def solve(self, tol: float, progress: Progress) -> GameSolution[Curve]:
+        if self.model.sides[0][0] >= self.model.p:
+            found = self._most_powerful_test()
+            # Its regret can be so near 0 that rounding alone keeps the bounds apart.
+            if found.upper - found.lower <= tol * found.upper + bridge.rounding(self.model.horizon):
+                return found
         found = self._raising_penalty(self.start(), tol / 2, progress, np.inf)
         if not _has_room(found):
             raise ConvergenceError("no rule was found that keeps `type_1_error`; use a larger one")
         return self._within_limit(found)
+
+    def _most_powerful_test(self) -> GameSolution[Curve]:
+        """If the new option is never worse, stopping only serves to keep the limit. The best rule
+        is then the test of Neyman and Pearson, which mixes two thresholds at the last look."""
+        none = np.zeros_like(self.model.looks)
+        strict = self.admissible(self.curve(none))
+        lenient = self.curve(np.r_[none[1:], strict.table.needed[-1] - 1])
+        step = lenient.type_1_error - strict.type_1_error
+        share = (self.limit - strict.type_1_error) / step
+        rules, weights = [strict, lenient], np.array([1 - share, share])
+        worst = find_peaks(rules, weights).worst
+
+        # At its worst rate, nature charges the price at which the two thresholds tie.
+        rate = np.array(worst.point)
+        price = (strict.regret(rate) - lenient.regret(rate)).item() / step
+        self.penalty = max(self.penalty, 2 * price)
+        prior = Prior(np.c_[rate, price / self.penalty], np.ones(1))
+        found = GameSolution(self.respond(prior)[1], worst.bound, prior, rules, weights)
+        return replace(found, lower=checked_lower(max(self.lower_bound(found), 0.0), worst.bound))
 
     def solve_branch(self, start: Prior, tol: float, cutoff: float) -> GameSolution[Curve]:
         """Fewer tables may need a higher penalty. If none keeps the limit, the cutoff ends it."""

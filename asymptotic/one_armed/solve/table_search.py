@@ -76,7 +76,7 @@ def best_table(game: OneArmGame, root: GameSolution[Curve], progress: Progress) 
     families = [_Branch(floor, next(order), game, root)]
     settled = np.inf  # the least bound among the families that need no more splitting
     for splits in itertools.count():
-        if not families:
+        if not families or incumbent.worst.bound == 0:
             break
         excess = incumbent.worst.bound / families[0].bound - 1 if families[0].bound > 0 else np.inf
         if not any(excess > goal.excess and splits < goal.splits for goal in goals):
