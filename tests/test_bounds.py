@@ -95,7 +95,7 @@ def test_ctrl_c_gives_no_figures_from_a_game_that_is_only_a_step(monkeypatch, ga
 
 
 def test_ctrl_c_in_the_search_for_a_table_gives_the_whole_games_bounds(monkeypatch):
-    design, whole = a_design(), []
+    design = a_design()
 
     def in_a_branch(game, prior):
         return game.limits is not None

@@ -27,9 +27,14 @@ def basis(rates: Floats, size: int) -> Floats:
     # The logarithm of C(n, k)·pᵏ·qⁿ⁻ᵏ is (log p, log q, 1) times (k, n − k, log C(n, k)).
     factors = np.stack([rates, 1 - rates, np.full(np.shape(rates), np.e)], axis=-1)
     logs = np.log(np.maximum(factors, _TINY))
-    k = np.arange(size)
-    exponents = logs @ [k, k[::-1], gammaln(size) - gammaln(k + 1) - gammaln(size - k)]
+    exponents = logs @ _exponents(size)
     return np.exp(exponents, out=np.zeros_like(exponents), where=exponents > _LEAST_LOG)
+
+
+@lru_cache(8)
+def _exponents(size: int) -> Floats:
+    k = np.arange(size)
+    return np.array([k, k[::-1], gammaln(size) - gammaln(k + 1) - gammaln(size - k)])
 
 
 @lru_cache(16)

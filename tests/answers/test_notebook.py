@@ -13,7 +13,7 @@ import asymptotic
 from asymptotic.core.text import rounded_up
 from asymptotic.one_armed.rule.performance import RulePerformance
 from asymptotic.studies import convergence, memory_price, split_convergence, steady_convergence
-from asymptotic.traffic.rule.performance import RulePerformance as PlanPerformance
+from asymptotic.traffic.rule.performance import Performance as PlanPerformance
 
 SAVED = Path(__file__).parents[1] / "saved"
 DESIGN = asymptotic.load_design(SAVED / "design-trial-format-2.json")

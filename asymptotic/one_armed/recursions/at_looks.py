@@ -14,10 +14,13 @@ _STEPS_TO_A_JUMP, _CELLS_TO_A_JUMP = 350, 40_000
 
 def stops(looks: Ints, needed: Ints) -> Stops:
     """Where the rule stops that goes on at each look only with the needed successes."""
-    # A row can stop someone only if it asks for more than every row before it.
-    needed = np.minimum(needed, looks + 1)
-    binding = np.diff(np.maximum.accumulate(np.r_[0, needed])) > 0
-    looks, needed = looks[binding], needed[binding]
+    # A row can stop someone only if it asks for more than every row before it. In a game's tables
+    # all do, and finding that out is quicker than picking them.
+    rises = (needed[:1] > 0).all() and (needed[1:] > needed[:-1]).all()
+    if not rises or (needed > looks).any():
+        needed = np.minimum(needed, looks + 1)
+        binding = np.diff(np.maximum.accumulate(np.r_[0, needed])) > 0
+        looks, needed = looks[binding], needed[binding]
     if len(looks) == 0:
         return Stops.of(looks, needed, np.zeros(0))
     if looks[0] == 0:  # it never starts

@@ -70,6 +70,7 @@ def solve(odds: Odds, horizon: int, progress: Progress) -> tuple[Estimate, Packe
     low = _first_gain(odds, horizon)
     rises = np.zeros(horizon // LEAF + 1, np.uint64)
     row: Floats = np.zeros(1)
+    memory: Floats = np.zeros((0, 0))
     low_at_end, end, block = low, horizon, int(tree.levels["steps"][-1])
     while end > 0 and low <= end:
         start = (end - 1) // block * block
@@ -79,7 +80,8 @@ def solve(odds: Odds, horizon: int, progress: Progress) -> tuple[Estimate, Packe
         highest = min(max(ceiling, low + LEAF), low + tree.band) + 2 * (end - start) + 4 * LEAF
         known = low + len(row)
         size = max(highest, known) - base + 2
-        memory = np.empty((1 + len(tree.levels), size))
+        if size > memory.shape[1]:  # fresh pages for every block would add a tenth to the time
+            memory = np.empty((1 + len(tree.levels), size + size // 8))
         work, far = memory[0], memory[1:]
         work[low - base : known - base] = row
         low, known = run_block(work, far, base, low, known, start, end, ceiling, odds, tree, rises)

@@ -37,7 +37,7 @@ _LARGE_GAME_GOAL = _Goal(excess=0.0089, splits=60)  # ties and tidying may add 0
 _LARGE_GAME_VARIANCE = 20  # the least Np(1 − p) of such a game
 _SMALL_TRIAL = 1000  # up to here a type I limit is met in coarse steps, so the search is longer
 _SMALL_TRIAL_GOAL = _Goal(excess=0.009, splits=25)
-_SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing adds nothing to a mean
+_SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing does not repay its time
 _BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds and prunes more
 _CLOSE_ENOUGH = 3e-4  # a table this close to a bound needs no splicing
 _TIDY_COST = 5e-5  # of the worst case, for a table that is easier to explain
@@ -155,8 +155,6 @@ class _Incumbent:
         self.enter(root)
 
     def enter(self, solution: GameSolution[Curve]) -> None:
-        if not self._game.model.looks_after_every_trial:
-            self._try_mean(solution)
         curtailed = map(self._game.curtailed, solution.rules)
         for curve in [*solution.rules, *curtailed, *self._game.curves.values()]:
             self._try(curve)
@@ -167,14 +165,6 @@ class _Incumbent:
         for first, second in itertools.permutations(main, 2):
             if self.worst.bound > max(self._enough, solution.lower * (1 + _CLOSE_ENOUGH)):
                 self._splice(first, second)
-
-    def _try_mean(self, solution: GameSolution[Curve]) -> None:
-        """With many trials to a look, the regret is smooth in the thresholds, and the table of a
-        mixture's mean thresholds does as well as the mixture."""
-        looks = self._game.model.looks
-        if all(rule.table.starts for rule in solution.rules):
-            mean = solution.weights @ [rule.table.needed_by(looks) for rule in solution.rules]
-            self._try(self._game.curve(np.rint(mean).astype(np.int64)))
 
     def _try(self, curve: Curve) -> None:
         if curve.fingerprint in self._seen:

@@ -28,12 +28,12 @@ class Surface:
         """The regret at rates that broadcast together."""
         p1, p2 = checks.probabilities("p1", p1), checks.probabilities("p2", p2)
         checks.broadcast("`p1` and `p2`", p1, p2)
-        return np.maximum(self.at(p1, p2), 0)
+        bases = (bernstein.basis(p, len(self.second)) for p in (p1, p2))
+        return np.maximum(self.from_bases(p1 - p2, *bases), 0)
 
-    def at(self, p1: Floats, p2: Floats) -> Floats:
-        """The same for rates that need no checking."""
-        first, second = (bernstein.basis(p, len(self.second)) for p in (p1, p2))
-        return self._regret(p1 - p2, np.vecdot(first @ self.second, second))
+    def from_bases(self, lead: Floats, first: Floats, second: Floats) -> Floats:
+        """The regret, given p₁ − p₂ and the Bernstein basis at each of the two rates."""
+        return self._regret(lead, np.vecdot(first @ self.second, second))
 
     def _regret(self, lead: Floats, second: Floats) -> Floats:
         on_worse_arm = np.where(lead > 0, second, self.total - second)

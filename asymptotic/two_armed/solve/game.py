@@ -8,6 +8,7 @@ import numpy as np
 
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Progress
+from asymptotic.minimax import bernstein
 from asymptotic.minimax.loop import WorstCase
 from asymptotic.two_armed.recursions import passes
 from asymptotic.two_armed.recursions.backward import backward, regret_losses
@@ -50,6 +51,9 @@ class TwoArmGame:
         self._total = math.fsum(weights)
         self._scale = math.sqrt(2 * self._total / weights[0])  # standard errors in a radian
         self._policy = np.empty(self.states.size, np.int8)
+        # The loop asks about many rules at the same points, so keep the latest Bernstein bases.
+        self._latest_points = b""
+        self._latest_bases: Floats = np.zeros(0)
 
     def start(self) -> Prior:
         """Rates two standard errors apart all along the diagonal, moved into each box, and with
@@ -92,7 +96,10 @@ class TwoArmGame:
         return BayesRule(prior, self.surface(self._policy)), risk
 
     def regret(self, rule: BayesRule, points: Floats) -> Floats:
-        return rule.surface.at(points[:, 0], points[:, 1])
+        if self._latest_points != points.tobytes():
+            self._latest_points = points.tobytes()
+            self._latest_bases = bernstein.basis(points.T, self.states.rounds)
+        return rule.surface.from_bases(points[:, 0] - points[:, 1], *self._latest_bases)
 
     def mixed(self, rules: Sequence[BayesRule], weights: Floats) -> Surface:
         second = np.tensordot(weights, [rule.surface.second for rule in rules], 1)
