@@ -22,7 +22,7 @@ def of_minimax(
     rivals: dict[str, asymptotic.StrategyEvaluation] | None = None,
 ) -> Answer:
     """With the regret `at` two rates, the choice after `counts`, and a table of `rivals`."""
-    from asymptotic.two_armed.solve.minimax import METHOD  # `next_arm` needs no solver
+    from asymptotic.two_armed.rule.design import METHOD  # `next_arm` needs no solver
 
     regret = float(design.regret(*at)) if at else None
     chances = np.ravel(design.strategy.probabilities(*counts)).tolist() if counts else None

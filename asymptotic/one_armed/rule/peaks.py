@@ -21,7 +21,7 @@ from numpy.polynomial import chebyshev
 from asymptotic.core.types import Floats, Ints
 from asymptotic.minimax.loop import WorstCase
 from asymptotic.one_armed.recursions import bridge
-from asymptotic.one_armed.rule.model import Model
+from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.regret_curve import NODES, UNIT_NODES, RateCurve
 
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(UNIT_NODES, NODES - 1))
@@ -54,8 +54,7 @@ def find_peaks(curves: Sequence[RateCurve], weights: Floats, level: float = math
     model = curves[0].model
     pieces = model.pieces
     live, floor, best = _prune(curves, weights, level)
-    found = [best, *(end for end in _ends(curves, weights) if end.regret > floor)]
-    regrets, rates = [point.regret for point in found], [point.rate for point in found]
+    regrets, rates = [best.regret], [best.rate]
     bound = best.regret * (1 + _TIE)
 
     values = np.tensordot(weights, [curve.at_nodes(live) for curve in curves], 1)
@@ -83,16 +82,6 @@ def worst_case(curve: RateCurve) -> WorstCase:
     return find_peaks([curve], np.ones(1)).worst
 
 
-def _ends(curves: Sequence[RateCurve], weights: Floats) -> list[_Point]:
-    """The regret at the lowest and the highest rate."""
-    model = curves[0].model
-    edges = np.array([0, len(model.pieces.edges) - 1])
-    rates = model.pieces.edges[edges]
-    good = np.array([model.sides[0][1], model.sides[-1][1]]) > model.p
-    wrong = weights @ np.array([curve.at_edges(edges, good) for curve in curves])
-    return list(map(_Point, np.abs(rates - model.p) * wrong, rates))
-
-
 def _highest_point(coefficients: Floats) -> tuple[float, float]:
     """The maximum of a Chebyshev series over [−1, 1], and where it lies."""
     if abs(coefficients[1]) > np.abs(coefficients[2:]) @ _STEEPEST[2:]:  # it is monotone
@@ -105,7 +94,7 @@ def _highest_point(coefficients: Floats) -> tuple[float, float]:
     return heights.max(), candidates[heights.argmax()]
 
 
-def _at_inner_edge(model: Model, piece: int, unit: float) -> bool:
+def _at_inner_edge(model: OneArmModel, piece: int, unit: float) -> bool:
     """Whether the point borders on another piece, into which the regret may go on rising."""
     first_edges, last_edges = model.pieces.spans.T
     if unit == -1:
@@ -146,7 +135,7 @@ def _prune(
         spans = spans[spans[:, 0] < spans[:, 1]]
 
 
-def _interpolation_error(model: Model, pieces: Ints) -> Floats:
+def _interpolation_error(model: OneArmModel, pieces: Ints) -> Floats:
     """A bound on how far each piece's polynomial lies from the regret."""
     low, high = model.pieces.edges[pieces], model.pieces.edges[pieces + 1]
     n, m = model.horizon, NODES

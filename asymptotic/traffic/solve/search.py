@@ -146,7 +146,7 @@ def _first_guess(model: NormalModel, cells: Cells) -> Choices:
     return Choices(np.full(model.blind, model.kinds.argmax()), later)
 
 
-def _openings(model: NormalModel, solution: loop.Solution[Candidate]) -> list[Ints]:
+def _openings(model: NormalModel, solution: loop.GameSolution[Candidate]) -> list[Ints]:
     """The mixture's likeliest opening, and the two even ones whose time on the new option is
     nearest the mixture's, on either side. The more informative share of each comes first."""
     rates, fractions = model.rates[model.kinds], model.fractions[: model.blind]
@@ -190,7 +190,7 @@ def _mean_table(
     model: NormalModel,
     cells: Cells,
     handicap: float,
-    solution: loop.Solution[Candidate],
+    solution: loop.GameSolution[Candidate],
     prior: Prior,
 ) -> MeanTable:
     shares = np.arange(1, len(model.shares))
