@@ -125,7 +125,7 @@ def test_choosing_the_columns_and_then_the_old_option(page):
         follow.get_by_role("button", name="Use this").press("Enter")
     settled(follow)
     assert command(follow).endswith("--arms variant=B,A --columns sent,opened")
-    assert "The old option is 'B'" in follow.locator(".blocks").inner_text()
+    assert "The old option has the label 'B'" in follow.locator(".blocks").inner_text()
 
 
 def test_limit(page, ask):

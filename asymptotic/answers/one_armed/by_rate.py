@@ -48,7 +48,7 @@ def characteristics(
 def type_1_error(trial: Trial) -> str:
     return (
         f"It adopts an option that is no better {percent(trial.type_1_error, 3)} of the time "
-        "(the type I error)."
+        "(the type I error, which `type_1_error` can limit)."
     )
 
 

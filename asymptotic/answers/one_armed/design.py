@@ -156,7 +156,7 @@ def summary(design: asymptotic.Design) -> tuple[tuple[str, ...], tuple[Table, ..
         best = wording.minimax(design)
     elif not design.draw and design.table_regret > _WORTH_RANDOMISING * design.upper:
         best = (
-            f"Randomising between {len(design.mixture)} tables, with `randomised`, would lower "
+            f"Drawing one of {len(design.mixture)} tables by lot, with `randomised`, would lower "
             f"this to {at_most(design.upper)}."
         )
     return (rule, wording.guarantee(problem, design.guarantee), best), tables

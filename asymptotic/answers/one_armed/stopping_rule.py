@@ -73,7 +73,7 @@ def opening(lower_is_better: bool) -> str:
     fault = (
         "more events than the table allows"
         if lower_is_better
-        else "fewer successes than the table needs"
+        else "fewer successes than the table shows"
     )
     return f"{_GIVE_UP} it has {fault}."
 

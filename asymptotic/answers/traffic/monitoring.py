@@ -99,6 +99,8 @@ def _guarantee(monitor: asymptotic.PlanMonitor, units: Units) -> str:
 def _notes(monitor: asymptotic.PlanMonitor, units: Units) -> Iterator[str]:
     seen, experiment = monitor.seen, monitor.plan.experiment
     last, period = seen.periods, units.period
+    if monitor.effect and not monitor.finished:
+        yield "A share is not a verdict: it follows the evidence so far, and can move back."
     if monitor.effect and monitor.effect.low is None:
         yield (
             f"An interval needs the totals of several {period}s. To have one sooner, add a column "
@@ -132,7 +134,7 @@ def _what_was_used(monitor: asymptotic.PlanMonitor) -> Iterator[Text]:
     yield what_was_read(monitor.read)
     for option, label in zip(("old", "new"), seen.options, strict=False):
         if label:
-            yield f"The {option} option is ", Verbatim(repr(label)), "."
+            yield f"The {option} option has the label ", Verbatim(repr(label)), "."
     if not any(seen.options) and monitor.read.rows:
         yield "All of them are taken as the new option's."
     if calendar := seen.calendar:

@@ -47,7 +47,7 @@ def answer(
         else ""
     )
     notes = (Paragraph((left_out,)),) if dropped else ()
-    to_follow = "Save the plan with `out` for `monitor`, or export it with `table`."
+    to_follow = "`monitor` follows the file that `out` saves, and `table` exports the rule."
     return Answer(
         title="The minimax plan for splitting traffic",
         summary=summary(plan, units, result),
@@ -179,11 +179,12 @@ def _comparison(result: asymptotic.PlanEvaluation, units: Units) -> tuple[Block,
         share_rule.effect(rule.worst_effect, experiment, units, 2) for rule in result.comparison
     ]
     notes = ["The figure after ± is the simulation's standard error."]
+    notes.append("The conventional test switches only if the new option wins significantly.")
     if conventional >= experiment.periods:
         notes.append(f"The conventional test does not finish in time, so it stays at {even}.")
     if experiment.baseline is not None and min(x.worst_regret for x in bounded) < plan.guarantee:
         notes.append("A rival does better without using the baseline, so plan without it.")
-    headers = "rule", "worst cost", "at effect" if experiment.p is None else "at lift"
+    headers = "rule", "worst cost", "worst effect" if experiment.p is None else "worst lift"
     rows = tuple(zip(names, map(units.amount, worst), where, strict=True))
     return (Table(headers, rows, note=" ".join(notes)),)
 
