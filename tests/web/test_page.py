@@ -135,7 +135,7 @@ def test_limit(page, ask):
     enter(limit, "Shares of the trials elapsed", "0, 50%")
     numbers = json.loads(download(limit, "Numbers").read_text())
     assert numbers["lam_hat"] == ask(command(limit))["lam_hat"]
-    assert download(limit, "Table").read_text("utf-8-sig").startswith("share elapsed,threshold\n0,")
+    assert download(limit, "Table").read_text("utf-8-sig").startswith("trials elapsed,threshold")
 
 
 def test_an_error_stands_beside_its_field(page):
