@@ -17,12 +17,17 @@ def radius(information: float, tuned_to: float, offset_error: float = 0.0) -> fl
     ρ makes it narrowest near the information `tuned_to`, which must be fixed in advance. If every
     observation shares one normal error, of deviation `offset_error`, that takes half of α.
     """
-    miss = MISS / 2 if offset_error else MISS
-    level = -2 * math.log(miss)
-    precision = tuned_to / (level + math.log1p(level))
+    precision, level, offset = terms(tuned_to, offset_error)
     both = information + precision
-    sequence = math.sqrt(both * (math.log(both / precision) + level)) / information
-    return sequence + offset_error * NormalDist().inv_cdf(1 - miss / 2)
+    return math.sqrt(both * (math.log(both / precision) + level)) / information + offset
+
+
+def terms(tuned_to: float, offset_error: float, intervals: int = 1) -> tuple[float, float, float]:
+    """In `radius`: ρ, −2·log α, and what the shared error adds. Several `intervals` share α."""
+    miss = (MISS / 2 if offset_error else MISS) / intervals
+    level = -2 * math.log(miss)
+    offset = offset_error * NormalDist().inv_cdf(1 - miss / 2)
+    return tuned_to / (level + math.log1p(level)), level, offset
 
 
 def student_radius(
@@ -34,11 +39,9 @@ def student_radius(
     (Lai, 1976). It is infinite until the observations are enough to bound the deviation. A tenth of
     the precision makes that happen sooner.
     """
-    miss = MISS / 2 if offset_error else MISS
-    level = -2 * math.log(miss)
-    precision = tuned_to / (level + math.log1p(level)) / 10
+    precision, level, _ = terms(tuned_to / 10, offset_error)
     prior_share = precision / (information + precision)
-    limit = (miss**2 * prior_share) ** (1 / (freedom + 1))
+    limit = (math.exp(-level) * prior_share) ** (1 / (freedom + 1))
     if limit <= prior_share:
         return math.inf
     sequence = math.sqrt(freedom * (1 - limit) / (limit - prior_share) / information)

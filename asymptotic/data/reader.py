@@ -6,14 +6,17 @@ it is read in each of them. The user is asked only if the counts differ.
 
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats
 from asymptotic.data.by_period import counts_by_period
 from asymptotic.data.by_row import counts_by_row
 from asymptotic.data.columns.arms import Arms
@@ -32,11 +35,28 @@ from asymptotic.data.visitors import Register, Repeats
 def read_counts(data: Tabular | Sequence[Tabular], request: Request, options: int = 2) -> Counts:
     """From one source or several. A plan may have up to so many `options`. The warnings of the
     result are not yet settled: some may be failed checks."""
-    columns, header = request.columns, True if request.column in (0, "0") else request.header
-    most = 2 * options if request.by_period else 2
+    columns, most = request.columns, 2 * options if request.by_period else 2
     if columns is not None and (isinstance(columns, str) or len(columns) not in (2, most)):
-        wide = ", or those two for the old option and then for the new" * request.by_period
+        wide = ", or those two for each option, the old one first" * request.by_period
         raise InputError(f"`columns` must name the trials and their total{wide}, not {columns}")
+    with _parts(data, request) as parts:
+        return _by_the_trials_own_time(parts, request, options)
+
+
+def read_amounts(data: Tabular, column: str | None, is_rate: bool) -> Floats:
+    """All the outcomes in a log, in any order. Blanks are 0 if it has no zeros, and else left out."""
+    request = Request("log", is_rate=is_rate, column=column, time="none", all_rows=True)
+    with _parts(data, request) as parts:
+        found = [rows.totals for rows in Pass(parts, request, 0, DATE_ORDERS[0])]
+    amounts = np.concatenate([np.zeros(0), *found])
+    is_blank = np.isnan(amounts)
+    are_zeros = not (amounts == 0).any() and (is_rate or 2 * is_blank.sum() > len(amounts))
+    return np.nan_to_num(amounts) if are_zeros else amounts[~is_blank]
+
+
+@contextmanager
+def _parts(data: Tabular | Sequence[Tabular], request: Request) -> Iterator[list[Roles]]:
+    header = True if request.column in (0, "0") else request.header
     sheets = [] if request.sheet is None else list(map(str, checks.several("sheet", request.sheet)))
     by_option = Arms.of(request.arms).among if request.by_period else lambda names: []
     expected = partial(is_expected, request=request)
@@ -53,7 +73,7 @@ def read_counts(data: Tabular | Sequence[Tabular], request: Request, options: in
         if len({(part.tells_options_apart, bool(part.times)) for part in parts}) > 1:
             names = " and ".join(table.name for table in tables)
             raise InputError(f"{names} differ: only some have times, or tell the options apart")
-        return _by_the_trials_own_time(parts, request, options)
+        yield parts
 
 
 def _by_the_trials_own_time(parts: list[Roles], request: Request, options: int) -> Counts:

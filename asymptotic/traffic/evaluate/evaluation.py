@@ -11,6 +11,7 @@ from asymptotic.core.notebook import Displayed
 from asymptotic.core.typed import Percent
 from asymptotic.core.types import Floats, Progress, Rival, silent
 from asymptotic.traffic.evaluate import rivals
+from asymptotic.traffic.evaluate.simulated import thompson_regret
 from asymptotic.traffic.rule.experiment import MAX_GAP, Experiment
 from asymptotic.traffic.rule.performance import PlanPerformance
 from asymptotic.traffic.rule.plan import Plan
@@ -55,8 +56,8 @@ def evaluate_plan(
     progress: Progress = silent,
 ) -> PlanEvaluation:
     experiment, seed = plan.experiment, checks.seed(seed)
-    effects = _default_effects(experiment) if at is None else _checked_effects(experiment, at)
-    detect = _checked_detect(experiment, detect)
+    effects = _default_effects(experiment) if at is None else checked_effects(experiment, at)
+    detect = checked_detect(experiment, detect)
     progress(0, "the plan by true effect")
     rows = _rows(plan, effects)
     comparison = [Rival(PLAN, plan.guarantee, plan.worst_effect, tuple(row.regret for row in rows))]
@@ -110,7 +111,7 @@ def _as_effects(experiment: Experiment, name: str, values: object) -> Floats:
     return effects
 
 
-def _checked_effects(experiment: Experiment, at: ArrayLike) -> Floats:
+def checked_effects(experiment: Experiment, at: ArrayLike) -> Floats:
     effects = _as_effects(experiment, "at", at)
     checks.count("the number of effects in `at`", len(effects), 1, _MAX_EFFECTS)
     most = MAX_GAP * experiment.gap_unit
@@ -120,7 +121,7 @@ def _checked_effects(experiment: Experiment, at: ArrayLike) -> Floats:
     return effects
 
 
-def _checked_detect(experiment: Experiment, detect: float | None) -> float | None:
+def checked_detect(experiment: Experiment, detect: float | None) -> float | None:
     low, high = experiment.effect
     if detect is not None:
         checks.positive("detect", detect)
@@ -171,8 +172,7 @@ def _test(name: str, test: rivals.FixedTest, experiment: Experiment, effects: Fl
 
 def _thompson(experiment: Experiment, effects: Floats, seed: int) -> Rival:
     tried = np.union1d(effects, scanned_effects(experiment))
-    found = rivals.thompson(experiment.model, experiment.gaps(tried), seed)
-    means, errors = experiment.loss_unit * np.array(found)
+    means, errors = thompson_regret(experiment, tried, seed)
     inside = np.flatnonzero(tried == tried.clip(*experiment.effect))
     worst, rows = inside[means[inside].argmax()], np.searchsorted(tried, effects)
     return Rival(

@@ -1,4 +1,4 @@
-"""What people do now, in the normal model: a fixed test and then a choice, or Thompson sampling.
+"""What people do now, in the normal model: a fixed test, and then a choice.
 
 Each has the model's periods and delay, stays between its least and greatest share, and compares
 the options within a period, whether or not a baseline is known.
@@ -11,14 +11,12 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from asymptotic.core.types import Floats
+from asymptotic.simulation.rivals import CRITICAL, POWER
 from asymptotic.traffic.rule.model import NormalModel
 from asymptotic.traffic.rule.worst_case import HalfRange, Worst, worst_case
 
-SIGNIFICANCE, POWER = 0.05, 0.8  # of the conventional test, which is two-sided
-_CRITICAL = float(ndtri(1 - SIGNIFICANCE / 2))
 _CERTAIN = 7.0  # standard errors past its threshold, at which a test is as good as never wrong
 _SCANNED_GAPS = 400  # on each side, for choosing a test's length; its worst case is then bounded
-_DRAWS, _MOST_RUNS = 500_000, 20_000  # at each gap; more would shrink the error and take longer
 
 
 def even_share(model: NormalModel) -> float:
@@ -82,29 +80,7 @@ def conventional_test(model: NormalModel, detect: float, cycle: int) -> FixedTes
     """The shortest test with the usual power at the gap `detect`. It may be longer than the model,
     whose first `cycle` periods are then taken to repeat."""
     share = even_share(model)
-    needed = ((_CRITICAL + ndtri(POWER)) / detect) ** 2 / (share * (1 - share))
+    needed = ((CRITICAL + ndtri(POWER)) / detect) ** 2 / (share * (1 - share))
     elapsed = np.r_[0, np.cumsum(model.fractions[:cycle])]
     cycles, rest = divmod(needed, elapsed[-1])
-    return FixedTest(model, int(cycles) * cycle + int(np.searchsorted(elapsed, rest)), _CRITICAL)
-
-
-def thompson(model: NormalModel, gaps: Floats, seed: int) -> tuple[Floats, Floats]:
-    """The mean regret at each gap and its standard error, with the same draws at every gap.
-
-    The share is the chance that the new option is better, under a flat prior on the gap.
-    """
-    runs = min(_DRAWS // model.periods, _MOST_RUNS)
-    rng = np.random.default_rng(seed)
-    score, information, on_new = np.zeros((3, len(gaps), runs))
-    share = np.full_like(score, even_share(model))
-    pending = []
-    for fraction in model.fractions:
-        on_new += fraction * share
-        pending.append(fraction * share * (1 - share))
-        if len(pending) > model.delay:
-            arrived = pending.pop(0)
-            information += arrived
-            score += gaps[:, None] * arrived + np.sqrt(arrived) * rng.standard_normal(runs)
-            share = ndtr(score / np.sqrt(information)).clip(model.shares[0], model.shares[-1])
-    regrets = model.regret(gaps[:, None], on_new.clip(0, 1))
-    return regrets.mean(axis=1), regrets.std(axis=1, ddof=1) / math.sqrt(runs)
+    return FixedTest(model, int(cycles) * cycle + int(np.searchsorted(elapsed, rest)), CRITICAL)

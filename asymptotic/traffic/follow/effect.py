@@ -9,7 +9,6 @@ from asymptotic.core import confidence
 from asymptotic.core.types import Floats
 from asymptotic.traffic.rule.plan import Plan
 
-_TUNED_TO = 0.25  # of the most weight that a test can gather; most plans commit well before that
 # Fewer amounts, or fewer of a rate's rarer outcome, may show too little spread by chance.
 _ENOUGH_AMOUNTS, _ENOUGH_EVENTS = 500, 30
 
@@ -70,7 +69,7 @@ def estimate(plan: Plan, rows: Floats, squares: Floats | None = None) -> Effect 
     experiment, (weight, difference) = plan.experiment, plan.evidence(rows)
     if weight == 0:
         return None
-    tuned_to = _TUNED_TO * experiment.trials * float(experiment.model.rates[-1])
+    tuned_to = experiment.usual_weight
     error = experiment.baseline_trials**-0.5 if experiment.baseline_trials else 0.0
     within, between, radii = variance_within(plan, rows, squares), scatter(plan, rows), []
     if within is not None:

@@ -168,6 +168,11 @@ class Experiment:
         return self.deviation * math.sqrt(self.trials)
 
     @property
+    def usual_weight(self) -> float:
+        """Intervals are narrowest here. Most plans commit well before the most they can gather."""
+        return self.trials * float(self.model.rates[-1]) / 4
+
+    @property
     def sign(self) -> int:
         """Times an effect, it is the gain from the new option."""
         return -1 if self.lower_is_better else 1

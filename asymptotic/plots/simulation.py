@@ -1,0 +1,62 @@
+"""Figures of simulated runs."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import StrMethodFormatter
+
+from asymptotic.plots.canvas import COLOURS, GREY, axes, legend
+from asymptotic.simulation.comparison import LABELS, SimulatedRow, Simulation
+
+
+def _rows(simulation: Simulation, effect: float | None) -> list[tuple[int, SimulatedRow]]:
+    """Those at one effect, by default the first."""
+    chosen = simulation.rows[0].effect if effect is None else effect
+    return [(i, row) for i, row in enumerate(simulation.rows) if row.effect == chosen]
+
+
+def _label(name: str) -> str:
+    return LABELS.get(name, name).replace("$", r"\$")
+
+
+def _colour(place: int) -> str:
+    return COLOURS[place] if place < len(COLOURS) else GREY
+
+
+def loss_ranges(
+    simulation: Simulation, ax: Axes | None = None, *, effect: float | None = None
+) -> Axes:
+    """For each rule, a bar for the mean loss, and marks for a usual, a bad and a very bad run."""
+    ax, rows = (
+        axes(ax, "loss in one run (simulated)", ""),
+        [x for _, x in _rows(simulation, effect)],
+    )
+    places, colours = np.arange(len(rows)), [_colour(i) for i in range(len(rows))]
+    ax.barh(places, [row.mean for row in rows], 0.6, color=colours, alpha=0.75)
+    median, bad, worst = np.transpose([list(row.quantiles.values()) for row in rows])
+    ax.hlines(places, median, worst, color="black", linewidth=0.8)
+    ax.plot(median, places, "o", color="black", ms=4, label="median")
+    ax.plot(bad, places, "D", color="black", mfc="white", ms=5, label="1 run in 10")
+    ax.plot(worst, places, "|", color="black", ms=10, label="1 run in 100")
+    ax.set_yticks(places, [f"{_label(row.name)}\nmean {_figure(row.mean)}" for row in rows])
+    ax.tick_params(axis="y", labelsize="small", length=0)
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    ax.invert_yaxis()
+    return legend(ax, "lower left", bbox_to_anchor=(0, 1), ncols=3)
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def loss_tails(
+    simulation: Simulation, ax: Axes | None = None, *, effect: float | None = None
+) -> Axes:
+    """The whole distribution: how many runs lose more than each amount."""
+    ax = axes(ax, "loss in one run (simulated)", "runs that lose more")
+    for place, (i, row) in enumerate(_rows(simulation, effect)):
+        losses, chances = simulation.tails[i]
+        style = {"color": _colour(place), "linewidth": 1.1 if place else 2.2}
+        ax.semilogy(losses, 100 * chances, label=_label(row.name), **style)
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}%"))
+    return legend(ax, "lower left", bbox_to_anchor=(0, 1), ncols=3)

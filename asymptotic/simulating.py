@@ -1,0 +1,149 @@
+"""Simulating whichever kind of rule is given, beside its rivals."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats, Progress, silent
+from asymptotic.data.reader import read_amounts
+from asymptotic.data.sources.opening import Tabular, is_tabular
+from asymptotic.one_armed.evaluate import simulated as designs
+from asymptotic.one_armed.rule.design import Design
+from asymptotic.simulation.comparison import Setup, Simulation, compare
+from asymptotic.simulation.outcomes import NORMAL, Outcomes
+from asymptotic.simulation.past_tests import PastTests, read_past_tests
+from asymptotic.simulation.policy import Policy
+from asymptotic.traffic.evaluate import simulated as plans
+from asymptotic.traffic.evaluate.evaluation import checked_detect, checked_effects
+from asymptotic.traffic.rule.plan import Plan
+
+_MOST_EFFECTS = 100
+Truths = dict[float | None, Floats]
+
+
+def simulate(
+    rule: Plan | Design,
+    at: ArrayLike | None = None,
+    *,
+    experiments: Tabular | None = None,
+    outcomes: Tabular | ArrayLike | None = None,
+    column: str | None = None,
+    weekly: Sequence[float] | None = None,
+    trend: float = 0.0,
+    detect: float | None = None,
+    prior_sd: float | None = None,
+    policies: Mapping[str, Policy] | None = None,
+    runs: int | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Simulation:
+    """Play a plan or a design and its rivals many times, with the same luck for each.
+
+    Play them `at` true effects, which for a design are true rates; or on past `experiments`, a
+    table with the columns test, option, and rate or counts. Without either, play the rule's own
+    worst case. A plan's amounts are resampled from `outcomes`, a log with that `column`.
+
+    `weekly` lists the old option's mean on each day of a cycle, relative to the others, and `trend`
+    is its relative rise over the test. The conventional test is sized to `detect` an effect, and
+    Test & Roll takes each option's mean to have the standard deviation `prior_sd`. `policies` adds
+    rules of your own, by name.
+    """
+    if not isinstance(rule, Plan | Design):
+        raise InputError("`simulate` takes a plan from `split`, or a design from `design`")
+    if at is not None and experiments is not None:
+        raise InputError("give either `at` or `experiments`, not both")
+    if not isinstance(policies, Mapping | None):
+        raise InputError("`policies` must be a dictionary of functions by name")
+    seed, past = checks.seed(seed), None
+    if experiments is not None:
+        is_rate = isinstance(rule, Design) or rule.experiment.p is not None
+        past = read_past_tests(experiments, 2, is_rate)
+    prior_sd = (past and past.spread) if prior_sd is None else checks.positive("prior_sd", prior_sd)
+    if isinstance(rule, Plan):
+        drawn, level = _outcomes(rule, outcomes, column, seed)
+        setup, truths = _for_plan(rule, at, past, drawn, level, detect, prior_sd)
+    elif outcomes is not None:
+        raise InputError("`outcomes` goes with a plan; a design's outcomes are successes or not")
+    else:
+        setup, truths = _for_design(rule, at, past, detect, prior_sd)
+    world = replace(setup.world, levels=_levels(setup.world.sizes, weekly, trend, rule))
+    found = compare(setup._replace(world=world), truths, policies or {}, runs, seed, progress)
+    tests = {"tests": len(past.rates), "shrunk": past.shrunk} if past else {}
+    return Simulation(rule, **found | tests)
+
+
+def _for_plan(
+    plan: Plan,
+    at: ArrayLike | None,
+    past: PastTests | None,
+    outcomes: Outcomes,
+    level: float,
+    detect: float | None,
+    prior_sd: float | None,
+) -> tuple[Setup, Truths]:
+    experiment = plan.experiment
+    low, high = experiment.effect
+    effects = checked_effects(experiment, plan.worst_effect if at is None else at).tolist()
+    truths: Truths = {x: plans.truth(experiment, level, x) for x in effects}
+    if past:
+        truths, level = {None: past.rates}, float(past.rates.mean())
+    # The range reaches two standard deviations of an effect, which is a difference of two means.
+    prior_sd = prior_sd or max(-low, high, experiment.gap_unit) / 2 / math.sqrt(2)
+    detect = checked_detect(experiment, detect) or max(-low, high, experiment.gap_unit) / 2
+    return plans.setup(plan, outcomes, level, detect, prior_sd), truths
+
+
+def _for_design(
+    design: Design,
+    at: ArrayLike | None,
+    past: PastTests | None,
+    detect: float | None,
+    prior_sd: float | None,
+) -> tuple[Setup, Truths]:
+    p = design.problem.p
+    rates = checks.probabilities("at", design.worst_rate if at is None else at).ravel()
+    checks.count("the number of rates in `at`", len(rates), 1, _MOST_EFFECTS)
+    truths: Truths = {rate: np.array([p, rate]) for rate in rates.tolist()}
+    if past:  # the design is for its own p, so each test gives only its lift
+        lifts = (past.rates + 1e-12) / (past.rates[:, :1] + 1e-12)
+        truths = {None: np.minimum(p * lifts, 1)}
+    detect = None if detect is None else checks.number("detect", detect, 1e-9, 1)
+    return designs.setup(design, detect, prior_sd), truths
+
+
+def _outcomes(
+    plan: Plan, log: Tabular | ArrayLike | None, column: str | None, seed: int
+) -> tuple[Outcomes, float]:
+    """How outcomes are drawn, and the old option's mean."""
+    experiment = plan.experiment
+    is_rate, known = experiment.p is not None, experiment.baseline
+    if log is None:
+        level = (experiment.p or 0.0) if known is None else known
+        return Outcomes() if is_rate else Outcomes(NORMAL, experiment.deviation), level
+    amounts = (
+        read_amounts(log, column, is_rate) if is_tabular(log) else checks.array("outcomes", log)
+    )
+    if amounts.size < 2 or not amounts.std():
+        raise InputError("`outcomes` must hold outcomes that differ, to be drawn from")
+    if is_rate:
+        return Outcomes(), float(checks.probabilities("outcomes", amounts).mean())
+    rng, most = np.random.default_rng([seed, 0, 1]), int(experiment.sizes.max())
+    return Outcomes.like(amounts.ravel(), most, rng), float(amounts.mean())
+
+
+def _levels(sizes: Floats, weekly: ArrayLike | None, trend: float, rule: object) -> Floats:
+    """The old option's mean in each period, as a multiple of its mean over the whole test."""
+    if weekly is not None and isinstance(rule, Design):
+        raise InputError("`weekly` goes with a plan, as a design counts trials and not days")
+    cycle = [
+        checks.positive("weekly", x)
+        for x in checks.several("weekly", 1 if weekly is None else weekly)
+    ]
+    elapsed = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+    levels = np.resize(cycle, len(sizes)) * (1 + checks.number("trend", trend, -0.9, 9) * elapsed)
+    return levels * sizes.sum() / (levels @ sizes)

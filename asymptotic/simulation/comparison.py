@@ -1,0 +1,140 @@
+"""Several rules side by side: how their runs turn out, at each true effect or on past tests."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.notebook import Displayed
+from asymptotic.core.types import Floats, Progress
+from asymptotic.simulation.loop import Runs, World, play
+from asymptotic.simulation.policy import Policy, checked
+
+THOMPSON, FLOOR, ROLL = "thompson", "thompson-floor", "test-and-roll"
+FIXED, CONVENTIONAL = "fixed", "conventional"
+LABELS = {
+    "plan": "This plan",
+    "design": "This design",
+    THOMPSON: "Thompson sampling",
+    FLOOR: "Thompson, 1% floor",
+    ROLL: "Test & Roll",
+    FIXED: "Best fixed test",
+    CONVENTIONAL: "Conventional test",
+}
+FLOOR_SHARE = 0.01
+QUANTILES = (0.5, 0.9, 0.99)
+MAX_RUNS, MAX_STEPS = 10**7, 10**10  # the steps are the runs times the periods, truths and rules
+_USUAL_RUNS, _USUAL_STEPS, _FEWEST_RUNS = 10_000, 10**8, 200
+_DRAWN_QUANTILES = 1 - np.geomspace(1, 1e-4, 241)
+
+
+@dataclass(frozen=True)
+class SimulatedRow:
+    """One rule at one true effect, which is None for past tests. All figures are simulated.
+
+    The loss of a run is what the trials on worse options are expected to give up. `detected` is the
+    share of runs in which the interval ever leaves out 0.
+    """
+
+    name: str
+    effect: float | None
+    mean: float
+    standard_error: float
+    quantiles: dict[str, float]
+    ends_on_best: float | None  # None if all the options are equal
+    detected: float
+    periods_testing: float
+    trials_on_new: float
+
+
+@dataclass(frozen=True)
+class Simulation(Displayed):
+    """`rows` are by effect and then rule, with the one under test first. `test_trials` has the trials on
+    each option in the rivals' fixed tests. `tests` counts the past tests that were used."""
+
+    rule: Any = field(repr=False)
+    rows: tuple[SimulatedRow, ...]
+    runs: int
+    seed: int
+    test_trials: dict[str, int]
+    tests: int | None = None
+    shrunk: bool = False  # whether their rates were estimated from counts
+    tails: tuple[tuple[Floats, Floats], ...] = field(default=(), repr=False, compare=False)
+
+
+class Setup(NamedTuple):
+    """What a plan or a design makes of the simulation's arguments."""
+
+    world: World
+    policies: dict[str, Policy]
+    test_trials: dict[str, int]
+
+
+def compare(
+    setup: Setup,
+    truths: Mapping[float | None, Floats],
+    own_policies: Mapping[str, Policy],
+    runs: int | None,
+    seed: int,
+    progress: Progress,
+) -> dict[str, Any]:
+    """The fields of a `Simulation`, for the options' true means at each effect."""
+    if taken := own_policies.keys() & setup.policies.keys():
+        raise InputError(f"{min(taken)!r} is the name of a rule here; give your policy another")
+    policies = setup.policies | {str(x): checked(x, policy) for x, policy in own_policies.items()}
+    steps = len(setup.world.sizes) * len(truths) * len(policies)
+    if runs is None:
+        runs = int(np.clip(_USUAL_STEPS // steps // 100 * 100, _FEWEST_RUNS, _USUAL_RUNS))
+    runs = checks.count("runs", runs, 2, MAX_RUNS)
+    cases = len(np.atleast_2d(next(iter(truths.values()))))
+    runs = math.ceil(runs / cases) * cases  # each past test counts the same
+    if runs * steps > MAX_STEPS:
+        raise InputError(
+            f"with so many periods, effects and rules, `runs` can be at most {MAX_STEPS // steps:,}"
+        )
+    checks.fits("so many `runs`", 8 * len(Runs._fields) * runs * len(truths) * len(policies))
+    # A user's policy may keep a state of its own, so it is not called from two threads.
+    played = play(
+        setup.world,
+        [*truths.values()],
+        [*policies.values()],
+        runs,
+        seed,
+        progress,
+        not own_policies,
+    )
+    named = [
+        (name, effect, one)
+        for effect, by_policy in zip(truths, played, strict=True)
+        for name, one in zip(policies, by_policy, strict=True)
+    ]
+    levels = _DRAWN_QUANTILES[(1 - _DRAWN_QUANTILES) * runs >= min(10, runs)]
+    return {
+        "rows": tuple(_row(*one, cases) for one in named),
+        "runs": runs,
+        "seed": seed,
+        "test_trials": setup.test_trials,
+        "tails": tuple((np.quantile(one.loss, levels), 1 - levels) for _, _, one in named),
+    }
+
+
+def _row(name: str, effect: float | None, runs: Runs, cases: int) -> SimulatedRow:
+    by_case = runs.loss.reshape(-1, cases)  # the past tests are given, and only the luck varies
+    variance = by_case.var(axis=0, ddof=1).mean() if len(by_case) > 1 else runs.loss.var(ddof=1)
+    quantiles = np.quantile(runs.loss, QUANTILES).tolist()
+    are_equal = effect is not None and not runs.loss.any() and bool(runs.ends_on_best.all())
+    return SimulatedRow(
+        name=name,
+        effect=effect,
+        mean=float(runs.loss.mean()),
+        standard_error=math.sqrt(variance / len(runs.loss)),
+        quantiles=dict(zip(map(str, QUANTILES), quantiles, strict=True)),
+        ends_on_best=None if are_equal else float(runs.ends_on_best.mean()),
+        detected=float(runs.detected.mean()),
+        periods_testing=float(runs.periods_testing.mean()),
+        trials_on_new=float(runs.trials_on_new.mean()),
+    )

@@ -1,0 +1,66 @@
+"""What a rule looks like to the simulation: counts so far in, and shares out."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats
+
+
+class Seen(NamedTuple):
+    """What many runs know as a period begins. Arrays are by run and then option, the old one first.
+
+    `trials` and `totals` are summed over the periods that are complete. So are `leads`, an
+    option's total less its trials times that period's mean on all options, in which good and bad
+    days cancel; and `weights`, the variance of that in units of one outcome's.
+    """
+
+    period: int  # counted from 1
+    trials: Floats
+    totals: Floats
+    leads: Floats
+    weights: Floats
+    shares: Floats  # of the period before, and even before the first
+    lot: Floats  # one uniform number for each run, for a rule that draws lots at the start
+    baseline: Floats  # the old option's mean as each run believes it, where it is taken as known
+
+
+class Policy(Protocol):
+    def __call__(self, seen: Seen, /) -> ArrayLike:
+        """The shares for this period, by run and option. One row will do for all the runs, and
+        with two options so will the new option's share alone."""
+
+
+def as_shares(given: ArrayLike, seen: Seen) -> Floats:
+    shares, (runs, options) = np.asarray(given, float), seen.shares.shape
+    if options == 2 and shares.shape in ((), (runs,)) and shares.shape != (2,):
+        shares = np.stack([1 - shares, shares], axis=-1)
+    return np.ascontiguousarray(np.broadcast_to(shares, (runs, options)))
+
+
+def checked(name: str, policy: Policy) -> Policy:
+    """A user's policy, which sees copies, and whose shares are checked."""
+    if not callable(policy):
+        raise InputError(f"the policy {name!r} must be a function, not {policy!r:.40}")
+
+    def shares_of(seen: Seen) -> Floats:
+        given = policy(Seen(seen.period, *(array.copy() for array in seen[1:])))  # type: ignore[attr-defined]
+        where = f"in period {seen.period} the policy {name!r} gave"
+        try:
+            shares = as_shares(given, seen)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{where} {given!r:.40}, but it must give a share for each run and option, as an "
+                f"array of shape {seen.shares.shape}"
+            ) from None
+        wrong = ~((shares >= 0).all(axis=1) & (abs(shares.sum(axis=1) - 1) < 1e-6))
+        if wrong.any():
+            raise InputError(
+                f"{where} the shares {shares[wrong.argmax()].tolist()}, but each must be from 0 "
+                "to 1, and together they must add up to 1"
+            )
+        return shares
+
+    return shares_of

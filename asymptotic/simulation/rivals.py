@@ -1,0 +1,151 @@
+"""The rules that people use now, as policies. docs/how-to/simulate.md describes each."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from asymptotic.core.compiled import inlined, kernel
+from asymptotic.core.types import Floats
+from asymptotic.simulation.policy import Seen
+
+SIGNIFICANCE, POWER = 0.05, 0.8  # of a conventional test, which is two-sided
+CRITICAL = float(ndtri(1 - SIGNIFICANCE / 2))
+_REACH, _STEPS = 6.0, 128  # of the table of the normal distribution: deviations, and steps in each
+_NORMAL = ndtr(np.linspace(-_REACH, _REACH, int(2 * _REACH * _STEPS) + 1))
+_NODES = np.array([-3, -2, -1.3, -0.75, -0.25, 0.25, 0.75, 1.3, 2, 3.0])  # in deviations
+
+
+@dataclass(frozen=True)
+class Thompson:
+    """Each option gets the chance that it is the best, but at least `floor`.
+
+    Posteriors are normal. For conversions they have the moments that a uniform prior gives, and
+    amounts have a flat prior and a known `deviation`. Platforms pool all periods. The alternative,
+    for two options, compares them `within_periods`, as a plan does.
+    """
+
+    sign: int = 1
+    deviation: float | None = None
+    floor: float = 0.0
+    ceiling: float = 1.0  # for the new one of two options
+    worthwhile: float = 0.0
+    within_periods: bool = False
+
+    def __call__(self, seen: Seen) -> Floats:
+        shares, deviation = np.empty_like(seen.shares), self.deviation or 0.0
+        trials, totals = seen.trials, seen.totals
+        if self.within_periods:  # two samples whose means differ as the lead says, and as surely
+            trials, totals = 2 * seen.weights, seen.leads
+        _chances_of_best(trials, totals, deviation, self.sign, self.worthwhile, shares)
+        if shares.shape[1] == 2:
+            if self.floor or self.ceiling < 1:
+                shares[:, 1] = shares[:, 1].clip(self.floor, self.ceiling)
+                shares[:, 0] = 1 - shares[:, 1]
+        elif self.floor:
+            shares = np.maximum(shares, self.floor)
+            above = shares - self.floor
+            shares -= above * ((shares.sum(axis=1) - 1) / above.sum(axis=1))[:, None]
+        return shares
+
+
+@dataclass(frozen=True)
+class TestThenChoose:
+    """An even split until the outcomes of a test are in, and from period `chooses_in` the leader.
+
+    A new option must lead the old by `threshold` standard errors.
+    """
+
+    __test__ = False  # whatever its name says to pytest
+    chooses_in: int
+    sign: int = 1
+    deviation: float | None = None
+    threshold: float = 0.0
+    worthwhile: float = 0.0
+
+    def __call__(self, seen: Seen) -> Floats:
+        if self.chooses_in < seen.period and (seen.shares[0] == 1).any():
+            return seen.shares
+        if seen.period < self.chooses_in:
+            return np.full(seen.shares.shape[1], 1 / seen.shares.shape[1])
+        trials = np.maximum(seen.trials, 1e-9)
+        means = seen.totals / trials
+        rate = seen.totals.sum(axis=1, keepdims=True) / trials.sum(axis=1, keepdims=True)
+        deviation = self.deviation or np.sqrt(rate * (1 - rate))
+        needed = self.threshold * deviation * np.sqrt(1 / trials + 1 / trials[:, :1])
+        gains = self.sign * (means - means[:, :1]) - self.worthwhile
+        gains = np.where(gains > needed, gains, -np.inf)
+        gains[:, 0] = 0
+        return np.eye(gains.shape[1])[gains.argmax(axis=1)]
+
+
+def roll_size(trials: float, variance: float, prior_variance: float) -> float:
+    """The trials on each option in Test & Roll (Feit and Berman, 2019), out of so many in all."""
+    ratio = variance / prior_variance
+    return math.sqrt(trials * ratio / 4 + (3 * ratio / 4) ** 2) - 3 * ratio / 4
+
+
+@inlined
+def _normal(x: float) -> float:
+    """The distribution function, to within 2e-6."""
+    place = (min(max(x, -_REACH), _REACH - 1e-9) + _REACH) * _STEPS
+    below = int(place)
+    return _NORMAL[below] + (place - below) * (_NORMAL[below + 1] - _NORMAL[below])
+
+
+@kernel
+def _chances_of_best(
+    trials: Floats, totals: Floats, deviation: float, sign: int, worthwhile: float, out: Floats
+) -> None:
+    options = trials.shape[1]
+    means, variances = np.empty(options), np.empty(options)
+    work = np.empty((4, max(options, 2 * len(_NODES) + 1)))
+    for run in range(len(trials)):
+        for k in range(options):
+            if deviation:
+                each = 1 / max(trials[run, k], 1e-9)
+                mean, variances[k] = totals[run, k] * each, deviation**2 * each
+            else:
+                mean = (totals[run, k] + 1) / (trials[run, k] + 2)
+                variances[k] = mean * (1 - mean) / (trials[run, k] + 3)
+            means[k] = sign * mean - worthwhile * (k > 0)
+        if options == 2:
+            out[run, 1] = _normal((means[1] - means[0]) / math.sqrt(variances[0] + variances[1]))
+            out[run, 0] = 1 - out[run, 1]
+        else:
+            _among_several(means, variances, work, out[run])
+
+
+@inlined
+def _among_several(means: Floats, variances: Floats, work: Floats, out: Floats) -> None:
+    """The maximum's distribution is the product of the options'. Between two nodes, its rise is
+    shared out as theirs are, relative to their own size. One set of nodes resolves the option
+    that is surely good, and one the option that could be best by most."""
+    options, count = len(means), len(_NODES)
+    nodes, inverse, before, rises = work[0], work[1], work[2], work[3]
+    sure = hopeful = 0
+    for k in range(options):
+        inverse[k], before[k], out[k] = 1 / math.sqrt(variances[k]), 0.0, 0.0
+        sure = k if means[k] - 2 / inverse[k] > means[sure] - 2 / inverse[sure] else sure
+        hopeful = (
+            k if means[k] + 3 / inverse[k] > means[hopeful] + 3 / inverse[hopeful] else hopeful
+        )
+    i = j = 0
+    for place in range(2 * count):
+        first = means[sure] + _NODES[i] / inverse[sure] if i < count else np.inf
+        second = means[hopeful] + (_NODES[j] + 0.25) / inverse[hopeful] if j < count else np.inf
+        nodes[place] = min(first, second)
+        i, j = (i + 1, j) if first <= second else (i, j + 1)
+    nodes[2 * count], reached = np.inf, 0.0
+    for place in range(2 * count + 1):
+        product, all_rises = 1.0, 1e-300
+        for k in range(options):
+            now = _normal((nodes[place] - means[k]) * inverse[k])
+            rises[k] = (now - before[k]) / (now + before[k])
+            before[k], product, all_rises = now, product * now, all_rises + rises[k]
+        for k in range(options):
+            out[k] += rises[k] * ((product - reached) / all_rises)
+        reached = product
+    for k in range(options):
+        out[k] /= reached

@@ -1,0 +1,110 @@
+"""A plan and its rivals as the simulation plays them."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from asymptotic.core.compiled import kernel
+from asymptotic.core.types import Floats, Ints
+from asymptotic.simulation import comparison
+from asymptotic.simulation.intervals import EffectInterval
+from asymptotic.simulation.loop import World, play
+from asymptotic.simulation.outcomes import NORMAL, Outcomes
+from asymptotic.simulation.policy import Policy, Seen
+from asymptotic.simulation.rivals import TestThenChoose, Thompson, roll_size
+from asymptotic.traffic.evaluate import rivals
+from asymptotic.traffic.rule.experiment import Experiment
+from asymptotic.traffic.rule.plan import Plan
+
+_DRAWS, _MOST_RUNS = 400_000, 20_000  # at each effect; more would shrink the error and take longer
+
+
+def world_of(experiment: Experiment, outcomes: Outcomes) -> World:
+    return World(
+        sizes=experiment.sizes,
+        complete=np.maximum(np.arange(experiment.periods) - experiment.delay, 0),
+        outcomes=outcomes,
+        sign=experiment.sign,
+        baseline_trials=experiment.baseline_trials,
+        settled_share=min(World.settled_share, experiment.shares[-1], 1 - experiment.shares[0]),
+    )
+
+
+def truth(experiment: Experiment, level: float, effect: float) -> Floats:
+    return np.array([level, level + effect])
+
+
+def plan_policy(plan: Plan) -> Policy:
+    experiment, handicap = plan.experiment, plan.table.handicap
+    periods = [
+        (np.array(bands.cuts, float), np.array(bands.shares)) for bands in plan.table.periods
+    ]
+
+    def policy(seen: Seen) -> Floats:
+        weights, gains = seen.weights[:, 1], seen.leads[:, 1]
+        if experiment.baseline is not None:
+            weights = seen.trials[:, 1]
+            gains = seen.totals[:, 1] - seen.baseline * weights
+        shares = np.empty_like(seen.shares)
+        _look_up(experiment.sign * gains - handicap * weights, *periods[seen.period - 1], shares)
+        return shares
+
+    return policy
+
+
+@kernel
+def _look_up(leads: Floats, cuts: Floats, shares: Floats, out: Floats) -> None:
+    for run in range(len(leads)):
+        band = 0
+        for cut in cuts:
+            band += cut <= leads[run]
+        out[run, 0], out[run, 1] = 1 - shares[band], shares[band]
+
+
+def setup(
+    plan: Plan, outcomes: Outcomes, level: float, detect: float, prior_sd: float
+) -> comparison.Setup:
+    """`level` is the old option's mean, and `prior_sd` that of an option's mean in Test & Roll."""
+    experiment, model = plan.experiment, plan.experiment.model
+    deviation = outcomes.deviation or None
+    variance = outcomes.deviation**2 or level * (1 - level)
+    elapsed: Ints = np.cumsum(experiment.sizes).astype(np.int64)
+    each = round(roll_size(experiment.trials, variance, prior_sd**2))
+    conventional = rivals.conventional_test(
+        model, detect / experiment.gap_unit, len(experiment.size)
+    )
+    tests = {  # in periods, each with its threshold
+        comparison.ROLL: (int(abs(elapsed - 2 * each).argmin()) + 1, 0.0),
+        comparison.FIXED: (rivals.best_fixed_test(model).length, 0.0),
+        comparison.CONVENTIONAL: (conventional.length, conventional.threshold),
+    }
+    thompson = Thompson(experiment.sign, deviation)
+    floor = comparison.FLOOR_SHARE
+    policies: dict[str, Policy] = {
+        "plan": plan_policy(plan),
+        comparison.THOMPSON: thompson,
+        comparison.FLOOR: replace(thompson, floor=floor, ceiling=1 - floor),
+    }
+    for name, (periods, threshold) in tests.items():
+        chooses_in = periods + experiment.delay + 1
+        policies[name] = TestThenChoose(chooses_in, experiment.sign, deviation, threshold)
+    trials = {x: int(elapsed[min(n, experiment.periods) - 1]) // 2 for x, (n, _) in tests.items()}
+    known = experiment.baseline is not None
+    interval = EffectInterval(experiment.usual_weight, deviation, known, experiment.baseline_trials)
+    world = replace(world_of(experiment, outcomes), watch=interval)
+    return comparison.Setup(world, policies, trials | {comparison.ROLL: each})
+
+
+def thompson_regret(experiment: Experiment, effects: Floats, seed: int) -> tuple[Floats, Floats]:
+    """In the normal model: the mean at each effect, and its standard error."""
+    world, runs = world_of(experiment, Outcomes(NORMAL, experiment.deviation)), _runs(experiment)
+    least, most = experiment.shares[0], experiment.shares[-1]
+    policy = Thompson(experiment.sign, experiment.deviation, least, most, within_periods=True)
+    played = play(world, [truth(experiment, 0, effect) for effect in effects], [policy], runs, seed)
+    losses = np.array([one.loss for (one,) in played])
+    return losses.mean(axis=1), losses.std(axis=1, ddof=1) / math.sqrt(runs)
+
+
+def _runs(experiment: Experiment) -> int:
+    return min(_DRAWS // experiment.periods, _MOST_RUNS)
