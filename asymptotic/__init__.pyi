@@ -1,5 +1,5 @@
 from . import plots as plots
-from .answers.saving import save_report as save_report
+from .answers.results import save_report as save_report
 from .core.errors import ConvergenceError as ConvergenceError
 from .core.errors import InputError as InputError
 from .core.player import Player as Player
@@ -49,6 +49,9 @@ from .one_armed.solve.minimax import design as design
 from .one_armed.solve.two_point import best_two_point as best_two_point
 from .rule_files import read_rule as read_rule
 from .rule_files import save_table as save_table
+from .simulating import simulate as simulate
+from .simulation.comparison import Simulation as Simulation
+from .simulation.policy import Seen as Seen
 from .studies.convergence import Validation as Validation
 from .studies.convergence import validate as validate
 from .studies.history import HistoryCurve as HistoryCurve

@@ -73,8 +73,9 @@ def simulate(
         setup, truths = _for_design(rule, at, past, detect, prior_sd)
     world = replace(setup.world, levels=_levels(setup.world.sizes, weekly, trend, rule))
     found = compare(setup._replace(world=world), truths, policies or {}, runs, seed, progress)
-    tests = {"tests": len(past.rates), "shrunk": past.shrunk} if past else {}
-    return Simulation(rule, **found | tests)
+    if past:
+        found |= {"tests": len(past.rates), "shrunk": past.shrunk}
+    return Simulation(rule, **found)
 
 
 def _for_plan(

@@ -1,4 +1,4 @@
-"""Imports point one way, with no exception. docs/code-map.md says what each part is for."""
+"""Imports point one way, with no exception. The code map says what each part is for."""
 
 import ast
 from graphlib import TopologicalSorter
@@ -12,9 +12,9 @@ LAYERS = [
     {"core"},
     {"io"},
     {"minimax", "data"},
-    {"limit"},
+    {"limit", "simulation"},
     {"one_armed", "two_armed", "finite_memory", "traffic"},
-    {"studies", "evaluation", "monitoring", "rule_files"},
+    {"studies", "evaluation", "monitoring", "rule_files", "simulating"},
     {"plots"},
     {"answers"},
     {"main_job"},

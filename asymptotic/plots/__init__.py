@@ -16,6 +16,8 @@ from asymptotic.plots.one_armed import path as path
 from asymptotic.plots.one_armed import regret_by_rate as regret_by_rate
 from asymptotic.plots.one_armed import side_by_side as side_by_side
 from asymptotic.plots.one_armed import staircase as staircase
+from asymptotic.plots.simulation import loss_ranges as loss_ranges
+from asymptotic.plots.simulation import loss_tails as loss_tails
 from asymptotic.plots.studies import constant_by_history as constant_by_history
 from asymptotic.plots.studies import convergence as convergence
 from asymptotic.plots.studies import limit_accuracy as limit_accuracy

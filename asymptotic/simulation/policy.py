@@ -46,7 +46,7 @@ def checked(name: str, policy: Policy) -> Policy:
         raise InputError(f"the policy {name!r} must be a function, not {policy!r:.40}")
 
     def shares_of(seen: Seen) -> Floats:
-        given = policy(Seen(seen.period, *(array.copy() for array in seen[1:])))  # type: ignore[attr-defined]
+        given = policy(Seen(seen.period, *(array.copy() for array in seen[1:])))
         where = f"in period {seen.period} the policy {name!r} gave"
         try:
             shares = as_shares(given, seen)
