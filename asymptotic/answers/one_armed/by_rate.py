@@ -8,11 +8,10 @@ import asymptotic
 from asymptotic.answers import wording
 from asymptotic.answers.answer import Block, Paragraph, Table
 from asymptotic.core.text import percent
-from asymptotic.one_armed.evaluate.evaluation import Row, rows_at
+from asymptotic.one_armed.evaluate.evaluation import RateRow, rows_at
 from asymptotic.one_armed.evaluate.rivals import default_rates, trial_rates
-from asymptotic.one_armed.rule.performance import Performance
+from asymptotic.one_armed.rule.performance import RulePerformance, Trial, TrialRow, as_trial
 from asymptotic.one_armed.rule.table import Mixture
-from asymptotic.one_armed.rule.trial import Trial, TrialRow, as_trial
 
 HEADERS = ("true rate", "expected cost", "gives up", "trials on new option")
 KEY = Paragraph(
@@ -20,11 +19,11 @@ KEY = Paragraph(
 )
 
 
-def table(rows: Sequence[Row], worst_regret: float) -> Table:
+def table(rows: Sequence[RateRow], worst_regret: float) -> Table:
     return Table(HEADERS, tuple(cells(row, worst_regret) for row in rows))
 
 
-def cells(row: Row, worst_regret: float) -> tuple[str, ...]:
+def cells(row: RateRow, worst_regret: float) -> tuple[str, ...]:
     places = wording.places(worst_regret or 1, 3)
     return (
         percent(row.rate),
@@ -39,7 +38,7 @@ def characteristics(
 ) -> tuple[Block, ...]:
     """The first tables of `evaluate`, without the cost of its scenarios and rivals."""
     rates = trial_rates(problem) if is_trial else default_rates(problem)
-    performance = Performance.of(problem, followed)
+    performance = RulePerformance.of(problem, followed)
     by_rate = table(rows_at(performance, rates, performance.regret(rates)), worst_regret)
     if not is_trial:
         return KEY, by_rate
@@ -49,7 +48,7 @@ def characteristics(
 def type_1_error(trial: Trial) -> str:
     return (
         f"It adopts an option that is no better {percent(trial.type_1_error, 3)} of the time "
-        "(the type I error)."
+        "(the type I error, which `type_1_error` can limit)."
     )
 
 
