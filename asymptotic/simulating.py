@@ -27,7 +27,7 @@ Truths = dict[float | None, Floats]
 
 
 def simulate(
-    rule: Plan | Design,
+    rule: object,
     at: ArrayLike | None = None,
     *,
     experiments: Tabular | None = None,

@@ -11,7 +11,17 @@ from importlib.metadata import version
 
 from tabulate import tabulate
 
-SECTIONS = ("limit", "bayes", "design", "data", "two_arm", "discounted", "baselines", "traffic")
+SECTIONS = (
+    "limit",
+    "bayes",
+    "design",
+    "data",
+    "two_arm",
+    "discounted",
+    "baselines",
+    "traffic",
+    "simulation",
+)
 PACKAGES = ("numpy", "scipy", "numba", "py-pde", "quantecon")
 
 

@@ -7,7 +7,7 @@ then simulated afresh, so that choosing it adds no bias. An argument runs one st
 
 import math
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
@@ -16,6 +16,9 @@ from scipy.special import ndtri
 
 import asymptotic
 from asymptotic.core.text import table
+from asymptotic.simulation.loop import play
+from asymptotic.simulation.outcomes import Outcomes
+from asymptotic.traffic.evaluate.simulated import plan_policy, world_of
 
 TOLERATED = 1.05  # times the guarantee
 WEEK = np.array([-0.2, -0.2, -0.1, 0, 0.1, 0.3, 0.1])  # the level's swing, from Monday
@@ -47,7 +50,7 @@ class Revenue:
         return {"sd": math.sqrt(mean * math.exp(self.log_sd**2) - mean**2)}
 
     def totals(self, rng, trials, mean):
-        buyers, first = rng.binomial(trials, mean), rng.integers(POOL, size=len(trials))
+        buyers, first = rng.binomial(trials, mean), rng.integers(POOL, size=trials.shape)
         running = running_revenue(self.log_sd)
         return running[first + buyers] - running[first]
 
@@ -81,34 +84,19 @@ def levels(periods, first_day):
     return level / level.mean()
 
 
-def play(plan, outcomes, effect, level, runs, rng):
-    """Yield each period's share and its row of counts, in every run."""
-    experiment, leads = plan.experiment, [np.zeros(runs)] * (plan.experiment.delay + 1)
-    baseline = experiment.baseline
-    if experiment.baseline_trials:
-        history = np.full(runs, experiment.baseline_trials)
-        baseline = outcomes.totals(rng, history, outcomes.mean) / history
-    for period, (bands, size) in enumerate(zip(plan.table.periods, experiment.sizes, strict=True)):
-        share = np.array(bands.shares)[np.searchsorted(bands.cuts, leads[period], side="right")]
-        new = rng.binomial(int(size), share)
-        old, mean = int(size) - new, outcomes.mean * level[period]
-        old_total = outcomes.totals(rng, old, mean)
-        new_total = outcomes.totals(rng, new, max(mean + effect, 0))
-        if baseline is None:
-            weight, difference = old * new / size, (new_total * old - old_total * new) / size
-        else:
-            weight, difference = new, new_total - baseline * new
-        leads.append(leads[-1] + experiment.sign * difference - plan.table.handicap * weight)
-        yield share, (old, old_total, new, new_total)
-
-
 def loss(plan, outcomes, effect, level, runs, rng):
     """The mean over the runs, and its standard error."""
-    experiment = plan.experiment
-    shares = np.array([share for share, _ in play(plan, outcomes, effect, level, runs, rng)])
-    on_worse = 1 - shares if experiment.sign * effect > 0 else shares
-    losses = abs(effect) * experiment.sizes @ on_worse
-    return losses.mean(), losses.std() / math.sqrt(runs)
+
+    def totals(trials, means):
+        return outcomes.totals(rng, trials.astype(int), np.maximum(means, 0))
+
+    # With a deviation, an estimated baseline has the error of an amount, and not of a rate.
+    sd = outcomes.spread(outcomes.mean).get("sd", 0.0)
+    world = world_of(plan.experiment, Outcomes(deviation=sd))
+    world = replace(world, own_totals=totals, levels=level)
+    truth, seed = np.array([outcomes.mean, outcomes.mean + effect]), int(rng.integers(2**32))
+    ((played,),) = play(world, [truth], [plan_policy(plan)], runs, seed, threads=False)
+    return played.loss.mean(), played.loss.std() / math.sqrt(runs)
 
 
 def worst_ratio(plan, outcomes, first_day=0, runs=20_000):

@@ -29,7 +29,7 @@ def answer_for(result: object, units: Units = PLAIN) -> Answer:
 
 
 def _of_a_solver(result: object, units: Units) -> Answer:
-    from asymptotic.answers import convergence
+    from asymptotic.answers import convergence, simulation
     from asymptotic.answers.one_armed import design, evaluation
     from asymptotic.answers.traffic import plan
     from asymptotic.traffic.evaluate.evaluation import evaluate_plan
@@ -45,6 +45,8 @@ def _of_a_solver(result: object, units: Units) -> Answer:
             return plan.of_evaluation(result, units)
         case Mapping() if {type(one) for one in result.values()} == {asymptotic.Evaluation}:
             return evaluation.side_by_side(result, units)
+        case asymptotic.Simulation():
+            return simulation.answer(result, units)
         case asymptotic.MinimaxConstant():
             return limit.of_constant(result)
         case asymptotic.Validation():

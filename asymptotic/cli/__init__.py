@@ -31,7 +31,11 @@ from asymptotic.core.errors import ConvergenceError, InputError
 _QUESTIONS = {
     "How should I split an A/B test's traffic?": [traffic.split],
     "When should I give up on a new option, against a known rate?": [one_armed.design],
-    "How good is my rule, and what does it say now?": [evaluation.evaluate, monitoring.monitor],
+    "How good is my rule, and what does it say now?": [
+        evaluation.evaluate,
+        evaluation.simulate,
+        monitoring.monitor,
+    ],
     "Can I do all that without a shell?": [app.app],
     "What is the least regret for large N, and how sure is that?": [
         studies.report,

@@ -57,3 +57,40 @@ def evaluate(
             rules if more_files else rules[file], progress=progress, **given
         )
     return answer_for(result, units)
+
+
+@options.command()
+@click.argument("rule")
+@click.option(
+    "--at",
+    type=options.NUMBERS,
+    help="A plan's true effects, or lifts such as 4%; a design's true rates.  [default: the worst]",
+)
+@click.option(
+    "--experiments", metavar="FILE", help="Or past tests, by test and option, with rate or counts."
+)
+@click.option("--outcomes", metavar="LOG", help="Resample a plan's outcomes from this log.")
+@click.option("--column", metavar="NAME", help="The log's column of outcomes.")
+@click.option("--weekly", type=options.PROBABILITIES, help="Each day's level, as in 1,1,1.2,0.8.")
+@click.option("--trend", type=options.NUMBER, default=0.0, help="The level's rise, as in 10%.")
+@options.detect
+@click.option(
+    "--prior-sd", type=options.NUMBER, help="For Test & Roll, the spread of an option's true mean."
+)
+@click.option("--runs", type=options.COUNT, help="The runs of each rule.  [default: up to 10,000]")
+@click.option("--seed", type=options.COUNT, default=0, help="The same seed gives the same runs.")
+@options.unit
+@options.period_length
+@options.plot
+@options.html
+def simulate(rule: str, unit: str | None, period_length: str | None, **given: Any) -> Answer:
+    """What one run can look like, beside the rules in use now.
+
+    RULE is a saved plan or design. Its rivals are Thompson sampling with and without a floor,
+    Test & Roll, the best fixed test and a conventional test.
+    """
+    from asymptotic.answers.simulation import answer
+
+    with progress_bar() as progress:
+        result = asymptotic.simulate(asymptotic.read_rule(rule), progress=progress, **given)
+    return answer(result, Units(unit or "", period_length or "period"))

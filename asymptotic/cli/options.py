@@ -13,7 +13,17 @@ from asymptotic.io import kinds
 from asymptotic.io.output import PLOT_SUFFIXES, REPORT_SUFFIXES, check_distinct, check_target
 
 _WRITTEN = ("out", "table_file", "plot", "html", "map_file")
-_READ = ("file", "more_files", "design", "log", "totals", "per_period", "rule")
+_READ = (
+    "file",
+    "more_files",
+    "design",
+    "log",
+    "totals",
+    "per_period",
+    "rule",
+    "experiments",
+    "outcomes",
+)
 
 
 class _Command(click.Command):

@@ -44,7 +44,7 @@ def read_counts(data: Tabular | Sequence[Tabular], request: Request, options: in
 
 
 def read_amounts(data: Tabular, column: str | None, is_rate: bool) -> Floats:
-    """All the outcomes in a log, in any order. Blanks are 0 if it has no zeros, and else left out."""
+    """A log's outcomes, in any order. Blanks are 0 if it has no zeros, and else left out."""
     request = Request("log", is_rate=is_rate, column=column, time="none", all_rows=True)
     with _parts(data, request) as parts:
         found = [rows.totals for rows in Pass(parts, request, 0, DATE_ORDERS[0])]

@@ -28,7 +28,7 @@ LABELS = {
 FLOOR_SHARE = 0.01
 QUANTILES = (0.5, 0.9, 0.99)
 MAX_RUNS, MAX_STEPS = 10**7, 10**10  # the steps are the runs times the periods, truths and rules
-_USUAL_RUNS, _USUAL_STEPS, _FEWEST_RUNS = 10_000, 10**8, 200
+_USUAL_RUNS, _USUAL_STEPS, _FEWEST_RUNS = 10_000, 2 * 10**7, 200
 _DRAWN_QUANTILES = 1 - np.geomspace(1, 1e-4, 241)
 
 
@@ -53,8 +53,8 @@ class SimulatedRow:
 
 @dataclass(frozen=True)
 class Simulation(Displayed):
-    """`rows` are by effect and then rule, with the one under test first. `test_trials` has the trials on
-    each option in the rivals' fixed tests. `tests` counts the past tests that were used."""
+    """`rows` are by effect and then rule, with the one under test first. `test_trials` has the
+    trials on each option in the rivals' tests. `tests` counts the past tests that were used."""
 
     rule: Any = field(repr=False)
     rows: tuple[SimulatedRow, ...]

@@ -62,7 +62,7 @@ def _effects(
     found: np.ndarray,
 ) -> None:
     """As `confidence.radius`, with the spread within the periods, or between them if that is more.
-    `sums` has the weights, the weighted effects and their squares, the variances, and the periods."""
+    `sums` has the weights, weighted effects, their squares, the variances, and the periods."""
     for run in range(len(trials)):
         for k in range(1, trials.shape[1]):
             old, new = trials[run, 0], trials[run, k]

@@ -11,7 +11,7 @@ import numpy as np
 from asymptotic.core.compiled import kernel
 from asymptotic.core.machine import usable_cores
 from asymptotic.core.types import Floats, Ints, Progress, silent
-from asymptotic.simulation.outcomes import CONVERSIONS, NORMAL, Outcomes, binomial, total
+from asymptotic.simulation.outcomes import NORMAL, Outcomes, binomial, total
 from asymptotic.simulation.policy import Policy, Seen, as_shares
 
 _BATCH_RUNS, _BATCH_CELLS = 8192, 2**20  # at most; the cells are of outcomes not yet complete
@@ -28,6 +28,7 @@ class World:
     sizes: Floats  # the trials in each period
     complete: Ints  # how many periods' outcomes are known as each period begins
     outcomes: Outcomes = field(default_factory=Outcomes)
+    own_totals: Callable[[Floats, Floats], Floats] | None = None  # from the trials and means
     levels: Floats | None = None  # the old option's mean in each period, as a multiple of its own
     sign: int = 1  # −1 if lower is better
     worthwhile: float = 0.0  # a gain over the old option counts only beyond this
@@ -111,8 +112,7 @@ class _Game:
         self._arrived, self._detected = 0, np.zeros(len(means), bool)
         baseline = means[:, 0].copy()
         if world.baseline_trials:
-            is_rate = world.outcomes.kind == CONVERSIONS
-            deviation = np.sqrt(baseline * (1 - baseline)) if is_rate else world.outcomes.deviation
+            deviation = world.outcomes.deviation or np.sqrt(baseline * (1 - baseline))
             baseline += history_luck * deviation / world.baseline_trials**0.5
         trials, totals, leads, weights = self._counts
         even = np.full(means.shape, 1 / means.shape[1])
@@ -127,6 +127,8 @@ class _Game:
         self._seen, drawn = seen._replace(shares=shares), np.empty((2, *shares.shape))
         level = 1.0 if world.levels is None else world.levels[period]
         _draw(world.outcomes, world.sizes[period], shares, self._means, level, luck, drawn)
+        if world.own_totals:
+            drawn[1] = world.own_totals(drawn[0], self._means + (level - 1) * self._means[:, :1])
         self._pending.append(drawn)
         if not is_past:
             _tally(drawn[0], shares, self._shortfalls, world.settled_share, self._tally)

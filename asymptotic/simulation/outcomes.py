@@ -27,7 +27,7 @@ class Outcomes(NamedTuple):
 
     @classmethod
     def like(cls, amounts: Floats, most_trials: int, rng: np.random.Generator) -> "Outcomes":
-        """Each table adds random pairs from the one before, and gets the exact mean and variance."""
+        """Each table adds random pairs from the last, and gets the exact mean and variance."""
         deviation, size = float(amounts.std()), 2**_SUM_BITS
         sums, level = [], np.resize(rng.permutation(amounts), max(size, len(amounts)))
         for power in range(most_trials.bit_length()):

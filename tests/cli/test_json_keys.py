@@ -54,6 +54,12 @@ KEYS = {
         "baseline_trials",
         "mixture": "weight table",
     },
+    "simulate d.json --runs 10": {
+        "": "rows runs seed test_trials tests shrunk",
+        "rows": "name effect mean standard_error quantiles ends_on_best detected periods_testing "
+        "trials_on_new",
+        "rows.quantiles": "0.5 0.9 0.99",
+    },
     "limit-table --p 0.5 --horizon 100": {
         "": "table table_regret worst_rate",
         "inputs": "p horizon corrected table_file",

@@ -17,6 +17,8 @@ LINES = [
     "design --p 20% --horizon 100 --until 30 --type-1-error 10%",
     f"evaluate {PLAN}",
     f"evaluate {TRIAL}",
+    f"simulate {PLAN}",
+    f"simulate {TRIAL}",
     f"monitor {PLAN} --per-period days.csv",
     f"monitor {TRIAL} --totals totals.csv",
     "report --out out",

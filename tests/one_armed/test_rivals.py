@@ -6,7 +6,6 @@ from scipy.stats import beta
 
 import asymptotic
 from asymptotic import StoppingTable
-from asymptotic.one_armed.evaluate import thompson
 
 OWN = StoppingTable([[10, 3], [25, 9], [40, 17]])
 
@@ -29,14 +28,13 @@ def test_thompson_exact_and_simulated_match_posterior_draws():
     regret = asymptotic.evaluate(asymptotic.design(p, horizon), at=rate).comparison[-1].regrets[0]
     losses = (rate - p) * (horizon - n)
     assert abs(losses.mean() - regret) <= 4 * losses.std() / runs**0.5
-    trials, error = thompson.simulated_trials(p, horizon, rate, runs, rng)
-    assert abs((rate - p) * (horizon - trials) - regret) < 4 * (rate - p) * error
+    simulated = asymptotic.simulate(asymptotic.design(p, horizon), rate, runs=runs).rows[1]
+    assert abs(simulated.mean - regret) < 4 * simulated.standard_error
 
 
 @pytest.mark.parametrize("batch", [None, 50])
-def test_long_thompson_runs_are_seeded_and_carry_errors(monkeypatch, batch):
+def test_long_thompson_runs_are_seeded_and_carry_errors(batch):
     design = asymptotic.design(0.4, 1001, batch=batch)
-    monkeypatch.setattr("asymptotic.one_armed.evaluate.rivals._SIMULATED_TRIALS", 10**6)
     first, again, other = (
         asymptotic.evaluate(design, at=0.37, seed=seed).comparison[-1] for seed in (1, 1, 2)
     )

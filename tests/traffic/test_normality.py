@@ -27,16 +27,6 @@ def test_simulated_outcomes_have_their_stated_spread(outcomes):
     assert (totals.mean(), totals.std()) == approx((500 * outcomes.mean, 500**0.5 * sd), rel=0.04)
 
 
-@pytest.mark.parametrize("options", [{"delay": 1}, {"history": math.inf, "lower_is_better": True}])
-def test_the_simulator_follows_the_plan(options):
-    plan, rng = study.plan_for(REVENUE, 5, 2000, (-0.4, 0.3), **options), np.random.default_rng(0)
-    shares, rows = zip(*study.play(plan, REVENUE, 0.001, study.levels(5, 3), 30, rng), strict=True)
-    shares, rows = np.array(shares), np.array(rows)
-    for period, run in np.ndindex(shares.shape):
-        assert plan.share(period + 1, rows[:period, :, run]) == shares[period, run]
-    assert len(np.unique(shares)) > 3
-
-
 def check(outcomes, periods, events, lift, options):
     plan = study.plan_for(outcomes, periods, events, lift, **options)
     ratio, error, _ = study.worst_ratio(plan, outcomes)

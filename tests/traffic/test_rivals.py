@@ -7,6 +7,7 @@ from scipy.stats import norm
 
 import asymptotic
 from asymptotic.traffic.evaluate import rivals
+from asymptotic.traffic.evaluate.simulated import thompson_regret
 
 RUNS = 40_000
 EXPERIMENTS = [
@@ -55,10 +56,8 @@ def test_thompson_sampling_agrees_with_a_plain_simulation(experiment):
         return chance.clip(experiment.shares[0], experiment.shares[-1])
 
     effects = np.array([-0.04, 0.07])
-    found = rivals.thompson(experiment.model, experiment.gaps(effects), seed=5)
-    for effect, ours, our_error in zip(
-        effects, *experiment.loss_unit * np.array(found), strict=True
-    ):
+    found = thompson_regret(experiment, effects, seed=5)
+    for effect, ours, our_error in zip(effects, *found, strict=True):
         mean, error = simulated(experiment, effect, share)
         assert ours == approx(mean, abs=4 * np.hypot(error, our_error))
         assert our_error == approx(error * np.sqrt(2), rel=0.1)  # it has half the runs

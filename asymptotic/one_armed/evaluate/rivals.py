@@ -7,6 +7,7 @@ import numpy as np
 from asymptotic.core.types import Floats, Progress, Rival, silent, stretch
 from asymptotic.one_armed.evaluate import thompson
 from asymptotic.one_armed.evaluate.fixed_size import best_fixed_size
+from asymptotic.one_armed.evaluate.simulated import thompson_regret
 from asymptotic.one_armed.rule.design import Design
 from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.performance import RulePerformance
@@ -17,9 +18,6 @@ from asymptotic.one_armed.solve.minimax import default_tolerance, minimax, solve
 
 _THOMPSON = "Thompson sampling"
 _EXACT_THOMPSON = 1000  # the longest horizon for its exact recursion, which takes time N³
-_SIMULATED_TRIALS = 2 * 10**8  # in all, beyond that; more would shrink the standard errors
-_SIMULATED_LOOKS = 10**6  # the same, when it is simulated from look to look
-_FEWEST_RUNS, _MOST_RUNS = 30, 4000  # at each rate; fewer would make the standard error unreliable
 _MINIMAX_TOLERANCE = 1e-5  # enough for the digits that a comparison shows
 _CURVE_POINTS = 120  # enough for a smooth line
 _GAPS = np.array([-6, -4, -2.5, -1, 0, 1, 2, 3, 5])  # of the default rates, in standard errors
@@ -38,8 +36,7 @@ def compare(
     exact = {"this rule": own} | _exact_rivals(problem, best, progress)
     rivals = _rated(problem, exact, rates)
     if _THOMPSON not in exact:
-        rng = np.random.default_rng(seed)
-        rivals.append(_simulated_thompson(problem, rates, rng, stretch(progress, 0.7, 1, "")))
+        rivals.append(_simulated_thompson(problem, rates, seed, stretch(progress, 0.7, 1, "")))
     return rivals
 
 
@@ -116,14 +113,9 @@ def _rated(problem: Problem, rules: dict[str, RulePerformance], rates: Floats) -
     ]
 
 
-def _simulated_thompson(
-    problem: Problem, rates: Floats, rng: np.random.Generator, progress: Progress
-) -> Rival:
-    model, horizon = problem.model, problem.horizon
+def _simulated_thompson(problem: Problem, rates: Floats, seed: int, progress: Progress) -> Rival:
     tried = np.union1d(rates, default_rates(problem))
-    edges = problem.mirror(tried) - model.p
-    trials, errors = _thompson_trials(problem, problem.mirror(tried), rng, progress)
-    regrets, errors = np.maximum(edges, 0) * horizon - edges * trials, np.abs(edges) * errors
+    regrets, errors = thompson_regret(problem, tried, seed, progress)
     low, high = problem.within
     top = int(np.where((low <= tried) & (tried <= high), regrets, -1).argmax())
     asked = np.searchsorted(tried, rates)
@@ -136,25 +128,3 @@ def _simulated_thompson(
         standard_error=float(errors[top]),
         standard_errors=tuple(errors[asked].tolist()),
     )
-
-
-def _thompson_trials(
-    problem: Problem, good_rates: Floats, rng: np.random.Generator, progress: Progress
-) -> Floats:
-    """Two rows: at each rate the mean trials on the new option, and its standard error."""
-    model, doing = problem.model, "simulating Thompson sampling"
-
-    def runs(affordable: float) -> int:
-        return int(np.clip(affordable / len(good_rates), _FEWEST_RUNS, _MOST_RUNS))
-
-    if not learns_at_once(model):
-        progress(0, doing)
-        count = runs(_SIMULATED_LOOKS / len(thompson.updates(model.looks)))
-        commits = problem.last_look is not None
-        return thompson.trials_at_looks(model, commits, good_rates, count, rng)
-    found, count = np.zeros((2, len(good_rates))), runs(_SIMULATED_TRIALS / model.horizon)
-    for i, rate in enumerate(good_rates):
-        progress(i / len(good_rates), doing)
-        if rate != model.p:  # where it has no regret, whatever it does
-            found[:, i] = thompson.simulated_trials(model.p, model.horizon, rate, count, rng)
-    return found

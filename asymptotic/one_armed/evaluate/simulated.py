@@ -97,11 +97,10 @@ def setup(design: Design, detect: float | None, prior_sd: float | None) -> compa
     problem, looks = design.problem, design.problem.look_times
     variance = max(problem.p * (1 - problem.p), 1e-12)
     hardest = max(abs(design.worst_rate - problem.p), math.sqrt(variance / problem.horizon))
+    errors = float(CRITICAL + ndtri(POWER))  # in the effect that a conventional test detects
     planned = {
         comparison.ROLL: roll_size(problem.horizon, variance, (prior_sd or hardest) ** 2),
-        comparison.CONVENTIONAL: 2
-        * variance
-        * ((CRITICAL + ndtri(POWER)) / (detect or hardest)) ** 2,
+        comparison.CONVENTIONAL: 2 * variance * (errors / (detect or hardest)) ** 2,
     }
     each = {name: max(round(min(x, problem.horizon / 2)), 1) for name, x in planned.items()}
     fixed = best_fixed_size(problem.model)
