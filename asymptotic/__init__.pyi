@@ -49,6 +49,9 @@ from .one_armed.solve.minimax import design as design
 from .one_armed.solve.two_point import best_two_point as best_two_point
 from .rule_files import read_rule as read_rule
 from .rule_files import save_table as save_table
+from .simulating import simulate as simulate
+from .simulation.comparison import Simulation as Simulation
+from .simulation.policy import Seen as Seen
 from .studies.convergence import Validation as Validation
 from .studies.convergence import validate as validate
 from .studies.history import HistoryCurve as HistoryCurve

@@ -14,6 +14,7 @@ from asymptotic.answers.answer import Answer, Block, Bullets, Paragraph, Protoco
 from asymptotic.answers.traffic import share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import at_least, at_most, counted, listed, percent
+from asymptotic.simulation.rivals import POWER, SIGNIFICANCE
 from asymptotic.traffic.evaluate import evaluation, rivals
 from asymptotic.traffic.rule.experiment import TENTHS
 from asymptotic.traffic.rule.plan_file import to_record
@@ -269,9 +270,9 @@ def _rivals(result: asymptotic.PlanEvaluation) -> Paragraph:
     sized = share_rule.effect(result.detect, experiment, PLAIN).removeprefix("+")
     notes = [
         "The rivals have the same traffic and delay, and the fixed test has the best length.",
-        f"The conventional test has {rivals.POWER:.0%} power for "
+        f"The conventional test has {POWER:.0%} power for "
         f"{'an effect' if experiment.p is None else 'a lift'} of {sized}, which `detect` changes. "
-        f"It keeps the old option unless the new one wins at the {rivals.SIGNIFICANCE:.0%} level.",
+        f"It keeps the old option unless the new one wins at the {SIGNIFICANCE:.0%} level.",
         "Thompson sampling's worst cost is the largest mean among the effects simulated.",
     ]
     if _has_holdout(experiment):
