@@ -3,9 +3,9 @@
 Both run in this environment, after compiling, and must give the same answers.
 """
 
+import json
 import math
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -21,24 +21,24 @@ WARM_UP = (
     "two-arm --horizon 5",
     "memory-rule two-round --discount 0.5",
 )
-# Each command, the words before its answer, and how many runs to take the best of.
+# Each command, the key of its answer, and how many runs to take the best of.
 CASES = (
-    ("monitor design.json log.csv", "", 7),
-    ("constant", "C =", 5),
+    ("monitor design.json log.csv", "trials", 7),
+    ("constant", "constant", 5),
     ("bayes --p 0.5 --horizon 100 --prior 0.4:0.5,0.6:0.5", "risk", 5),
-    ("design --p 0.5 --horizon 20", "between", 5),
-    ("evaluate design.json", r"at\s+most", 2),
-    ("two-arm --horizon 3", "between", 5),
-    ("memory-rule two-round --discount 0.5", r"at\s+most", 5),
-    ("design --p 0.9999 --horizon 1e6", "between", 1),
+    ("design --p 0.5 --horizon 20", "upper", 5),
+    ("evaluate design.json", "worst_regret", 2),
+    ("two-arm --horizon 3", "upper", 5),
+    ("memory-rule two-round --discount 0.5", "worst_regret", 5),
+    ("design --p 0.9999 --horizon 1e6", "upper", 1),
     ("bayes --p 0.5 --horizon 1e9 --prior 0.49996:0.6,0.500026:0.4", "risk", 3),
-    ("two-arm --horizon 200", "between", 3),
+    ("two-arm --horizon 200", "upper", 1),
 )
 
 
 def run(line: str, source: Path, folder: Path) -> tuple[float, float, str]:
     """The seconds, the peak megabytes and the output of one command."""
-    command = [sys.executable, "-m", "asymptotic", *line.split()]
+    command = [sys.executable, "-m", "asymptotic", *line.split(), "--json"]
     environment = os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as child:
@@ -47,11 +47,6 @@ def run(line: str, source: Path, folder: Path) -> tuple[float, float, str]:
     if status:
         raise RuntimeError(f"{line} failed in {source}")
     return time.perf_counter() - start, usage.ru_maxrss / 1024, printed
-
-
-def answer(printed: str, words: str) -> float:
-    """The first number after these words."""
-    return float(re.search(rf"{words}\D*([\d.]*\d)", printed)[1])
 
 
 def main(commit: str) -> None:
@@ -67,10 +62,10 @@ def main(commit: str) -> None:
                 run(line, source, folder)
 
         rows = []
-        for line, words, repeats in CASES:
+        for line, key, repeats in CASES:
             runs = [[run(line, source, folder) for source in (other, ROOT)] for _ in range(repeats)]
             before, now = (min(side, key=lambda one: one[0]) for side in zip(*runs, strict=True))
-            answers = answer(before[2], words), answer(now[2], words)
+            answers = json.loads(before[2])[key], json.loads(now[2])[key]
             if not math.isclose(*answers, rel_tol=1e-4):
                 raise RuntimeError(f"{line}: the answers differ, {answers}")
             costs = [f"{seconds:.3g} s, {memory:,.0f} MB" for seconds, memory, _ in (before, now)]

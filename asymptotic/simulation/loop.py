@@ -18,7 +18,7 @@ _BATCH_RUNS, _BATCH_CELLS = 8192, 2**20  # at most; the cells are of outcomes no
 _SIDE_BY_SIDE = 12  # games that take their luck from one draw
 
 Watch = Callable[[Floats, Floats], np.ndarray]
-"""Given each period's trials and totals, it says in which runs an interval has left out 0 so far."""
+"""Given a period's trials and totals, it says in which runs an interval has left out 0 so far."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,10 @@ def read_past_tests(data: Tabular, options: int, is_rate: bool) -> PastTests:
     for row, (test, label) in enumerate(zip(tests, labels, strict=True)):
         if rows.setdefault(test, {}).setdefault(label, row) != row:
             raise table.fault(whole, row, table.column("option"), "is listed twice for its test")
+    for own in rows.values():
+        if len(own) == 1:
+            why = "is a test with only one option; is its name spelled alike in all its rows?"
+            raise table.fault(whole, min(own.values()), table.column("test"), why)
     ordered = [[own[x] for x in sorted(own, key=lambda x: not is_old(x))] for own in rows.values()]
     chosen = [test for test in ordered if len(test) == options]
     if not chosen:

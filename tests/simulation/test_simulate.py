@@ -154,6 +154,12 @@ def test_a_back_test_averages_the_tests_with_two_options(plan, ask):
     assert found["rows"][0]["mean"] == approx(plan.regret([0.01, -0.005]).mean(), rel=0.04)
 
 
+def test_a_misspelt_test_is_not_dropped(plan):
+    Path("past.csv").write_text("test,option,rate\na,A,0.1\na,B,0.2\nb,A,0.1\nb.,B,0.1\n")
+    with pytest.raises(InputError, match=r"line 4.*only one option"):
+        simulate(plan, experiments="past.csv")
+
+
 def test_shrinking_removes_noise_and_keeps_real_differences():
     rng, trials = np.random.default_rng(0), np.full((3000, 2), 4000.0)
     for spread in (0.0, 0.1):
