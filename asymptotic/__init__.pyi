@@ -52,6 +52,7 @@ from .rule_files import save_table as save_table
 from .simulating import simulate as simulate
 from .simulation.comparison import Simulation as Simulation
 from .simulation.policy import Seen as Seen
+from .splitting import split as split
 from .studies.convergence import Validation as Validation
 from .studies.convergence import validate as validate
 from .studies.history import HistoryCurve as HistoryCurve
@@ -72,7 +73,6 @@ from .traffic.rule.plan import Plan as Plan
 from .traffic.rule.plan_file import load_plan as load_plan
 from .traffic.rule.plan_file import save_plan as save_plan
 from .traffic.rule.table import ShareTable as ShareTable
-from .traffic.solve.planning import split as split
 from .two_armed.evaluate.rivals import StrategyEvaluation as StrategyEvaluation
 from .two_armed.evaluate.rivals import compare_strategies as compare_strategies
 from .two_armed.evaluate.rivals import evaluate_strategy as evaluate_strategy

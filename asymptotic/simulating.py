@@ -124,7 +124,7 @@ def _outcomes(
     experiment = plan.experiment
     is_rate, known = experiment.p is not None, experiment.baseline
     if log is None:
-        level = (experiment.p or 0.0) if known is None else known
+        level = (experiment.p or experiment.mean or 0.0) if known is None else known
         return Outcomes() if is_rate else Outcomes(NORMAL, experiment.deviation), level
     amounts = (
         read_amounts(log, column, is_rate) if is_tabular(log) else checks.array("outcomes", log)

@@ -14,7 +14,7 @@ LAYERS = [
     {"minimax", "data"},
     {"limit", "simulation"},
     {"one_armed", "two_armed", "finite_memory", "traffic"},
-    {"studies", "evaluation", "monitoring", "rule_files", "simulating"},
+    {"studies", "evaluation", "monitoring", "rule_files", "simulating", "splitting"},
     {"plots"},
     {"answers"},
     {"main_job"},

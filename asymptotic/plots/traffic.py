@@ -34,7 +34,7 @@ def plan_bands(plan: Plan, ax: Axes | None = None) -> Axes:
     colours = colormaps["RdBu"](_PALEST + (_DARKEST - _PALEST) * shares)
 
     # Each share is painted from its least lead upwards, over the smaller ones.
-    edges = np.arange(len(periods) + 1) + 0.5
+    edges = np.arange(len(periods) + 1) + plan.table.first - 0.5
     for share, colour in zip(shares, colours, strict=True):
         least = [(-far, *b.cuts, far)[int(np.searchsorted(b.shares, share))] for b in periods]
         ax.stairs(least, edges, baseline=far, fill=True, color=colour, linewidth=0)

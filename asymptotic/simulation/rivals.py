@@ -65,7 +65,7 @@ class TestThenChoose:
     worthwhile: float = 0.0
 
     def __call__(self, seen: Seen) -> Floats:
-        if self.chooses_in < seen.period and (seen.shares[0] == 1).any():
+        if seen.period > self.chooses_in:
             return seen.shares
         if seen.period < self.chooses_in:
             return np.full(seen.shares.shape[1], 1 / seen.shares.shape[1])

@@ -85,7 +85,7 @@ def test_bad_rows_are_refused(plan, period, rows, message):
         ({"sd": 1}, "one of `p`"),
         ({"p": None}, "one of `p`"),
         ({"p": 0}, "strictly between"),
-        ({"p": None, "sd": 1}, "`lift` is relative"),
+        ({"p": None, "sd": 1}, "`lift` needs"),
         ({"lift": (0.2, -0.2)}, "lower one first"),
         ({"lift": None}, "one of `effect` and `lift`"),
         ({"effect": (-0.01, 0.01)}, "one of `effect` and `lift`"),

@@ -27,7 +27,7 @@ def describe(plan: asymptotic.Plan, units: Units, note: str = "") -> tuple[Block
 
 def whole(table: asymptotic.ShareTable, units: Units = PLAIN) -> list[Table]:
     """A row for each run of like periods, in as many tables as the shares need."""
-    rows, last = [], 0
+    rows, last = [], table.first - 1
     for _, run in groupby(table.periods):
         first, last = last + 1, last + len(list(run))
         span = f"{first}" if first == last else f"{first} to {last}"
@@ -97,7 +97,7 @@ def _lead(plan: asymptotic.Plan, units: Units) -> tuple[Block, ...]:
 
 
 def _table(table: asymptotic.ShareTable, units: Units, note: str) -> Table:
-    adapting = [period for period, bands in enumerate(table.periods, 1) if bands.cuts]
+    adapting = [period for period, bands in enumerate(table.periods, table.first) if bands.cuts]
     shown = sorted({adapting[round(part * (len(adapting) - 1))] for part in _SHOWN_PERIODS})
     columns = [least_leads(table, period, "any") for period in shown]
     rows = tuple(zip(map(percent, table_shares(table)), *columns, strict=True))

@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
-from asymptotic.core.typed import Percent
 from asymptotic.core.types import Floats, Progress, Rival, silent
 from asymptotic.traffic.evaluate import rivals
 from asymptotic.traffic.evaluate.simulated import thompson_regret
-from asymptotic.traffic.rule.experiment import MAX_GAP, Experiment
+from asymptotic.traffic.rule.experiment import MAX_GAP, Experiment, as_effects
 from asymptotic.traffic.rule.performance import PlanPerformance
 from asymptotic.traffic.rule.plan import Plan
 
@@ -61,6 +60,9 @@ def evaluate_plan(
     progress(0, "the plan by true effect")
     rows = _rows(plan, effects)
     comparison = [Rival(PLAN, plan.guarantee, plan.worst_effect, tuple(row.regret for row in rows))]
+    # The rivals use no baseline, so they could not use a past that was read against one.
+    if experiment.past and experiment.baseline is not None:
+        detect = None
     if detect is not None:
         progress(0.5, "its rivals")
         model, gap = experiment.model, max(detect / experiment.gap_unit, _SMALLEST_GAP)
@@ -75,44 +77,26 @@ def evaluate_plan(
 
 def scanned_effects(experiment: Experiment) -> Floats:
     """Rising, over the whole range, and closest together where the regret bends."""
-    sizes = experiment.gap_unit * np.array(_SCANNED_GAPS)
-    return np.unique(np.clip(np.r_[-np.inf, -sizes, 0, sizes, np.inf], *experiment.effect))
+    gaps = np.r_[-np.inf, np.negative(_SCANNED_GAPS), 0, _SCANNED_GAPS, np.inf]
+    return np.unique(experiment.effects(gaps).clip(*experiment.effect))
 
 
 def _default_effects(experiment: Experiment) -> Floats:
     """The range's ends, and round effects within it. For a rate it is the lift that is round."""
     level, (low, high) = experiment.p or 1.0, experiment.effect
+    tie = experiment.sign * experiment.worthwhile
     sizes = [level * float(f"{gap * experiment.gap_unit / level:.1g}") for gap in _SHOWN_GAPS]
     inside = [
-        x for size in sizes for x in (-size, size) if low < 1.01 * x < high and low < x < high
+        tie + x
+        for size in sizes
+        for x in (-size, size)
+        if low < tie + 1.01 * x < high and low < tie + x < high
     ]
     return np.unique([low, *inside, high])
 
 
-def _as_effects(experiment: Experiment, name: str, values: object) -> Floats:
-    """What was typed as a percentage is a lift, unless it may as well be points of the rate."""
-    effects = checks.array(name, values).ravel()
-    is_lift = np.array([isinstance(x, Percent) for x in np.ravel(np.array(values, object))], bool)
-    if not effects[is_lift].any():
-        return effects
-    largest = max(effects[is_lift], key=abs)
-    typed, level = f"{100 * largest:g}%", experiment.p or abs(experiment.baseline or 0)
-    if not level:
-        raise InputError(
-            f"`{name}` cannot be {typed}, as this plan has no mean to take a percentage of. Write "
-            f"new minus old in the metric's units, such as {experiment.effect[1] / 2:g}"
-        )
-    if experiment.p and abs(largest) <= max(map(abs, experiment.effect)) * (1 + 1e-9):
-        raise InputError(
-            f"in `{name}`, {typed} may be a lift or points of the rate. Write new minus old: "
-            f"{largest * level:g} for a lift of {typed}, or {largest:g} for {typed[:-1]} points"
-        )
-    effects[is_lift] = [float(f"{lift * level:.12g}") for lift in effects[is_lift]]
-    return effects
-
-
 def checked_effects(experiment: Experiment, at: ArrayLike) -> Floats:
-    effects = _as_effects(experiment, "at", at)
+    effects = as_effects(experiment, "at", at)
     checks.count("the number of effects in `at`", len(effects), 1, _MAX_EFFECTS)
     most = MAX_GAP * experiment.gap_unit
     low, high = (-most, most) if experiment.p is None else (-experiment.p, 1 - experiment.p)
@@ -122,11 +106,11 @@ def checked_effects(experiment: Experiment, at: ArrayLike) -> Floats:
 
 
 def checked_detect(experiment: Experiment, detect: float | None) -> float | None:
-    low, high = experiment.effect
+    model, (low, high) = experiment.model, experiment.effect
     if detect is not None:
         checks.positive("detect", detect)
-        detect = _as_effects(experiment, "detect", detect).item()
-    if not low < 0 < high:
+        detect = as_effects(experiment, "detect", detect).item()
+    if not model.low < 0 < model.high:
         return None
     best = -low if experiment.lower_is_better else high
     if detect is not None and detect > best * (1 + 1e-9):
@@ -134,7 +118,7 @@ def checked_detect(experiment: Experiment, detect: float | None) -> float | None
             f"`detect` can be at most the range's favourable end, an effect of {best:g} in the "
             f"metric's units; it is an effect of {detect:g}"
         )
-    return detect or best / 2
+    return detect or (best - experiment.worthwhile) / 2
 
 
 def _rows(plan: Plan, effects: Floats) -> tuple[EffectRow, ...]:
@@ -144,13 +128,15 @@ def _rows(plan: Plan, effects: Floats) -> tuple[EffectRow, ...]:
     least, greatest = experiment.shares[0], experiment.shares[-1]
     favours_new = (1 + np.sign((shares - (least + greatest) / 2).round(12))) / 2
     ends_on_new = (chances[:, -1] @ favours_new).clip(0, 1)
-    split = chances.sum(axis=1) @ ((least < shares) & (shares < greatest))
+    split = chances[:, experiment.model.past :].sum(axis=1) @ (
+        (least < shares) & (shares < greatest)
+    )
     gaps = experiment.gaps(effects)
     on_better = np.where(gaps > 0, ends_on_new, 1 - ends_on_new)
-    columns = effects, performance.regret(effects, chances), on_better, split
+    columns = gaps.round(9), effects, performance.regret(effects, chances), on_better, split
     return tuple(
-        EffectRow(effect, regret, better if effect else None, periods)
-        for effect, regret, better, periods in np.transpose(columns).tolist()
+        EffectRow(effect, regret, better if gap else None, periods)
+        for gap, effect, regret, better, periods in np.transpose(columns).tolist()
     )
 
 
@@ -165,7 +151,7 @@ def _test(name: str, test: rivals.FixedTest, experiment: Experiment, effects: Fl
         worst_regret=experiment.loss_unit * worst.bound,
         worst_at=float(experiment.effects(np.array(worst.gap))),
         regrets=tuple(regret(effects).tolist()),
-        test_periods=test.length,
+        test_periods=test.length + len(experiment.past) - experiment.model.past,
         curve=(between, regret(between)),
     )
 

@@ -55,13 +55,15 @@ class FixedTest:
 
     @property
     def _afterwards(self) -> float:
-        return float(self.model.fractions[self.length + self.model.delay :].sum())
+        return float(self.model.costs[self.length + self.model.delay :].sum())
 
     def _floor(self, sign: int) -> float:
         """The time on the worse option at gaps of this sign, if the choice is right."""
         right = float(self.model.shares[-1 if sign > 0 else 0])
-        on_new = (1 - self._afterwards) * even_share(self.model) + self._afterwards * right
-        return 1 - on_new if sign > 0 else on_new
+        on_new = (self.model.remaining - self._afterwards) * even_share(
+            self.model
+        ) + self._afterwards * right
+        return self.model.remaining - on_new if sign > 0 else on_new
 
     def _excess(self, sign: int, gaps: Floats) -> Floats:
         wrong = ndtr(sign * (self.threshold - gaps * math.sqrt(self.information)))
@@ -72,15 +74,20 @@ def best_fixed_test(model: NormalModel) -> FixedTest:
     """Of the tests that choose whichever option leads, the one with the least worst case."""
     ends = np.arcsinh([model.low, model.high])
     gaps = np.sinh(np.linspace(0, ends, _SCANNED_GAPS)).ravel()
-    tests = (FixedTest(model, length) for length in range(1, model.periods - model.delay + 1))
+    longest = max(model.periods - model.delay, 1)
+    tests = (FixedTest(model, length) for length in range(1, longest + 1))
     return min(tests, key=lambda test: test.regret(gaps).max())
 
 
 def conventional_test(model: NormalModel, detect: float, cycle: int) -> FixedTest:
     """The shortest test with the usual power at the gap `detect`. It may be longer than the model,
-    whose first `cycle` periods are then taken to repeat."""
+    whose first `cycle` coming periods are then taken to repeat."""
     share = even_share(model)
     needed = ((CRITICAL + ndtri(POWER)) / detect) ** 2 / (share * (1 - share))
-    elapsed = np.r_[0, np.cumsum(model.fractions[:cycle])]
-    cycles, rest = divmod(needed, elapsed[-1])
-    return FixedTest(model, int(cycles) * cycle + int(np.searchsorted(elapsed, rest)), CRITICAL)
+    past, coming = np.split(np.r_[0, np.cumsum(model.fractions)], [model.past])
+    if needed <= coming[0]:
+        return FixedTest(model, int(np.searchsorted(past, needed)), CRITICAL)
+    elapsed = coming[: cycle + 1] - coming[0]
+    cycles, rest = divmod(needed - coming[0], elapsed[-1])
+    more = int(cycles) * (len(elapsed) - 1) + int(np.searchsorted(elapsed, rest))
+    return FixedTest(model, model.past + more, CRITICAL)

@@ -15,18 +15,21 @@ from asymptotic.simulation.policy import Policy, Seen
 from asymptotic.simulation.rivals import TestThenChoose, Thompson, roll_size
 from asymptotic.traffic.evaluate import rivals
 from asymptotic.traffic.rule.experiment import Experiment
-from asymptotic.traffic.rule.plan import Plan
+from asymptotic.traffic.rule.plan import Plan, rate_spread
 
 _DRAWS, _MOST_RUNS = 400_000, 20_000  # at each effect; more would shrink the error and take longer
 
 
 def world_of(experiment: Experiment, outcomes: Outcomes) -> World:
+    trials = np.reshape(experiment.past, (-1, 4))[:, ::2]
     return World(
-        sizes=experiment.sizes,
+        sizes=np.r_[trials.sum(axis=1), experiment.sizes[len(trials) :]],
         complete=np.maximum(np.arange(experiment.periods) - experiment.delay, 0),
         outcomes=outcomes,
         sign=experiment.sign,
+        worthwhile=experiment.worthwhile,
         baseline_trials=experiment.baseline_trials,
+        past=trials / np.maximum(trials.sum(axis=1, keepdims=True), 1e-300),
         settled_share=min(World.settled_share, experiment.shares[-1], 1 - experiment.shares[0]),
     )
 
@@ -35,19 +38,19 @@ def truth(experiment: Experiment, level: float, effect: float) -> Floats:
     return np.array([level, level + effect])
 
 
-def plan_policy(plan: Plan) -> Policy:
-    experiment, handicap = plan.experiment, plan.table.handicap
-    periods = [
-        (np.array(bands.cuts, float), np.array(bands.shares)) for bands in plan.table.periods
-    ]
+def plan_policy(plan: Plan, deviation: float = 0.0) -> Policy:
+    """Amounts are taken to show their `deviation` at once."""
+    experiment = plan.experiment
 
     def policy(seen: Seen) -> Floats:
         weights, gains = seen.weights[:, 1], seen.leads[:, 1]
+        spread = deviation if experiment.p is None else rate_spread(weights, seen.levels[:, 1])
         if experiment.baseline is not None:
             weights = seen.trials[:, 1]
             gains = seen.totals[:, 1] - seen.baseline * weights
-        shares = np.empty_like(seen.shares)
-        _look_up(experiment.sign * gains - handicap * weights, *periods[seen.period - 1], shares)
+        shares, bands = np.empty_like(seen.shares), plan.table.bands(seen.period)
+        leads = plan.lead_from(weights, gains, spread)
+        _look_up(leads, np.array(bands.cuts, float), np.array(bands.shares), shares)
         return shares
 
     return policy
@@ -74,21 +77,24 @@ def setup(
     conventional = rivals.conventional_test(
         model, detect / experiment.gap_unit, len(experiment.size)
     )
+    merged = len(experiment.past) - model.past  # periods that the model does not count
     tests = {  # in periods, each with its threshold
         comparison.ROLL: (int(abs(elapsed - 2 * each).argmin()) + 1, 0.0),
-        comparison.FIXED: (rivals.best_fixed_test(model).length, 0.0),
-        comparison.CONVENTIONAL: (conventional.length, conventional.threshold),
+        comparison.FIXED: (rivals.best_fixed_test(model).length + merged, 0.0),
+        comparison.CONVENTIONAL: (conventional.length + merged, conventional.threshold),
     }
-    thompson = Thompson(experiment.sign, deviation)
+    thompson = Thompson(experiment.sign, deviation, worthwhile=experiment.worthwhile)
     floor = comparison.FLOOR_SHARE
     policies: dict[str, Policy] = {
-        "plan": plan_policy(plan),
+        "plan": plan_policy(plan, outcomes.deviation),
         comparison.THOMPSON: thompson,
         comparison.FLOOR: replace(thompson, floor=floor, ceiling=1 - floor),
     }
     for name, (periods, threshold) in tests.items():
-        chooses_in = periods + experiment.delay + 1
-        policies[name] = TestThenChoose(chooses_in, experiment.sign, deviation, threshold)
+        chooses_in = max(periods + experiment.delay + 1, plan.table.first)
+        policies[name] = TestThenChoose(
+            chooses_in, experiment.sign, deviation, threshold, experiment.worthwhile
+        )
     trials = {x: int(elapsed[min(n, experiment.periods) - 1]) // 2 for x, (n, _) in tests.items()}
     known = experiment.baseline is not None
     interval = EffectInterval(experiment.usual_weight, deviation, known, experiment.baseline_trials)
@@ -100,7 +106,14 @@ def thompson_regret(experiment: Experiment, effects: Floats, seed: int) -> tuple
     """In the normal model: the mean at each effect, and its standard error."""
     world, runs = world_of(experiment, Outcomes(NORMAL, experiment.deviation)), _runs(experiment)
     least, most = experiment.shares[0], experiment.shares[-1]
-    policy = Thompson(experiment.sign, experiment.deviation, least, most, within_periods=True)
+    policy = Thompson(
+        experiment.sign,
+        experiment.deviation,
+        least,
+        most,
+        experiment.worthwhile,
+        within_periods=True,
+    )
     played = play(world, [truth(experiment, 0, effect) for effect in effects], [policy], runs, seed)
     losses = np.array([one.loss for (one,) in played])
     return losses.mean(axis=1), losses.std(axis=1, ddof=1) / math.sqrt(runs)

@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
+from asymptotic.core.typed import Percent
 from asymptotic.core.types import Floats, Interval
 from asymptotic.traffic.rule.model import NormalModel
 
@@ -25,6 +27,8 @@ class Experiment:
     """The inputs of `split`, checked. `size` repeats, and `effect` is in the outcome's units.
 
     The range is `relative` if it was given as a lift. That is None where it is not known.
+    `past` has a row of (old trials, old total, new trials, new total) for each period that had run
+    before the plan was made.
     """
 
     periods: int
@@ -38,6 +42,9 @@ class Experiment:
     baseline_trials: int | None = None
     lower_is_better: bool = False
     relative: bool | None = None
+    mean: float | None = None
+    worthwhile: float = 0.0
+    past: tuple[tuple[float, ...], ...] = ()
 
     def __post_init__(self) -> None:
         self._set("periods", checks.count("periods", self.periods, 1, MAX_PERIODS))
@@ -48,9 +55,12 @@ class Experiment:
         self._set("lower_is_better", bool(self.lower_is_better))
         self._set("relative", None if self.relative is None else bool(self.relative))
         self._check_spread()
+        self._set("worthwhile", checks.number("worthwhile", self.worthwhile, 0, 1e200))
         self._check_effect()
         self._check_delay()
         self._check_baseline()
+        self._check_worthwhile()
+        self._check_past()
         self._check_shares()
 
     def _set(self, name: str, value: Any) -> None:
@@ -59,6 +69,10 @@ class Experiment:
     def _check_spread(self) -> None:
         if (self.p is None) == (self.sd is None):
             raise InputError("give one of `p`, for a rate, and `sd`, for any other metric")
+        if self.mean is not None:
+            if self.p is not None:
+                raise InputError("`mean` goes with `sd`; the mean of a rate is `p`")
+            self._set("mean", checks.number("mean", self.mean))
         if self.p is None:
             self._set("sd", checks.number("sd", checks.positive("sd", self.sd), 1e-100, 1e100))
             return
@@ -106,12 +120,54 @@ class Experiment:
             trials = checks.count("baseline_trials", self.baseline_trials, 1, checks.MAX_COUNT)
             self._set("baseline_trials", trials)
 
+    def _check_worthwhile(self) -> None:
+        gain, best = self.worthwhile, max(self.sign * end for end in self.effect)
+        if gain > max(best, 0):
+            raise InputError(
+                f"`worthwhile` is a gain of {gain:g} a visitor, but the range allows at most "
+                f"{best:g}, so the old option should simply stay. If you meant a lift, write it "
+                "with a percent sign"
+            )
+
+    def _check_past(self) -> None:
+        self._set("past", tuple(map(tuple, self.checked_rows(self.past).tolist())))
+        if len(self.past) >= self.periods:
+            raise InputError(
+                f"{len(self.past)} periods have run already, so `periods` must be more than that: "
+                "it counts the whole test from its first period"
+            )
+
+    def checked_rows(self, rows: ArrayLike) -> Floats:
+        counts = checks.array("rows", rows)
+        if counts.size and (counts.ndim != 2 or counts.shape[1] != 4):
+            raise InputError(
+                "each of `rows` must be (old_trials, old_total, new_trials, new_total)"
+            )
+        counts = counts.reshape(-1, 4)
+        trials, totals = counts[:, ::2], counts[:, 1::2]
+        wrong = (trials < 0) | ((trials == 0) & (totals != 0))
+        if self.p is not None:
+            wrong |= (totals < 0) | (totals > trials)
+        if wrong.any():
+            period, option = np.argwhere(wrong)[0]
+            raise InputError(
+                f"in period {period + 1} the {('old', 'new')[option]} option has a total of "
+                f"{totals[period, option]:.12g} in {trials[period, option]:.12g} trials, which is "
+                "impossible; count a late outcome in the period of its trial"
+            )
+        return counts
+
+    def weights(self, rows: Floats) -> Floats:
+        """How much each period's row tells of the effect, in visitors."""
+        old, new = rows[:, 0], rows[:, 2]
+        return old * new / np.maximum(old + new, 1e-300) if self.baseline is None else new
+
     def _check_shares(self) -> None:
         listed = checks.probabilities("shares", checks.several("shares", self.shares))
         self._set("shares", tuple(np.unique(listed.round(12)).tolist()))
         if not 2 <= len(self.shares) <= MAX_SHARES:
             raise InputError(f"`shares` must list from 2 to {MAX_SHARES} different shares")
-        if self.model.rates[-1] == 0:
+        if self._model_from_scratch.rates[-1] == 0:
             raise InputError(
                 "`shares` must hold one between 0 and 1, since the options are compared only "
                 "within a period; or declare the old option's mean with `baseline`"
@@ -127,7 +183,8 @@ class Experiment:
         p = checks.probability("p", p)
         scales = {True: [p / self.p], False: [1.0], None: [1.0, p / self.p]}[self.relative]
         ends = np.clip(np.outer(scales, self.effect), -p, 1 - p)
-        return replace(self, p=p, effect=(ends.min(), ends.max()))
+        worthwhile = min(self.worthwhile, max((self.sign * ends).max(), 0))
+        return replace(self, p=p, effect=(ends.min(), ends.max()), worthwhile=worthwhile)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -137,6 +194,16 @@ class Experiment:
     @property
     def trials(self) -> float:
         return float(self.sizes.sum())
+
+    @property
+    def level(self) -> float:
+        """The size of the old option's mean, of which a lift is a part. It is 0 if not known."""
+        return self.p or abs(self.mean or self.baseline or 0)
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of one outcome on the old option."""
+        return self.sd or math.sqrt(self.level * (1 - self.level))
 
     @cached_property
     def deviation(self) -> float:
@@ -153,7 +220,8 @@ class Experiment:
         gap = _HARDEST_GAP + _FEW_EVENTS / (variance * self.trials)
         hardest = gap * math.sqrt(variance / self.trials)
         old_rates = [self.p] if self.baseline is None else [self.p, self.baseline]
-        rates = np.add.outer(old_rates, np.clip([-hardest, 0, hardest], *self.effect))
+        effects = self.sign * self.worthwhile + np.array([-hardest, 0, hardest])
+        rates = np.add.outer(old_rates, effects.clip(*self.effect))
         noisiest = max(float((rates * (1 - rates)).max()), variance)
         return math.sqrt((variance + noisiest) / 2 if self.baseline is None else noisiest)
 
@@ -178,17 +246,46 @@ class Experiment:
         return -1 if self.lower_is_better else 1
 
     def gaps(self, effects: Floats) -> Floats:
-        return self.sign * effects / self.gap_unit
+        """The new option's gain beyond what is worthwhile, in standard errors."""
+        return (self.sign * effects - self.worthwhile) / self.gap_unit
 
     def effects(self, gaps: Floats) -> Floats:
-        return self.sign * gaps * self.gap_unit
+        return self.sign * (gaps * self.gap_unit + self.worthwhile)
+
+    @cached_property
+    def _model_from_scratch(self) -> NormalModel:
+        """Of the periods that are left, as if nothing had been seen."""
+        low, high = np.sort(self.gaps(np.array(self.effect))).tolist()
+        error = math.sqrt(self.trials / self.baseline_trials) if self.baseline_trials else 0.0
+        fractions, known = self.sizes[len(self.past) :] / self.trials, self.baseline is not None
+        return NormalModel(fractions, np.array(self.shares), self.delay, low, high, known, error)
 
     @cached_property
     def model(self) -> NormalModel:
-        low, high = np.sort(self.gaps(np.array(self.effect))).tolist()
-        error = math.sqrt(self.trials / self.baseline_trials) if self.baseline_trials else 0.0
-        fractions, known = self.sizes / self.trials, self.baseline is not None
-        return NormalModel(fractions, np.array(self.shares), self.delay, low, high, known, error)
+        weights = self.weights(np.reshape(self.past, (-1, 4)))
+        return self._model_from_scratch.after(weights / self.trials)
+
+
+def as_effects(experiment: Experiment, name: str, values: object) -> Floats:
+    """What was typed as a percentage is a lift, unless it may as well be points of the rate."""
+    effects = checks.array(name, values).ravel()
+    is_lift = np.array([isinstance(x, Percent) for x in np.ravel(np.array(values, object))], bool)
+    if not effects[is_lift].any():
+        return effects
+    largest = max(effects[is_lift], key=abs)
+    typed, level = f"{100 * largest:g}%", experiment.level
+    if not level:
+        raise InputError(
+            f"`{name}` cannot be {typed}, as this plan has no mean to take a percentage of. Write "
+            f"new minus old in the metric's units, such as {experiment.effect[1] / 2:g}"
+        )
+    if experiment.p and abs(largest) <= max(map(abs, experiment.effect)) * (1 + 1e-9):
+        raise InputError(
+            f"in `{name}`, {typed} may be a lift or points of the rate. Write new minus old: "
+            f"{largest * level:g} for a lift of {typed}, or {largest:g} for {typed[:-1]} points"
+        )
+    effects[is_lift] = [float(f"{lift * level:.12g}") for lift in effects[is_lift]]
+    return effects
 
 
 def checked_range(name: str, ends: object) -> Interval:

@@ -4,6 +4,9 @@ The horizon and the outcome's standard deviation are 1, and higher is better. A 
 the fraction f of all trials and sends the share s to the new option costs f·(s·d⁻ + (1 − s)·d⁺) at
 the gap d. It adds the information f·s(1 − s), or f·s if the baseline is known, and the score moves
 by a normal step with that variance and with the apparent gap times that for its mean.
+
+A test that has already run starts with `past` periods that cost nothing. They have the most
+informing share, and whatever fractions then give the information that the real ones gave.
 """
 
 import math
@@ -24,6 +27,7 @@ class NormalModel:
     high: float
     known_baseline: bool
     baseline_error: float  # the deviation of the apparent gap around the true one
+    past: int = 0
 
     @property
     def periods(self) -> int:
@@ -32,7 +36,20 @@ class NormalModel:
     @property
     def blind(self) -> int:
         """The first periods, which are planned before any outcome is complete."""
-        return self.delay + 1
+        return min(self.delay + 1, self.periods)
+
+    @cached_property
+    def costs(self) -> Floats:
+        """The fractions that can still be lost."""
+        return self.fractions * (np.arange(self.periods) >= self.past)
+
+    @property
+    def remaining(self) -> float:
+        return float(self.costs.sum())
+
+    @property
+    def most_informing(self) -> float:
+        return float(self.shares[self.kinds.argmax()])
 
     @cached_property
     def rates(self) -> Floats:
@@ -52,25 +69,33 @@ class NormalModel:
     @property
     def score_deviation(self) -> float:
         """That of the score at the end, if every period informs as much as it can."""
-        return math.sqrt(self.rates[-1])
+        return math.sqrt(self.rates[-1] * self.fractions.sum())
 
     @property
     def step_deviation(self) -> float:
         """That of one such period of average size."""
-        return self.score_deviation / math.sqrt(self.periods)
+        return math.sqrt(self.rates[-1] * self.fractions[self.past :].mean())
 
     @property
     def first_deviation(self) -> float:
         """That of the first period, which is the spread of the score at the first decision."""
-        return self.score_deviation * math.sqrt(self.fractions[0])
+        return math.sqrt(self.rates[-1] * self.fractions[0])
 
     @property
     def starts_small(self) -> bool:
         """Whether the first period has under a quarter of the average one's trials."""
-        return bool(self.fractions[0] * self.periods < 1 / 4)
+        return self.first_deviation < self.step_deviation / 2
 
     def with_shares(self, shares: Floats) -> "NormalModel":
-        return replace(self, shares=shares)
+        return replace(self, shares=np.union1d(shares, [self.most_informing] * bool(self.past)))
+
+    def after(self, information: Floats) -> "NormalModel":
+        """The same, after periods that gave this information. The complete ones are merged."""
+        information = np.trim_zeros(information, "f")
+        complete = max(len(information) - self.delay, 0)
+        merged = np.r_[[information[:complete].sum()] * bool(complete), information[complete:]]
+        fractions = np.r_[merged / self.rates[-1], self.fractions]
+        return replace(self, fractions=fractions, past=len(merged))
 
     def regret(self, gaps: Floats, time_on_new: Floats) -> Floats:
-        return np.where(gaps > 0, gaps * (1 - time_on_new), -gaps * time_on_new)
+        return np.where(gaps > 0, gaps * (self.remaining - time_on_new), -gaps * time_on_new)

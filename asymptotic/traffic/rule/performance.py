@@ -12,7 +12,7 @@ from asymptotic.core.types import Floats
 from asymptotic.traffic.rule.apparent_gaps import ApparentGaps
 from asymptotic.traffic.rule.experiment import Experiment
 from asymptotic.traffic.rule.passes import Cells, Choices, Walk
-from asymptotic.traffic.rule.table import ShareTable
+from asymptotic.traffic.rule.table import Bands, ShareTable
 from asymptotic.traffic.rule.worst_case import HalfRange, worst_case
 
 _CELLS_TO_A_STEP = 4  # at least, in one period's deviation
@@ -38,19 +38,22 @@ class PlanPerformance:
     """The experiment need not be the one that the table was made for."""
 
     def __init__(self, experiment: Experiment, table: ShareTable) -> None:
-        self.experiment, self.table = experiment, table
-        used = np.unique([share for bands in table.periods for share in bands.shares])
-        self.model = experiment.model.with_shares(used)
-        self._cuts = [np.array(bands.cuts) / experiment.loss_unit for bands in table.periods]
+        self.experiment, model = experiment, experiment.model
+        self._periods = (Bands((model.most_informing,)),) * model.past + table.periods
+        used = np.unique([share for bands in self._periods for share in bands.shares])
+        self.model = model.with_shares(used)
+        scale = float(table.scale(experiment.spread))
+        self._step = table.step / scale / experiment.loss_unit
+        self._cuts = [np.array(x.cuts) / scale / experiment.loss_unit for x in self._periods]
         self._outermost = float(np.abs(np.concatenate([[0], *self._cuts])).max())
         self._adapts = any(bands.cuts for bands in table.periods)
-        self._handicap = table.handicap / experiment.gap_unit
+        self._handicap = (table.handicap - experiment.worthwhile) / scale / experiment.gap_unit
         self._split = 1  # of each cell; it doubles until the grid's error is small
         self._grids: dict[int, tuple[Cells, Choices]] = {}
         self._at_apparent: dict[int, Floats] = {}
 
     def chances(self, effects: Floats) -> Floats:
-        """[effect, period, share]: the chance of each of `model.shares`, extrapolated."""
+        """[effect, period of the model, share]: the chance of each of its shares, extrapolated."""
         gaps = self.experiment.gaps(effects)
         coarse, fine = (self._chances(gaps, n * self._split) for n in (1, 2))
         return np.clip(fine + (fine - coarse) / 3, 0, 1)
@@ -85,14 +88,14 @@ class PlanPerformance:
         model = self.model
         on_worse = 1 - model.shares if end > 0 else model.shares
         place = -1 if end > 0 else 0
-        best = np.array([bands.shares[place] for bands in self.table.periods])
+        best = np.array([bands.shares[place] for bands in self._periods])
         floors = 1 - best if end > 0 else best
-        extra = model.fractions[:, None] * (on_worse - floors[:, None])
+        extra = model.costs[:, None] * (on_worse - floors[:, None])
 
         def excess(gap: float) -> float:
             return float((self._chances(np.array([gap]), self._split)[0] * extra).sum())
 
-        return HalfRange(end, float(model.fractions @ floors), excess)
+        return HalfRange(end, float(model.costs @ floors), excess)
 
     def _grid_error(self, tried: dict[float, float]) -> float | None:
         """How far the true regret may lie above the grid's, near any peak that could be the worst.
@@ -121,7 +124,7 @@ class PlanPerformance:
 
     def _regret(self, gaps: Floats, chances: Floats) -> Floats:
         model = self.model
-        on_old, on_new = (chances @ x @ model.fractions for x in (1 - model.shares, model.shares))
+        on_old, on_new = (chances @ x @ model.costs for x in (1 - model.shares, model.shares))
         return np.abs(gaps) * np.where(gaps > 0, on_old, on_new)
 
     def _chances(self, gaps: Floats, split: int) -> Floats:
@@ -135,7 +138,7 @@ class PlanPerformance:
     def _walked(self, gaps: Floats, split: int) -> Floats:
         model = self.model
         if not self._adapts:
-            fixed = np.array([bands.shares[0] == model.shares for bands in self.table.periods])
+            fixed = np.array([bands.shares[0] == model.shares for bands in self._periods])
             return np.tile(fixed.astype(float), (len(gaps), 1, 1))
         if split not in self._grids:
             self._grids[split] = self._grid(split)
@@ -145,7 +148,7 @@ class PlanPerformance:
         return np.reshape(found, (len(gaps), model.periods, len(model.shares)))
 
     def _grid(self, split: int) -> tuple[Cells, Choices]:
-        model, step = self.model, self.table.step / self.experiment.loss_unit
+        model, step = self.model, self._step
         widest = min(
             model.step_deviation / _CELLS_TO_A_STEP,
             math.sqrt(self._first_information) / _CELLS_TO_THE_FIRST_STEP,
@@ -162,14 +165,14 @@ class PlanPerformance:
         cells = Cells(spacing, half, _DEVIATIONS)
         places = [
             np.searchsorted(model.shares, bands.shares)[np.searchsorted(cuts, cells.centres)]
-            for bands, cuts in zip(self.table.periods, self._cuts, strict=True)
+            for bands, cuts in zip(self._periods, self._cuts, strict=True)
         ]
         table = np.array(places)
         return cells, Choices(table[: model.blind, 0], table[model.blind :])
 
     @cached_property
     def _first_information(self) -> float:
-        first = np.searchsorted(self.model.shares, self.table.periods[0].shares[0])
+        first = np.searchsorted(self.model.shares, self._periods[0].shares[0])
         information = float(self.model.fractions[0] * self.model.rates[self.model.kinds[first]])
         if not information:
             raise InputError("a `table` that goes by the lead must learn from its first period")

@@ -14,7 +14,10 @@ from asymptotic.core.types import Floats
 from asymptotic.traffic.rule.experiment import Experiment
 from asymptotic.traffic.rule.table import ShareTable
 
-METHOD = "policy iteration in the normal model, with a bounded worst case"
+METHOD = "a smooth rule in the normal model, with a bounded worst case"
+# The evidence shows its spread once it has this variance, which at 50/50 takes about 60 events, or
+# for amounts this weight.
+ENOUGH_VARIANCE, ENOUGH_AMOUNTS = 15, 500
 
 
 class Evidence(NamedTuple):
@@ -54,15 +57,16 @@ class Plan(Guaranteed, Displayed):
 
     @property
     def first_share(self) -> float:
-        return self.table.periods[0].shares[0]
+        return self.share(self.table.first, self.experiment.past)
 
-    def share(self, period: int, rows: ArrayLike = ()) -> float:
+    def share(self, period: int, rows: ArrayLike = (), squares: ArrayLike | None = None) -> float:
         """The share for the new option in a period, counted from 1.
 
         `rows` has (old_trials, old_total, new_trials, new_total) for each earlier period. Those of
-        the last `delay` periods are ignored as not yet complete, and may be left out.
+        the last `delay` periods are ignored as not yet complete, and may be left out. For amounts,
+        `squares` may give each period's (old, new) sums of squares, which show the spread.
         """
-        period = checks.count("period", period, 1, self.experiment.periods)
+        period = checks.count("period", period, self.table.first, self.experiment.periods)
         complete = max(period - 1 - self.experiment.delay, 0)
         given = _listed(rows)
         if not complete <= len(given) < period:
@@ -70,21 +74,45 @@ class Plan(Guaranteed, Displayed):
                 f"`rows` must have one row for each of the {period - 1} periods before period "
                 f"{period}, not {len(given)}; give zeros for a period without traffic"
             )
-        return self.table.periods[period - 1].share(self.lead(given[:complete]))
+        squares = None if squares is None else _listed(squares)[:complete]
+        return self.table.bands(period).share(self.lead(given[:complete], squares))
 
-    def lead(self, rows: ArrayLike) -> float:
+    def lead(self, rows: ArrayLike, squares: ArrayLike | None = None) -> float:
         """The figure that the table is read by, from the rows of complete periods."""
-        weight, difference = self.evidence(rows)
-        return self.experiment.sign * difference - self.table.handicap * weight
+        return float(self.lead_from(*self.evidence(rows), self.spread_seen(rows, squares)))
+
+    def lead_from(self, weight: Any, difference: Any, spread: Any) -> Floats:
+        """The same from the `evidence` and the `spread_seen`, for one test or for many."""
+        sign, worthwhile = self.experiment.sign, self.experiment.worthwhile
+        gain = self.table.scale(spread) * (sign * difference - worthwhile * weight)
+        return gain - (self.table.handicap - worthwhile) * weight
 
     def evidence(self, rows: ArrayLike) -> Evidence:
-        old_trials, old_total, new_trials, new_total = self._checked(rows).T
+        counts = self.experiment.checked_rows(rows)
+        old_trials, old_total, new_trials, new_total = counts.T
+        weight = float(self.experiment.weights(counts).sum())
         if self.experiment.baseline is not None:
-            weight = float(new_trials.sum())
             return Evidence(weight, float(new_total.sum()) - self.experiment.baseline * weight)
         trials = np.maximum(old_trials + new_trials, 1e-300)
         difference = (new_total * old_trials - old_total * new_trials) / trials
-        return Evidence(float((old_trials * new_trials / trials).sum()), float(difference.sum()))
+        return Evidence(weight, float(difference.sum()))
+
+    def spread_seen(self, rows: ArrayLike, squares: ArrayLike | None = None) -> float:
+        """One outcome's standard deviation, or 0 if the data do not show it yet. Each period counts
+        by its weight, so this stands still once the options are no longer compared."""
+        experiment, counts = self.experiment, self.experiment.checked_rows(rows)
+        weights, trials, totals = experiment.weights(counts), counts[:, ::2], counts[:, 1::2]
+        weight, visitors = weights.sum(), np.maximum(trials.sum(axis=1), 1e-300)
+        if experiment.p is not None:
+            return float(rate_spread(weight, weights @ (totals.sum(axis=1) / visitors)))
+        if squares is None or weight < ENOUGH_AMOUNTS:
+            return 0.0
+        sums = checks.array("squares", squares)
+        if sums.shape != trials.shape:
+            raise InputError("`squares` must have a row of (old, new) for each of `rows`")
+        within = (sums - totals**2 / np.maximum(trials, 1)).sum(axis=1)
+        freedom = np.maximum(np.maximum(trials - 1, 0).sum(axis=1), 1)
+        return float(np.sqrt(max(weights @ (within / freedom) / weight, 0)))
 
     def regret(self, effects: ArrayLike) -> Floats:
         """The expected loss at each true effect."""
@@ -96,40 +124,27 @@ class Plan(Guaranteed, Displayed):
         found = PlanPerformance(self.experiment, self.table).regret(effects.ravel())
         return found.reshape(effects.shape)[()]
 
-    def _checked(self, rows: ArrayLike) -> Floats:
-        counts = checks.array("rows", rows)
-        if counts.size and (counts.ndim != 2 or counts.shape[1] != 4):
-            raise InputError(
-                "each of `rows` must be (old_trials, old_total, new_trials, new_total)"
-            )
-        counts = counts.reshape(-1, 4)
-        trials, totals = counts[:, ::2], counts[:, 1::2]
-        wrong = (trials < 0) | ((trials == 0) & (totals != 0))
-        if self.experiment.p is not None:
-            wrong |= (totals < 0) | (totals > trials)
-        if wrong.any():
-            period, option = np.argwhere(wrong)[0]
-            raise InputError(
-                f"in period {period + 1} the {('old', 'new')[option]} option has a total of "
-                f"{totals[period, option]:.12g} in {trials[period, option]:.12g} trials, which is "
-                "impossible; count a late outcome in the period of its trial"
-            )
-        return counts
+
+def rate_spread(weight: Any, weighted_rates: Any) -> Floats:
+    """√(pq) at the weighted mean of the periods' rates, or 0 if there are too few events."""
+    rate = weighted_rates / np.maximum(weight, 1e-300)
+    variance = np.maximum(rate * (1 - rate), 0)
+    return np.sqrt(variance) * (variance * weight >= ENOUGH_VARIANCE)
 
 
 def _check_fit(experiment: Experiment, table: ShareTable) -> None:
     """Refuse a table about which the two bounds would say nothing."""
-    if len(table.periods) != experiment.periods:
-        raise InputError(
-            f"`table` has {len(table.periods)} periods, and `experiment` has {experiment.periods}"
-        )
+    model, left = experiment.model, experiment.periods - len(experiment.past)
+    if (len(table.periods), table.first) != (left, len(experiment.past) + 1):
+        raise InputError(f"`table` has {len(table.periods)} periods, and `experiment` has {left}")
     step = checks.positive("the table's step", table.step)
-    for period, (shares, cuts) in enumerate(table.periods, 1):
+    for period, (shares, cuts) in enumerate(table.periods, table.first):
+        is_blind = period - table.first < model.blind - model.past
         off_step = np.abs(np.divide(cuts, step) - np.rint(np.divide(cuts, step)))
         faults = {
             "needs one more share than cuts": len(shares) != len(cuts) + 1,
             "has a share that `experiment` does not allow": set(shares) - set(experiment.shares),
-            "goes by the lead before any outcome is in": cuts and period <= experiment.model.blind,
+            "goes by the lead before any outcome is in": cuts and is_blind,
             "needs cuts that rise": (np.diff(cuts) <= 0).any(),
             "needs shares that rise": (np.diff(shares) < 0).any(),
             "needs cuts that are multiples of its step": not (off_step < 1e-6).all(),

@@ -15,7 +15,7 @@ from asymptotic.traffic.rule.plan import METHOD, Plan
 from asymptotic.traffic.rule.table import Bands, ShareTable
 
 _FIGURES = ("guarantee", "lower", "worst_effect")
-_CHECKED = ("experiment", *_FIGURES, "step", "handicap", "table")
+_CHECKED = ("experiment", *_FIGURES, "step", "handicap", "spread", "table")
 
 
 def _checked(record: dict[str, Any]) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def _checked(record: dict[str, Any]) -> dict[str, Any]:
     def number(text: str) -> float:
         return float(text) + 0.0
 
-    text = json.dumps({key: record[key] for key in _CHECKED})
+    text = json.dumps({key: record[key] for key in _CHECKED if key in record})
     return json.loads(text, parse_int=number, parse_float=number)
 
 
@@ -39,6 +39,7 @@ def to_record(plan: Plan) -> dict[str, Any]:
         "worst_effect": plan.worst_effect,
         "step": plan.table.step,
         "handicap": plan.table.handicap,
+        "spread": plan.table.spread,
         "table": plan.table.tolist(),
     }
     return FORMAT.record(METHOD, content)
@@ -59,7 +60,9 @@ def parse_plan(data: bytes, name: str) -> Plan:
         for _, rows in groupby(record["table"], itemgetter(0)):
             _, least_leads, shares = zip(*rows, strict=True)
             periods.append(Bands(tuple(map(float, shares)), tuple(map(float, least_leads[1:]))))
-        table = ShareTable(tuple(periods), float(record["step"]), float(record["handicap"]))
+        step, handicap = float(record["step"]), float(record["handicap"])
+        spread = None if record["format_version"] == 1 else record["spread"]
+        table = ShareTable(tuple(periods), step, handicap, int(record["table"][0][0]), spread)
         figures = {key: checks.number(key, record[key]) for key in _FIGURES}
         if record["format_version"] == 1 and figures["lower"] > figures["guarantee"]:
             figures["lower"] = 0.0  # the release that wrote it had a false bound for uneven periods

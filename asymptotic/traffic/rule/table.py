@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from asymptotic.core.notebook import Displayed, NamedRow, arrow_stream
+import numpy as np
 
+from asymptotic.core.notebook import Displayed, NamedRow, arrow_stream
+from asymptotic.core.types import Floats
+
+SAME_SPREAD = 0.1  # a smaller relative change costs under 1%, and leaves the lead as it is
 _COLUMNS = ("period", "least_lead", "share")
 
 
@@ -26,17 +30,32 @@ class ShareTable(Displayed):
 
     The gain is the new option's mean less the old one's, or the reverse if lower is better. The
     weight is n₀n₁/(n₀ + n₁), or n₁ if the baseline is known. Every cut is a multiple of `step`.
+
+    `periods` starts at the test's period `first`. If the table has a `spread`, its cuts are for
+    outcomes with that standard deviation, and the lead is scaled when the data show another.
     """
 
     periods: tuple[Bands, ...]
     step: float
     handicap: float = 0.0
+    first: int = 1
+    spread: float | None = None
+
+    def bands(self, period: int) -> Bands:
+        """Those of a period of the test, counted from 1."""
+        return self.periods[period - self.first]
+
+    def scale(self, seen: Floats | float) -> Floats:
+        """What the evidence is multiplied by, where the outcomes show this spread, or none (0)."""
+        ratio = np.divide(seen, self.spread or np.inf)
+        is_other = (ratio > 0) & (np.abs(ratio - 1) > SAME_SPREAD)
+        return 1 / np.where(is_other, ratio, 1.0)
 
     def tolist(self) -> list[list[float | None]]:
         """Rows of [period, least lead, share]. A period's lowest band has no least lead."""
         return [
             [period, least, share]
-            for period, bands in enumerate(self.periods, 1)
+            for period, bands in enumerate(self.periods, self.first)
             for least, share in zip((None, *bands.cuts), bands.shares, strict=True)
         ]
 

@@ -39,11 +39,11 @@ def table_shares(table: ShareTable) -> list[float]:
 
 def least_leads(table: ShareTable, period: int, lowest: str) -> list[str]:
     """The cells of a period, counted from 1. Its smallest share's cell is `lowest`."""
-    bands = table.periods[period - 1]
+    bands = table.bands(period)
     cells = dict(zip(bands.shares, (lowest, *(f"{cut:.12g}" for cut in bands.cuts)), strict=True))
     return [cells.get(share, "") for share in table_shares(table)]
 
 
 def _rows(table: ShareTable, lowest: str) -> list[list[str]]:
-    periods = range(1, len(table.periods) + 1)
+    periods = range(table.first, table.first + len(table.periods))
     return [[str(period), *least_leads(table, period, lowest)] for period in periods]

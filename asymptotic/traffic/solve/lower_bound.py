@@ -1,4 +1,4 @@
-"""A lower bound on the worst case of every plan, randomised or not: the Bayes risk of a prior.
+"""A lower bound on the worst case of every plan: the Bayes risk of a prior.
 
 The exact Bayes rule needs the information as well as the score and the pending shares, and the
 work grows with the square of the periods. So we solve an easier game, whose risk is lower:
@@ -37,6 +37,7 @@ _RESOLVING_WORK = 2e8  # in the second part, to which the grid is refined for na
 _DECISIVE = 40.0  # a log likelihood ratio between two gaps beyond which no risk is left
 _LEVELS = 100  # of the lattice of information, to a period of average size at a rate of 1
 _MERGE_RADIUS = 0.5  # in log |gap|; a point close beside the pair would be revealed and wasted
+_MOST_OPENINGS = 10**4
 _LIGHTER = 0.25
 _LARGEST_EXPONENT = 300.0
 
@@ -114,21 +115,49 @@ def simple_bound(model: NormalModel) -> float:
         return blind_bound(model)
     width = model.high - model.low
     confusion = 2 * norm.cdf(-width * model.score_deviation / 2)
-    return max(blind_bound(model), float(-model.low * model.high / width * confusion))
+    return max(
+        blind_bound(model), float(-model.low * model.high / width * confusion * model.remaining)
+    )
 
 
 def blind_bound(model: NormalModel) -> float:
-    """The least worst case at the ends of the range, for one who learns the truth after the blind
-    periods but must keep to the shares."""
+    """The least worst case at the ends of the range, for one who must keep to the shares, and who
+    learns the truth as soon as any outcome is complete."""
     below, above = max(-model.low, 0), max(model.high, 0)
     least, most = model.shares[[0, -1]]
-    blind = model.fractions[: model.blind].sum()
+    floors = model.remaining * below * least, model.remaining * above * (1 - most)
     if below == 0 or above == 0:
-        return float(below * least + above * (1 - most))
-    floors = below * (1 - blind) * least, above * (1 - blind) * (1 - most)
-    level = (above * blind + floors[1] - floors[0]) / (blind * (below + above))
-    share = np.clip(level, least, most)
-    return float(max(floors[0] + below * blind * share, floors[1] + above * blind * (1 - share)))
+        return float(sum(floors))
+
+    def at_ends(on_new: Floats, span: float) -> float:
+        """For so much time on the new option, out of a span that is planned blind."""
+        at_low, at_high = below * (on_new - least * span), above * (most * span - on_new)
+        return float(np.maximum(floors[0] + at_low, floors[1] + at_high).min())
+
+    def at_best(span: float) -> float:
+        balance = (floors[1] - floors[0] + span * (below * least + above * most)) / (below + above)
+        return at_ends(np.clip(balance, least * span, most * span), span)
+
+    bound = at_best(model.costs[: model.blind].sum())
+    if model.past:
+        return bound
+    # A plan draws no lots. So it starts to compare in some set period, or never, and its shares are
+    # set until that period's outcomes are in.
+    informing, by_start = model.shares[model.rates[model.kinds] > 0], [at_best(1.0)]
+    for start in range(model.periods):
+        window, prefix = (
+            model.costs[start : start + model.blind],
+            model.costs[: start + model.blind],
+        )
+        if (waiting := at_best(prefix.sum())) >= min(by_start):
+            break
+        times = informing * window[0]
+        for fraction in window[1:]:
+            times = np.unique(np.add.outer(times, fraction * model.shares).round(15))
+            if len(times) > _MOST_OPENINGS:
+                return bound
+        by_start.append(max(waiting, at_ends(times, window.sum())))
+    return min(by_start)
 
 
 def _work(model: NormalModel, spacing: float, reach: float) -> float:
@@ -244,7 +273,7 @@ class _Recursion:
         fading: Floats,
     ) -> Floats:
         """Costs are counted beyond those of the smallest and the largest share."""
-        shares, fraction = self.model.shares, self.model.fractions[period]
+        shares, fraction = self.model.shares, self.model.costs[period]
         steps = normal_steps(0 * information, information / self.spacing**2, _DEVIATIONS)
         steps = steps._replace(weights=steps.weights * fading[:, None])
         on_new, on_old = fraction * (shares - shares[0]), fraction * (shares[-1] - shares)
@@ -259,6 +288,7 @@ def _unavoidable(model: NormalModel, prior: Prior, exact_periods: int) -> float:
     weighted = prior.weights * gaps
     least, most = model.shares[[0, -1]]
     floor = -least * weighted[weighted < 0].sum() + (1 - most) * weighted[weighted > 0].sum()
+    floor *= model.remaining
     if not model.baseline_error:
         return float(floor)
     reach = model.baseline_error * np.linspace(-6, 6, 601)
@@ -267,7 +297,7 @@ def _unavoidable(model: NormalModel, prior: Prior, exact_periods: int) -> float:
     lesser = np.minimum(density @ np.maximum(weighted, 0), density @ np.maximum(-weighted, 0))
     # The lower of each two neighbouring values keeps the sum below the integral.
     confusion = np.minimum(lesser[1:], lesser[:-1]) @ np.diff(apparent)
-    return float(floor + (most - least) * model.fractions[exact_periods:].sum() * confusion)
+    return float(floor + (most - least) * model.costs[exact_periods:].sum() * confusion)
 
 
 @kernel
