@@ -1,8 +1,10 @@
-"""The gap between `guarantee` and `lower` in realistic tests: python validation/traffic_sweep.py"""
+"""How good the plans are in realistic tests: python validation/traffic_sweep.py"""
 
 import numpy as np
 
 import asymptotic
+from asymptotic.traffic.evaluate.simulated import thompson_regret
+from asymptotic.traffic.solve.planning import zigzags
 
 CASES = 200
 HOLDOUT = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
@@ -28,21 +30,38 @@ def case(seed):
     return inputs
 
 
-def gap(seed):
-    """How far the guarantee lies above the lower bound, or NaN if the case is refused."""
+def measures(seed):
+    """The gap to the lower bound, the mean loss over Thompson sampling's, the thresholds that
+    zigzag, and whether the first look is hasty. None if the case is refused."""
     try:
         plan = asymptotic.split(**case(seed))
     except asymptotic.InputError:
-        return np.nan
-    return plan.guarantee / plan.lower - 1
+        return None
+    experiment, adapting = plan.experiment, [bands for bands in plan.table.periods if bands.cuts]
+    edges = np.linspace(*experiment.effect, 17)
+    effects = (edges[1:] + edges[:-1]) / 2
+    ratio = plan.regret(effects).mean() / thompson_regret(experiment, effects, seed)[0].mean()
+    cuts = [
+        [(np.nan, *bands.cuts, np.nan)[np.searchsorted(bands.shares, x)] for x in experiment.shares]
+        for bands in adapting
+    ]
+    # A look after which nothing more can be learnt in time should go all or nothing.
+    is_hasty = len(adapting) > experiment.delay + 1 and (
+        np.ptp(adapting[0].cuts) / 2 < experiment.model.first_deviation * experiment.loss_unit / 4
+    )
+    return plan.guarantee / plan.lower - 1, ratio, zigzags(np.array(cuts)) if cuts else 0, is_hasty
 
 
 def main():
-    gaps = np.array([gap(seed) for seed in range(CASES)])
-    median, ninetieth, worst = np.nanpercentile(gaps, [50, 90, 100])
-    print(f"median {median:.2%}, 90th percentile {ninetieth:.2%}, worst {worst:.2%}")
-    print(f"the worst is {case(np.nanargmax(gaps))}")
-    print(f"{np.isnan(gaps).sum()} of {CASES} cases were refused")
+    found = {seed: figures for seed in range(CASES) if (figures := measures(seed))}
+    gaps, ratios, zigzagging, hasty = np.transpose(list(found.values()))
+    print(f"{len(found)} of {CASES} cases were planned. Median, 90th percentile and worst:")
+    print("gap to the lower bound", *(f"{x:.2%}" for x in np.percentile(gaps, [50, 90, 100])))
+    print("mean loss over Thompson's (simulated)", np.percentile(ratios, [50, 90, 100]).round(3))
+    print(f"the mean loss is below Thompson sampling's in {(ratios < 1).sum()} cases")
+    print(f"{zigzagging.sum():.0f} thresholds zigzag")
+    print(f"{hasty.sum():.0f} plans go all or nothing on a first lead of a quarter of its error")
+    print(f"the widest gap is for {case(list(found)[gaps.argmax()])}")
 
 
 if __name__ == "__main__":

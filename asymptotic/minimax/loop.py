@@ -155,19 +155,6 @@ def solve(
     return GameSolution(lower, loop.upper, loop.prior, loop.rules, loop.weights)
 
 
-def explore(
-    game: Game[Rule], start: Prior, tol: float, progress: Progress = silent
-) -> GameSolution[Rule]:
-    """The same loop for a game whose responses are only good, and not surely the best. Its two
-    figures are then estimates, which may cross or stay apart, and the caller proves the bounds."""
-    loop = _Loop(game, start)
-    loop.run(tol, progress, math.inf)
-    if not loop.rules:
-        raise GapError(loop.lower, loop.upper, tol)
-    loop.tidy(_TIDY_SHARE * tol)
-    return GameSolution(loop.lower, loop.upper, loop.prior, loop.rules, loop.weights)
-
-
 class _Loop(Generic[Rule]):
     """The best bounds so far, with the prior and the mixture that prove them."""
 

@@ -5,7 +5,7 @@ import pytest
 
 from asymptotic.core.errors import ConvergenceError
 from asymptotic.core.priors import Prior
-from asymptotic.minimax.loop import GapError, WorstCase, explore, solve
+from asymptotic.minimax.loop import GapError, WorstCase, solve
 
 
 class Table:
@@ -120,8 +120,3 @@ def test_a_stall_just_within_the_tolerance_is_a_success():
 def test_crossed_bounds_raise():
     with pytest.raises(ConvergenceError, match="lies above the upper bound"):
         solve(FalseBounds(DIAGONAL), FIRST_ROW, 1e-6)
-
-
-@pytest.mark.parametrize("kind", [LooseBounds, FalseBounds])
-def test_a_mere_search_hands_back_its_rules_whatever_its_figures(kind):
-    assert set(explore(kind(DIAGONAL), FIRST_ROW, 1e-6).rules) == {0, 1, 2}

@@ -52,7 +52,10 @@ def test_lower_is_better_mirrors_every_rule(plan):
     ours = asymptotic.evaluate(plan, at=[-0.05, 0.02])
     theirs = asymptotic.evaluate(replace(plan, experiment=mirrored), at=[0.05, -0.02])
     for rule, mirror in zip(ours.comparison, theirs.comparison, strict=True):
-        assert (rule.worst_regret, *rule.regrets) == approx((mirror.worst_regret, *mirror.regrets))
+        expected = approx(
+            (mirror.worst_regret, *mirror.regrets), 0.03 if rule.standard_error else None
+        )
+        assert (rule.worst_regret, *rule.regrets) == expected
     assert ours.rows[0].ends_on_better == approx(theirs.rows[0].ends_on_better)
 
 

@@ -14,7 +14,7 @@ from asymptotic.traffic.rule.apparent_gaps import ApparentGaps
 from asymptotic.traffic.rule.model import NormalModel
 from asymptotic.traffic.rule.passes import Cells, Choices, Walk, normal_steps
 from asymptotic.traffic.rule.worst_case import HalfRange, worst_case
-from asymptotic.traffic.solve import improvement, lower_bound
+from asymptotic.traffic.solve import lower_bound
 
 CELLS = Cells(0.1, 6, 5.0)
 
@@ -62,27 +62,6 @@ def test_the_forward_pass_follows_every_history(delay):
 
     follow(list(choices.opening), walk.start[model.kinds[choices.opening[0]]])
     assert walk.chances(choices) == approx(plain, abs=1e-12)
-
-
-def test_the_backward_pass_takes_expectations():
-    walk, rng = Walk(model_of([3, 1, 2, 3], delay=1), CELLS, -2.0), np.random.default_rng(0)
-    values, found = rng.random((3, 12)), np.zeros((3, 3, 12))
-    walk.expect(0, values, found)
-    for pending, kind in itertools.product(range(3), repeat=2):
-        assert found[pending, kind] == approx(moves(walk, 1, pending) @ values[kind])
-
-
-def test_the_gains_and_times_of_policy_iteration():
-    rng, kinds = np.random.default_rng(0), np.array([0, 1, 2, 1, 0])
-    masses, expected = rng.random((2, 3, 7)), rng.random((2, 3, 3, 7))
-    payoffs, spent, choices = np.array([-1.0, 2]), rng.random(5), rng.integers(5, size=7)
-    after = expected[:, :, kinds] + spent[:, None]
-    gains, times = np.zeros((5, 7)), np.zeros((2, 3, 7))
-    improvement._gains(masses, expected, payoffs, spent, kinds, gains)
-    improvement._times(expected, choices, spent, kinds, times)
-    weight = np.einsum("d,dqc->c", abs(payoffs), masses)
-    assert gains == approx(np.einsum("d,dqc,dqsc->sc", payoffs, masses, after) / weight)
-    assert times == approx(after[:, :, choices, range(7)])
 
 
 def plain_bayes_risk(model, prior):

@@ -5,10 +5,9 @@ baseline was estimated. The value at a true gap is then an average over that err
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
-from scipy.interpolate import CubicSpline, make_interp_spline
+from scipy.interpolate import CubicSpline
 
 from asymptotic.core.types import Floats
 from asymptotic.traffic.rule.model import NormalModel
@@ -41,17 +40,8 @@ class ApparentGaps:
 
     def smooth_weights(self, gaps: Floats, every: int = 1) -> Floats:
         """A row for each gap: the weights of a cubic spline through one in `every` `values`."""
-        return self._weights(gaps, CubicSpline(self._places[::every], self._identity[::every]))
+        basis = CubicSpline(self._places[::every], np.eye(len(self.values))[::every])
 
-    def positive_weights(self, gaps: Floats) -> Floats:
-        """The same for straight lines, which are less accurate but give no negative weight."""
-        return self._weights(gaps, make_interp_spline(self._places, self._identity, k=1))
-
-    @property
-    def _identity(self) -> Floats:
-        return np.eye(len(self.values))
-
-    def _weights(self, gaps: Floats, basis: Callable[[Floats], Floats]) -> Floats:
         def at(apparent: Floats) -> Floats:
             return basis(np.clip(self.place(apparent), self._places[0], self._places[-1]))
 

@@ -86,6 +86,12 @@ class NormalModel:
         """Whether the first period has under a quarter of the average one's trials."""
         return self.first_deviation < self.step_deviation / 2
 
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether the two options could change places."""
+        mirrored = np.allclose(self.shares, 1 - self.shares[::-1]) and 0.5 in self.shares
+        return mirrored and not self.known_baseline and math.isclose(self.low, -self.high)
+
     def with_shares(self, shares: Floats) -> "NormalModel":
         return replace(self, shares=np.union1d(shares, [self.most_informing] * bool(self.past)))
 

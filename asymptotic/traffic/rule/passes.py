@@ -1,4 +1,4 @@
-"""The two passes of a table over the states (period, shares still pending, score).
+"""The forward pass of a table over the states (period, shares still pending, score).
 
 The score lives in cells whose edges are multiples of the spacing, so a table's cuts fall between
 cells and the error is of second order. The shares of the last `delay` periods matter only by their
@@ -87,8 +87,8 @@ class Walk:
             ]
         )
 
-    def chances(self, choices: Choices, masses: Floats | None = None) -> Floats:
-        """The chance of each share in each period. `masses` takes that of each later state."""
+    def chances(self, choices: Choices) -> Floats:
+        """The chance of each share in each period."""
         model, kinds = self.model, self.model.kinds
         chances = np.zeros((model.periods, len(model.shares)))
         chances[np.arange(model.blind), choices.opening] = 1
@@ -97,14 +97,9 @@ class Walk:
         for share in choices.opening[1:]:
             pending = pending * len(model.rates) + kinds[share]
         mass[pending] = self.start[kinds[choices.opening[0]]]
-        kept = np.zeros((0, 0, 0)) if masses is None else masses
         later = chances[model.blind :]
-        _forward(mass, choices.later, kinds, self.steps, self.size_of_period[1:], later, kept)
+        _forward(mass, choices.later, kinds, self.steps, self.size_of_period[1:], later)
         return chances
-
-    def expect(self, row: int, values: Floats, out: Floats) -> None:
-        """out[pending, kind, cell]: the mean of the next period's `values` after that decision."""
-        _expect(values, self.steps, self.size_of_period[row + 1], out)
 
 
 @kernel
@@ -115,48 +110,42 @@ def _forward(
     steps: Steps,
     arriving_size: Ints,
     chances: Floats,
-    masses: Floats,
 ) -> None:
     (queues, cells), kind_count = mass.shape, steps.first.shape[1]
     following = np.zeros_like(mass)
+    # For each queue, the first cell that may hold mass and the one after the last.
+    spans, next_spans = np.zeros((queues, 2), np.int64), np.zeros((queues, 2), np.int64)
+    spans[:, 1], next_spans[:, 0] = cells, cells
     for row in range(len(choices)):
         size = arriving_size[row]
         for pending in range(queues):
-            for cell in range(cells):
-                here = mass[pending, cell]
-                if len(masses):
-                    masses[row, pending, cell] = here
-                mass[pending, cell] = 0.0
-                if here < NEGLIGIBLE:
-                    continue
+            cell, end = spans[pending]
+            spans[pending, 0], spans[pending, 1] = cells, 0
+            while cell < end:  # each turn takes a run of cells with one share
                 share = choices[row, cell]
-                chances[row, share] += here
                 oldest, still_pending = divmod(pending * kind_count + kinds[share], queues)
-                first, count = cell + steps.first[size, oldest], steps.length[size, oldest]
-                if first >= 0 and first + count <= cells:
-                    for t in range(np.uint64(count)):  # unsigned, so that it is vectorised
-                        target = np.uint64(first) + t
-                        following[still_pending, target] += here * steps.weights[size, oldest, t]
-                else:
-                    for t in range(count):
-                        clipped = min(max(first + t, 0), cells - 1)
-                        following[still_pending, clipped] += here * steps.weights[size, oldest, t]
-        mass, following = following, mass
-
-
-@kernel
-def _expect(values: Floats, steps: Steps, size: int, out: Floats) -> None:
-    queues, kind_count, cells = out.shape
-    padded = np.empty(cells + steps.weights.shape[2] + 3)
-    for pending in range(queues):
-        for kind in range(kind_count):
-            oldest, still_pending = divmod(pending * kind_count + kind, queues)
-            first, count = steps.first[size, oldest], steps.length[size, oldest]
-            for i in range(cells + count - 1):
-                padded[i] = values[still_pending, min(max(first + i, 0), cells - 1)]
-            for cell in range(cells):
-                out[pending, kind, cell] = 0.0
-            for t in range(count):
-                weight = steps.weights[size, oldest, t]
-                for cell in range(cells):
-                    out[pending, kind, cell] += weight * padded[cell + t]
+                move, count = steps.first[size, oldest], steps.length[size, oldest]
+                moved, lowest, highest = 0.0, cells, 0
+                while cell < end and choices[row, cell] == share:
+                    here, first = mass[pending, cell], cell + move
+                    mass[pending, cell] = 0.0
+                    cell += 1
+                    if here < NEGLIGIBLE:
+                        continue
+                    moved, lowest, highest = moved + here, min(lowest, first), first + count
+                    if first >= 0 and first + count <= cells:
+                        for t in range(np.uint64(count)):  # unsigned, so that it is vectorised
+                            target = np.uint64(first) + t
+                            following[still_pending, target] += (
+                                here * steps.weights[size, oldest, t]
+                            )
+                    else:
+                        for t in range(count):
+                            edge = min(max(first + t, 0), cells - 1)
+                            following[still_pending, edge] += here * steps.weights[size, oldest, t]
+                if moved:
+                    chances[row, share] += moved
+                    span = next_spans[still_pending]
+                    span[0] = min(span[0], max(lowest, 0), cells - 1)
+                    span[1] = min(max(span[1], highest, 1), cells)
+        mass, following, spans, next_spans = following, mass, next_spans, spans

@@ -15,7 +15,7 @@ from asymptotic.traffic.rule.plan import METHOD, Plan
 from asymptotic.traffic.rule.table import Bands, ShareTable
 
 _FIGURES = ("guarantee", "lower", "worst_effect")
-_CHECKED = ("experiment", *_FIGURES, "step", "handicap", "spread", "table")
+_CHECKED = ("experiment", *_FIGURES, "step", "handicap", "table")
 
 
 def _checked(record: dict[str, Any]) -> dict[str, Any]:
@@ -24,7 +24,8 @@ def _checked(record: dict[str, Any]) -> dict[str, Any]:
     def number(text: str) -> float:
         return float(text) + 0.0
 
-    text = json.dumps({key: record[key] for key in _CHECKED if key in record})
+    keys = _CHECKED if record["format_version"] == 1 else (*_CHECKED, "spread")
+    text = json.dumps({key: record[key] for key in keys})
     return json.loads(text, parse_int=number, parse_float=number)
 
 

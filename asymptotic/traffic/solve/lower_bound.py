@@ -37,7 +37,7 @@ _RESOLVING_WORK = 2e8  # in the second part, to which the grid is refined for na
 _DECISIVE = 40.0  # a log likelihood ratio between two gaps beyond which no risk is left
 _LEVELS = 100  # of the lattice of information, to a period of average size at a rate of 1
 _MERGE_RADIUS = 0.5  # in log |gap|; a point close beside the pair would be revealed and wasted
-_MOST_OPENINGS = 10**4
+_MOST_OPENINGS, _ROUNDING = 10**4, 1e-14
 _LIGHTER = 0.25
 _LARGEST_EXPONENT = 300.0
 
@@ -132,7 +132,8 @@ def blind_bound(model: NormalModel) -> float:
     def at_ends(on_new: Floats, span: float) -> float:
         """For so much time on the new option, out of a span that is planned blind."""
         at_low, at_high = below * (on_new - least * span), above * (most * span - on_new)
-        return float(np.maximum(floors[0] + at_low, floors[1] + at_high).min())
+        at_low, at_high = at_low - below * _ROUNDING, at_high - above * _ROUNDING
+        return max(float(np.maximum(floors[0] + at_low, floors[1] + at_high).min()), 0.0)
 
     def at_best(span: float) -> float:
         balance = (floors[1] - floors[0] + span * (below * least + above * most)) / (below + above)

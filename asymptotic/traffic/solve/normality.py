@@ -17,6 +17,7 @@ from asymptotic.traffic.rule.experiment import Experiment
 
 LEAST_SIZE = 20  # of an average period; assigning n trials at random loses 1/n of the information
 LEAST_EVENTS = 50  # expected in the whole test, of a rate's rarer outcome
+LEAST_EVENTS_IN_A_WAVE = 10
 # What a share must give the option that it observes least:
 LEAST_TRIALS_AT_A_SHARE = 4  # in an average period
 LEAST_EVENTS_AT_A_SHARE = 3  # if it were kept for the whole test
@@ -50,6 +51,13 @@ def with_enough_counts(experiment: Experiment) -> Experiment:
             "for a plan's guarantee; list more `shares` near one half, or use longer periods"
         )
     return replace(experiment, shares=tuple(kept.tolist()))
+
+
+def least_wave(experiment: Experiment) -> float:
+    """The fewest trials in a wave whose size the plan chooses. Much can hang on the first alone."""
+    return max(
+        LEAST_SIZE, LEAST_EVENTS_IN_A_WAVE * experiment.trials / _expected_events(experiment)
+    )
 
 
 def _expected_events(experiment: Experiment) -> float:

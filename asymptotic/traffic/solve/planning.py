@@ -1,24 +1,34 @@
 """Minimax plans for splitting traffic."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from asymptotic.core.types import Progress, silent, stretch
+from asymptotic.core import checks
+from asymptotic.core.types import Floats, Progress, silent, stretch
 from asymptotic.traffic.rule.experiment import Experiment
-from asymptotic.traffic.rule.performance import Guarantee, PlanPerformance
+from asymptotic.traffic.rule.performance import PlanPerformance
 from asymptotic.traffic.rule.plan import Plan
 from asymptotic.traffic.rule.table import Bands, ShareTable
 from asymptotic.traffic.solve.lower_bound import lower_bound, simple_bound
-from asymptotic.traffic.solve.normality import with_enough_counts
-from asymptotic.traffic.solve.search import MeanTable, search
+from asymptotic.traffic.solve.normality import least_wave, with_enough_counts
+from asymptotic.traffic.solve.search import Found, search, spacing, wave_fractions
 
+MAX_WAVES = 12
 _CLOSE_ENOUGH = 1.001  # a fixed plan within this of the lower bound needs no search
 _IMPERCEPTIBLE = 1e-3  # a narrower range of gaps; the evidence could save 0.02% of the loss
 
 
 def best_waves(experiment: Experiment, progress: Progress = silent) -> Plan:
     """The same, with the experiment's trials shared out among its periods as is best."""
+    model, total = experiment.model, int(experiment.trials)
+    checks.count("with `total`, `periods`", experiment.periods, 1, MAX_WAVES)
+    if model.periods > model.blind and model.low < 0 < model.high:
+        model = with_enough_counts(experiment).model
+        least = min(least_wave(experiment) / total, 1 / model.periods)
+        ends = np.rint(np.cumsum(wave_fractions(model, least)) * total).astype(int)
+        experiment = replace(experiment, size=tuple(np.diff(ends, prepend=0).tolist()))
     return best_plan(experiment, progress)
 
 
@@ -32,12 +42,12 @@ def best_plan(experiment: Experiment, progress: Progress = silent) -> Plan:
         return best_plan(served, progress)
     found = search(model, stretch(progress, 0, 0.6, "the table"))
     progress(0.6, "the guarantee")
-    tables = [_table(experiment, one) for one in found]
-    scored = [(PlanPerformance(experiment, table).guarantee(), table) for table in tables]
-    scored.append((Guarantee(fixed.guarantee, fixed.worst_effect), fixed.table))
-    (guarantee, effect), table = min(scored, key=lambda pair: pair[0].bound)
+    table = _table(experiment, found)
+    guarantee, effect = PlanPerformance(experiment, table).guarantee()
+    if fixed.guarantee <= guarantee:
+        table, guarantee, effect = fixed.table, fixed.guarantee, fixed.worst_effect
     progress(0.8, "the lower bound")
-    lower = experiment.loss_unit * lower_bound(model, found[0].prior)
+    lower = experiment.loss_unit * lower_bound(model, found.prior)
     return Plan(experiment, table, guarantee, lower, effect)
 
 
@@ -58,20 +68,35 @@ def _best_fixed_plan(experiment: Experiment) -> Plan:
     return Plan(experiment, table, guarantee, unit * simple_bound(model), effect)
 
 
-def _table(experiment: Experiment, found: MeanTable) -> ShareTable:
+def _table(experiment: Experiment, found: Found) -> ShareTable:
     """In the user's units, with cuts that are multiples of a round number."""
-    step = _round_below(0.7 * found.spacing * experiment.loss_unit)
-    periods = [Bands((float(found.shares[place]),)) for place in found.opening]
-    for cuts in np.rint(found.cuts * experiment.loss_unit / step):
+    step = _round_below(0.7 * spacing(experiment.model) * experiment.loss_unit)
+    periods = [Bands((share,)) for share in found.rule.opening.tolist()]
+    for cuts in _rounded(found.rule.cuts(found.shares) * experiment.loss_unit / step):
         edges = np.r_[-np.inf, cuts, np.inf]
         used = np.flatnonzero(edges[1:] > edges[:-1])
         rounded = (float(f"{cut * step:.12g}") + 0.0 for cut in edges[used[1:]])
         periods.append(Bands(tuple(found.shares[used].tolist()), tuple(rounded)))
-    handicap = float(f"{found.handicap * experiment.gap_unit:.3g}") + experiment.worthwhile
+    handicap = float(f"{found.rule.handicap * experiment.gap_unit:.3g}") + experiment.worthwhile
     # A rate with a baseline has no spread to find out.
     spread = None if experiment.p and experiment.baseline is not None else experiment.spread
     periods, first = periods[experiment.model.past :], len(experiment.past) + 1
     return ShareTable(tuple(periods), step, float(f"{handicap:.12g}"), first, spread)
+
+
+def _rounded(cuts: Floats) -> Floats:
+    """To whole numbers. Width and centre each turn at most once, but in a short table their
+    sum can zigzag, and is then smoothed."""
+    while zigzags(np.rint(cuts)):
+        cuts[1:-1] = (cuts[:-2] + 6 * cuts[1:-1] + cuts[2:]) / 8
+    return np.rint(cuts)
+
+
+def zigzags(cuts: Floats) -> int:
+    """How many of the thresholds, which are columns, turn in two periods running."""
+    moves = np.diff(cuts, axis=0)
+    turns = moves[1:] * moves[:-1] < 0
+    return int((turns[1:] & turns[:-1]).any(axis=0).sum())
 
 
 def _round_below(value: float) -> float:
