@@ -87,6 +87,12 @@ class NormalModel:
         return self.first_deviation < self.step_deviation / 2
 
     @property
+    def is_uneven(self) -> bool:
+        """Whether some period has over four times the trials of another."""
+        left = self.fractions[self.past :]
+        return self.starts_small or bool(left.max() > 4 * left.min())
+
+    @property
     def is_symmetric(self) -> bool:
         """Whether the two options could change places."""
         mirrored = np.allclose(self.shares, 1 - self.shares[::-1]) and 0.5 in self.shares

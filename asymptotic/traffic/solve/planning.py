@@ -72,7 +72,8 @@ def _table(experiment: Experiment, found: Found) -> ShareTable:
     """In the user's units, with cuts that are multiples of a round number."""
     step = _round_below(0.7 * spacing(experiment.model) * experiment.loss_unit)
     periods = [Bands((share,)) for share in found.rule.opening.tolist()]
-    for cuts in _rounded(found.rule.cuts(found.shares) * experiment.loss_unit / step):
+    exact = found.rule.cuts(found.shares) * experiment.loss_unit / step
+    for cuts in np.rint(exact) if experiment.model.is_uneven else _rounded(exact):
         edges = np.r_[-np.inf, cuts, np.inf]
         used = np.flatnonzero(edges[1:] > edges[:-1])
         rounded = (float(f"{cut * step:.12g}") + 0.0 for cut in edges[used[1:]])

@@ -23,6 +23,7 @@ FOR_THE_MEAN = 0.1
 FOR_A_ROUGH_SPREAD = 0.25
 _STEPS, _LATER_STEPS = (1.0, 0.6), ((0.7,), (0.5, 0.35))
 _CELLS_TO_A_STEP, _FINEST_SPACING = 2.5, 0.02  # of one period's deviation, and of the score's
+_UNEVEN_STEPS = (2.0, 1.0, 2.0, 1.0, 0.5, 1.0, 0.5)  # there are more parameters, further from 0
 _FOR_WAVES, _WAVE_STEP, _WAVE_STEPS = 0.02, 0.8, (1.0, 0.6, 0.3, 0.15, 0.05)
 _MOST_WORK = 3e8  # in an exact pass; beyond it fewer shares are used, which costs under a percent
 _COSTLY_OPENING = 0.3  # blind periods that cost more may well set the worst case
@@ -45,7 +46,8 @@ def search(model: NormalModel, progress: Progress) -> Found:
     def sampled(parameters: Floats) -> Floats:
         return sampler.regrets(model, family.rule(parameters))
 
-    free = tune(sampled, np.zeros(family.size), bonus, _STEPS)
+    steps = _UNEVEN_STEPS if model.is_uneven else _STEPS
+    free = tune(sampled, np.zeros(family.size), bonus, steps)
     progress(0.5, "the first shares")
 
     def with_opening(opening: Floats) -> tuple[Tuned, SmoothRule]:

@@ -17,6 +17,7 @@ from asymptotic.traffic.rule.model import NormalModel
 
 # The size of a moderate change in each kind of parameter:
 _WIDTH_STEP, _CENTRE_STEP, _HANDICAP_STEP, _OPENING_STEP = 0.35, 0.07, 0.5, 0.1
+_FREE_PERIODS = 5
 _WIDEST = 4.0  # in deviations of the score; a wider band is as good as no decision
 _DECISIONS_TO_A_PARAMETER = 1.5  # at least; with more parameters a short table could zigzag
 
@@ -50,25 +51,16 @@ class Family:
         usable = np.maximum(1 - known / known[learning], 0)
         weights = model.fractions[model.blind :] * (0.15 + usable)
 
-        # After a first period that is far smaller than the rest, the leads are faint. It then pays
-        # to lean hard on them, and yet to go on comparing.
-        faint = np.minimum(known * model.periods * 2, 1) if model.starts_small else 1 + 0 * known
-        self._steepness = 1 / faint
-        firm = np.cumsum(faint == 1)
-        self._steepness_curves = np.array([firm == 0, firm == 1], float)
-
-        known = known / faint
-        self._width = usable**0.6 * known**0.3 * math.sqrt(model.fractions.sum())
+        self._width = usable**0.6 * np.maximum(known, 0.02) ** 0.3 * model.fractions.sum() ** 0.5
         self._width /= 1 + 3 * model.known_baseline  # there, a small share saves nothing but time
         logs = np.log([np.full(len(known), np.e), np.maximum(usable, 1e-3), known])[:, :learning]
         self._width_curves = _WIDTH_STEP * _orthogonal(logs, weights[:learning])
-        self._centre = (0.2 - 0.35 * np.sqrt(usable)) * model.known_baseline * faint
+        self._centre = (0.2 - 0.35 * np.sqrt(usable)) * model.known_baseline
         curves = np.array([np.ones(len(known)), np.sqrt(usable), usable])
-        self._centre_curves = _CENTRE_STEP * _orthogonal(curves, weights) * faint
-        if model.starts_small:
-            self._centre_curves = np.vstack(
-                [self._centre_curves, (faint < 1) * np.sqrt(faint) / 20]
-            )
+        self._centre_curves = _CENTRE_STEP * _orthogonal(curves, weights)
+        self._steepness, self._steepness_curves = np.ones(len(known)), np.zeros((0, len(known)))
+        if model.is_uneven:
+            self._free_the_weightiest(known, usable)
         self._handicap = float(pair.mean())
         # About the information so far in runs that are still undecided. As the handicap changes,
         # the centre follows them, so that the two do not undo each other.
@@ -79,11 +71,26 @@ class Family:
         leans = not model.is_symmetric
         self._counts = (
             len(self._width_curves),
-            len(self._steepness_curves) * (model.starts_small and learning > 0),
+            len(self._steepness_curves),
             len(self._centre_curves) * leans,
             int(leans and learning > 0),
             int(leans and len(self.openings) > 1),
         )
+
+    def _free_the_weightiest(self, known: Floats, usable: Floats) -> None:
+        """No smooth curve suits periods of very unlike size, so the few that risk most get
+        parameters of their own. One that is far larger than all before it has faint evidence to go
+        by. It pays to lean hard on that, and yet to go on comparing."""
+        sizes = self.model.fractions[self.model.blind :]
+        self._steepness = np.maximum(sizes / known / 2, 1) ** 0.75
+        risks = np.minimum(sizes / np.sqrt(known), 1) * (0.3 + usable)
+        own = np.eye(len(known))[np.argsort(-risks)[:_FREE_PERIODS]]
+        learning = own[own[:, : self._learning].any(axis=1)]
+        self._width_curves = np.vstack([self._width_curves, 0.6 * learning[:, : self._learning]])
+        self._steepness_curves = learning
+        scale = np.minimum(np.sqrt(known / 0.1), 1)
+        self._centre *= scale**2
+        self._centre_curves = np.vstack([self._centre_curves * scale, 0.1 * own]) * scale
 
     @property
     def size(self) -> int:
@@ -107,9 +114,7 @@ class Family:
             place, (below, above) = self._place(parameters), self.nearest_openings(parameters)
             opening = below + place % 1 * (above - below)
         more = _HANDICAP_STEP * float(for_handicap.sum())
-        steepness = self._steepness * np.exp(
-            for_steepness @ self._steepness_curves[: len(for_steepness)]
-        )
+        steepness = self._steepness * np.exp(for_steepness @ self._steepness_curves)
         centre = centre - more * self._information
         return SmoothRule(opening, centre, width, self._handicap + more, np.maximum(steepness, 1))
 
