@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
-from asymptotic.data.health import trusted_checks
+from asymptotic.data.health import listed_periods, trusted_checks
 from asymptotic.data.request import Form, Request
 from asymptotic.data.sources.opening import Tabular
 from asymptotic.one_armed.follow.monitoring import Monitor
@@ -49,6 +48,7 @@ def monitor(
     cap: float | None = None,
     id: str | None = None,
     trust: str | Sequence[str] = (),
+    weights: int | None = None,
 ) -> Monitor | PlanMonitor:
     """Follow a design, a table with its `p`, `horizon` and `delay`, or a plan on the data so far.
 
@@ -59,7 +59,8 @@ def monitor(
     Several files or frames may be given as a list. `arms`, `start`, `period_length`, `period` and
     `cap` go with a plan. `arms` is "variant=control,new" or {"variant": ("control", "new")}, the
     old option first. Period 1 begins at `start`, and each lasts `period_length`, such as "week".
-    `period` is the one to plan, by default the next.
+    `period` is the one to plan, by default the next. A plan needs no data for its first period.
+    `weights` asks for its allocation as whole numbers with that sum.
 
     A failed check of the data's health raises, and names its remedy: `skip` leaves out periods,
     `cap` limits each amount in a log, `id` counts each visitor in that column once, and `trust`
@@ -84,12 +85,10 @@ def monitor(
     for_plans["cap"] = None if cap is None else checks.positive("cap", cap)
     for_tables = {"p": p, "horizon": horizon, "delay": delay}
     request, trusted = Request(form, **choice, **for_plans), trusted_checks(trust)
-    skipped = (
-        skip.split(",") if isinstance(skip, str) else np.ravel(np.array(skip, object)).tolist()
-    )
+    skipped = listed_periods(skip)
 
     if not isinstance(design, Plan):
-        for name, value in (for_plans | {"period": period}).items():
+        for name, value in (for_plans | {"period": period, "weights": weights}).items():
             if value is not None:
                 raise InputError(f"`{name}` goes with a plan from split, not with a stopping rule")
         return replay(design, forms[form], request, for_tables, skipped, trusted)
@@ -97,9 +96,11 @@ def monitor(
     # Loading these would add a tenth to the time that a design takes on a short log.
     from asymptotic.traffic.follow.monitoring import PlanMonitor
     from asymptotic.traffic.follow.observations import observe
+    from asymptotic.traffic.follow.past import stored_past
 
     for name, value in for_tables.items():
         if value is not None:
             raise InputError(f"`{name}` goes with a stopping table; a plan has its own")
-    seen = observe(design.experiment, forms[form] if given else [], request)
-    return PlanMonitor(design, seen, period, skipped, trusted)
+    experiment = design.experiment
+    seen = observe(experiment, forms[form], request) if given else stored_past(experiment, request)
+    return PlanMonitor(design, seen, period, skipped if given else (), trusted, weights)

@@ -1,17 +1,34 @@
 """Making a plan from the inputs that people have."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
-from asymptotic.core.errors import InputError
+from asymptotic.core.errors import InputError, renamed
 from asymptotic.core.typed import Percent
 from asymptotic.core.types import Interval, Progress, silent
-from asymptotic.traffic.rule.experiment import TENTHS, Experiment, as_effects, checked_range
+from asymptotic.data.health import listed_periods, skipped_periods, trusted_checks
+from asymptotic.data.request import Request
+from asymptotic.data.sources.opening import Tabular
+from asymptotic.traffic.follow.monitoring import PlanMonitor
+from asymptotic.traffic.follow.observations import Observations, first_periods
+from asymptotic.traffic.follow.past import read_past
+from asymptotic.traffic.rule.experiment import (
+    MAX_PERIODS,
+    TENTHS,
+    Experiment,
+    as_effects,
+    checked_range,
+)
 from asymptotic.traffic.rule.plan import Plan
-from asymptotic.traffic.solve.planning import best_plan
+from asymptotic.traffic.solve.planning import best_plan, best_waves
+
+# The reader's messages name the forms of data as `monitor` takes them.
+_FORM_NAMES = {"per_period": "`so_far_form` per-period", "totals": "`so_far_form` totals"}
 
 
 def split(
@@ -30,7 +47,22 @@ def split(
     mean: float | None = None,
     worthwhile: float = 0.0,
     total: int | None = None,
-    past: ArrayLike = (),
+    so_far: ArrayLike | Tabular | None = None,
+    so_far_form: str | None = None,
+    column: str | int | None = None,
+    columns: Sequence[str] | None = None,
+    where: Mapping[str, object] | None = None,
+    time: str | None = None,
+    header: bool | None = None,
+    sheet: str | Sequence[str] | None = None,
+    arms: str | Sequence[object] | Mapping[str, Sequence[object]] | None = None,
+    start: str | int | date | None = None,
+    period_length: str | None = None,
+    period: int | None = None,
+    skip: int | str | Sequence[int | str | date] = (),
+    cap: float | None = None,
+    id: str | None = None,
+    trust: str | Sequence[str] = (),
     progress: Progress = silent,
 ) -> Plan:
     """The plan with the least worst-case loss for `periods` periods of `size` trials each.
@@ -42,10 +74,19 @@ def split(
 
     The options are compared only within a period, unless `baseline` declares the old one's mean.
     If that was estimated from `baseline_trials` trials, the guarantee includes its error.
+
+    With `sd`, `lift` is a part of the old option's `mean`. The old option stays unless the new one
+    gains more than `worthwhile` a trial. With `total` in place of `size`, the plan shares out that
+    many trials among the periods.
+
+    `so_far` holds the data of a test that has begun. `periods` and `size` then describe the whole
+    test, and the plan and its guarantee cover the periods left. `so_far_form` is "log",
+    "per-period" or "totals", if the columns do not show it. The arguments after that say how to
+    read and check the data, as they do for `monitor`.
     """
     experiment = Experiment(
         periods=periods,
-        size=tuple(checks.several("size", size)),
+        size=_sizes(periods, size, total),
         effect=_effect(effect, lift, p, sd, baseline if mean is None else mean),
         p=p,
         sd=sd,
@@ -56,13 +97,64 @@ def split(
         lower_is_better=lower_is_better,
         relative=lift is not None,
         mean=mean,
-        past=tuple(map(tuple, checks.array("past", past).reshape(-1, 4))),
     )
     if isinstance(worthwhile, Percent) and lift is not None:
         worthwhile = float(f"{worthwhile * experiment.level:.12g}")
     gain = as_effects(experiment, "worthwhile", worthwhile).item()
     experiment = replace(experiment, worthwhile=gain)
-    return best_plan(experiment, progress)
+
+    reading: dict[str, Any] = {"column": column, "columns": columns, "where": where or None}
+    reading |= {"time": time, "header": header, "sheet": sheet, "arms": arms, "start": start}
+    reading |= {"period_length": period_length, "id": id}
+    reading["cap"] = None if cap is None else checks.positive("cap", cap)
+    skipped, trusted = listed_periods(skip), trusted_checks(trust)
+    if so_far is None:
+        others = {"so_far_form": so_far_form, "period": period}
+        others_listed = {"skip": skipped or None, "trust": trusted or None}
+        for name, value in (reading | others | others_listed).items():
+            if value is not None:
+                raise InputError(f"`{name}` says how to read `so_far`; give that too")
+        return (best_plan if total is None else best_waves)(experiment, progress)
+    if total is not None:
+        raise InputError("`total` is for a test that has not begun; with `so_far`, give `size`")
+    try:
+        seen = read_past(experiment, so_far, so_far_form, Request("log", **reading))
+        return _plan_the_rest(experiment, seen, period, skipped, trusted, progress)
+    except InputError as error:
+        error.args = (renamed(str(error), _FORM_NAMES, ()),)
+        raise
+
+
+def _plan_the_rest(
+    experiment: Experiment,
+    seen: Observations,
+    period: int | None,
+    skip: Sequence[object],
+    trust: set[str],
+    progress: Progress,
+) -> Plan:
+    skipped, _ = skipped_periods(skip, seen.periods, seen.counts.calendar)
+    ended = seen.coming(period, 1, last=0) - 1
+    past = tuple(map(tuple, first_periods(seen.rows, ended, skipped)))
+    plan = best_plan(replace(experiment, past=past), progress)
+    # Following it checks the data's health. Some checks ask whether a fault decides the share.
+    spread = PlanMonitor(plan, seen, period, skip, trust).spread_seen
+    if experiment.sd is not None and plan.table.scale(spread) != 1:
+        raise InputError(
+            f"`so_far` shows a standard deviation of {spread:.4g}, not {experiment.sd:g}; give "
+            "that as `sd`"
+        )
+    return plan
+
+
+def _sizes(periods: int, size: int | Sequence[int] | None, total: int | None) -> tuple[int, ...]:
+    if (size is None) == (total is None):
+        raise InputError("give one of `size`, for each period, and `total`, for all of them")
+    if total is None:
+        return tuple(checks.several("size", size))
+    periods = checks.count("periods", periods, 1, MAX_PERIODS)
+    each, left = divmod(checks.count("total", total, periods, checks.MAX_COUNT), periods)
+    return (each,) * (periods - left) + (each + 1,) * left
 
 
 def _effect(

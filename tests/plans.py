@@ -58,5 +58,5 @@ def is_right(now):
     """The lead of the three complete periods is 5 + 1.5 + 2."""
     assert (now.period, now.share, now.ignored) == (5, 0.75, [4])
     assert now.lead == pytest.approx(8.5)
-    assert now.effect.estimate == pytest.approx(8.5 / 687.5)
+    assert now.observed_effect == pytest.approx(8.5 / 687.5)
     return True

@@ -20,6 +20,7 @@ _READ = (
     "log",
     "totals",
     "per_period",
+    "so_far",
     "rule",
     "experiments",
     "outcomes",

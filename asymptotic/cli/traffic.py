@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,8 +10,9 @@ import click
 import asymptotic
 from asymptotic.answers.answer import Answer
 from asymptotic.answers.wording import Units
-from asymptotic.cli import options
+from asymptotic.cli import options, reading
 from asymptotic.cli.screen import progress_bar
+from asymptotic.core import checks
 from asymptotic.io import kinds
 
 _EXAMPLES = {
@@ -21,6 +23,10 @@ _EXAMPLES = {
         "split --sd 12 --size 5000 --periods 14 --effect -0.5,0.5 --unit EUR"
     ),
 }
+_PERIOD_NAMES = ("hour", "day", "week", "month")
+# The help of `monitor` lists the options for reading data.
+_READING: dict[str, dict[str, Any]] = {name: {"hidden": True} for name in reading.NAMES}
+_READING["period_length"] = {"help": "What to call a plan's periods: hour, day, week or month."}
 
 
 @options.command(epilog=options.examples(_EXAMPLES))
@@ -33,15 +39,23 @@ _EXAMPLES = {
 @click.option(
     "--size",
     type=options.SIZES,
-    required=True,
     help="Visitors in a period, on both options together. A list repeats, as for a week.",
 )
+@click.option("--total", type=options.COUNT, help="Or all visitors; the plan sizes the waves.")
 @click.option("--p", type=options.PROBABILITY, help="The metric is a rate near this.")
 @click.option("--sd", type=float, help="Or it has this standard deviation for one visitor.")
+@click.option("--mean", type=float, help="With --sd: the old option's mean, roughly.")
 @click.option(
     "--effect", type=options.EFFECTS, help="The plausible range of new minus old, in its own units."
 )
-@click.option("--lift", type=options.LIFTS, help="Or that range as percentages of --p.")
+@click.option("--lift", type=options.LIFTS, help="Or that range as percentages of --p or --mean.")
+@click.option(
+    "--worthwhile",
+    type=options.EFFECT,
+    default=0.0,
+    show_default=False,
+    help="The least gain, or with % the least lift, that is worth a switch.",
+)
 @click.option("--delay", type=options.COUNT, default=0, help="Periods until outcomes are complete.")
 @click.option(
     "--shares",
@@ -51,8 +65,17 @@ _EXAMPLES = {
 @click.option("--baseline", type=options.NUMBER, help="The old option's mean, if known and steady.")
 @click.option("--baseline-trials", type=options.COUNT, help="The visitors behind --baseline.")
 @click.option("--lower-is-better", is_flag=True, help="The metric is a cost or a bad event.")
+@click.option(
+    "--so-far",
+    metavar="FILE",
+    multiple=True,
+    help="Plan the rest of a test from its log or counts, read with the options of `monitor`.",
+)
+@click.option(
+    "--so-far-form", metavar="FORM", help="log, per-period or totals, if the columns do not tell."
+)
+@reading.all_options(**_READING)
 @options.unit
-@options.period_length
 @options.detect
 @options.thompson_seed
 @options.out(".json", kinds.PLAN)
@@ -65,7 +88,7 @@ def split(
     out: str | None,
     table_file: tuple[str, ...],
     unit: str | None,
-    period_length: str | None,
+    so_far: tuple[str, ...],
     **experiment: Any,
 ) -> Answer:
     """An A/B test's traffic split for each day, with a guarantee.
@@ -77,7 +100,12 @@ def split(
     from asymptotic.core.types import stretch
     from asymptotic.traffic.evaluate.evaluation import evaluate_plan
 
-    units = Units(unit or "", period_length or "period")
+    experiment = reading.arguments(experiment) | {"so_far": [*map(Path, so_far)] or None}
+    length, in_waves = experiment["period_length"], experiment["total"] is not None
+    if length and not so_far:  # it then only names the periods
+        checks.choice("period_length", experiment.pop("period_length"), _PERIOD_NAMES)
+    unnamed = "wave" if in_waves else "period"
+    units = Units(unit or "", length if length in _PERIOD_NAMES else unnamed)
     with progress_bar() as progress:
         plan = asymptotic.split(progress=stretch(progress, 0, 0.7, "planning"), **experiment)
         result = evaluate_plan(plan, None, detect, seed, stretch(progress, 0.7, 1, "comparing"))
@@ -85,4 +113,4 @@ def split(
         asymptotic.save_plan(plan, out)
     for path in table_file:
         asymptotic.save_table(plan.table, path)
-    return answer(result, experiment["shares"], units)
+    return answer(result, experiment["shares"], units, in_waves)

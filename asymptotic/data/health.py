@@ -59,6 +59,11 @@ def collapsed_rate(trials: Floats, events: Floats) -> tuple[int, float] | None:
     return (int(found.argmax()), usual) if found.any() else None
 
 
+def listed_periods(skip: object) -> list[object]:
+    """One period, several, or text with commas between them."""
+    return [*skip.split(",")] if isinstance(skip, str) else list(np.array(skip, object).flat)
+
+
 def skipped_periods(
     skip: Iterable[object], periods: int, calendar: Calendar | None
 ) -> tuple[list[int], list[Finding]]:

@@ -53,7 +53,7 @@ def plan_bands(plan: Plan, ax: Axes | None = None) -> Axes:
 def plan_path(monitor: PlanMonitor, ax: Axes | None = None) -> Axes:
     """The lead by which each period was planned, on top of the plan's bands."""
     ax, leads = plan_bands(monitor.plan, ax), monitor.leads
-    periods = np.arange(1, len(leads) + 1)
+    periods = np.arange(len(leads)) + monitor.plan.table.first
     ax.plot(periods, leads, color="black", linewidth=1.3, label="so far")
     label = "last period" if monitor.share is None else f"next: {100 * monitor.share:.4g}%"
     style = {"color": "black", "markeredgecolor": "white", "clip_on": False}

@@ -79,7 +79,9 @@ KEYS = {
         "": "format format_version checksum experiment guarantee lower worst_effect step handicap "
         "table first_share dropped_shares rows comparison detect",
         "inputs": "periods size p sd effect lift delay shares baseline baseline_trials "
-        "lower_is_better detect seed out table_file plot html unit period_length",
+        "lower_is_better detect seed out table_file plot html unit period_length mean "
+        "worthwhile total so_far so_far_form column columns where time header sheet arms start "
+        "period skip cap id trust",
         "rows": "effect regret ends_on_better periods_split",
         "comparison": "name worst_regret worst_effect regrets test_periods standard_error "
         "standard_errors",
@@ -90,7 +92,7 @@ KEYS = {
         "spacing read pending adopt out_of_reach rate interval type_1_error warnings",
         "inputs": "where design log totals per_period p horizon delay column columns all_rows "
         "time running header sheet arms start period_length period plot html "
-        "skip cap id trust unit",
+        "skip cap id trust unit weights",
         "headroom": "look count",
         "read": "source columns where rows rows_used pending order time first_row_may_be_header "
         "unused_columns",

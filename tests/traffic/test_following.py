@@ -14,6 +14,7 @@ from plans import AMOUNTS, LONG, PLAN, ROWS, WIDE, a_plan, day, is_right, log, l
 import asymptotic
 from asymptotic import InputError, monitor
 from asymptotic.core.confidence import radius
+from asymptotic.traffic.follow.effect import estimate
 from asymptotic.traffic.rule.performance import PlanPerformance
 
 pytestmark = pytest.mark.usefixtures("run")  # for its empty folder
@@ -260,7 +261,7 @@ def test_the_interval_covers_at_every_look_with_a_noisier_rate(baseline):
             new = round(1000 * plan.share(period, rows))
             old = 1000 - new
             rows.append((old, rng.binomial(old, rate), new, rng.binomial(new, rate + 0.01)))
-            _, low, high = monitor(plan, per_period=rows).effect
+            _, low, high = estimate(plan, np.array(rows, float))
             missed |= not low < 0.01 < high
         misses += missed
     assert misses <= 0.05 * runs

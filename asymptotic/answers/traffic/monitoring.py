@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -12,6 +12,7 @@ from asymptotic.answers import wording
 from asymptotic.answers.answer import (
     Answer,
     Block,
+    Display,
     Paragraph,
     Protocol,
     Summary,
@@ -21,23 +22,35 @@ from asymptotic.answers.answer import (
     warned,
 )
 from asymptotic.answers.one_armed.monitoring import reading_values, warning_values, what_was_read
-from asymptotic.answers.traffic import share_rule
+from asymptotic.answers.traffic import replanning, share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import counted, percent, periods, signed
 
 
-def answer(monitor: asymptotic.PlanMonitor, units: Units = PLAIN) -> Answer:
-    units = with_calendar(monitor, units)
+def answer(
+    monitor: asymptotic.PlanMonitor, units: Units = PLAIN, about_the_data: Sequence[str] = ()
+) -> Answer:
+    """With the options that give `split` the same data, it shows how to plan again."""
+    units, replan = with_calendar(monitor, units), replanning.command(monitor, about_the_data)
     changes = Paragraph((*_changes(monitor, units),))
+    advice = f"To plan the {units.period}s left with the figures observed, run:"
+    again = (Paragraph((advice,)), Display((replan,))) if replan else ()
     notes = Paragraph((*_notes(monitor, units),)), Paragraph((*_what_was_used(monitor),))
     return Answer(
         title="What share next?",
         summary=(decision(monitor, units), _guarantee(monitor, units), effect(monitor, units)),
         warnings=monitor.warnings,
-        blocks=(changes, *notes),
-        details=lambda: (Paragraph((wording.COST, *_about_the_effect(monitor))),),
+        blocks=(Paragraph((*_weights(monitor),)), changes, *notes, *again),
+        details=lambda: (
+            Paragraph(
+                (
+                    *share_rule.meaning_of_cost(monitor.plan.experiment, units),
+                    *_about_the_effect(monitor),
+                )
+            ),
+        ),
         method="the plan's table, with a normal-mixture confidence sequence",
-        values=_values(monitor),
+        values=_values(monitor) | {"replan": replan},
         panels=(lambda ax: asymptotic.plots.plan_path(monitor, ax),),
         protocol=lambda: _protocol(monitor, units, changes, *notes),
     )
@@ -63,7 +76,14 @@ def decision(monitor: asymptotic.PlanMonitor, units: Units) -> str:
     last = monitor.plan.experiment.periods
     if monitor.share is None:
         leads = f"the {monitor.leader} option leads" if monitor.leader else "neither option leads"
+        if monitor.leader and monitor.plan.experiment.worthwhile:
+            leads += " once the worthwhile gain is allowed for"
         return f"Finished: all {counted(last, units.period)} have run, and {leads}."
+    if monitor.settled:
+        return (
+            f"The test is over: send {percent(monitor.share, 4)} of visitors to the new option "
+            f"from {units.period} {monitor.period} of {last} on."
+        )
     send, period = f"Send {percent(monitor.share, 4)} of visitors to the new option", monitor.period
     if not monitor.date:
         return (
@@ -77,14 +97,28 @@ def effect(monitor: asymptotic.PlanMonitor, units: Units) -> str:
     if monitor.effect is None:
         return f"No complete {units.period} has compared the options yet, so there is no estimate."
     is_rate = monitor.plan.experiment.p is not None
-    scale, units = (100, Units("percentage points")) if is_rate else (1, units)
-    figures = [scale * x for x in monitor.lift or monitor.effect if x is not None]
+    lift = _shown_lift(monitor)
+    units = Units("percentage points") if is_rate else units
+    scale = 100 if is_rate or lift else 1
+    figures = [scale * x for x in lift or monitor.effect if x is not None]
     shown = wording.interval(figures, "+z,") if figures[1:] else [signed(figures[0])]
-    centre, *ends = (f"{x}%" if monitor.lift else units.amount(x) for x in shown)
-    name, each = "Lift" if monitor.lift else "Effect", "" if is_rate else " a visitor"
+    centre, *ends = (f"{x}%" if lift else units.amount(x) for x in shown)
+    name, each = "Lift" if lift else "Effect", "" if is_rate or lift else " a visitor"
     interval = f"95% interval {' to '.join(ends)}" if ends else "no interval yet"
     better = "; lower is better" if monitor.plan.experiment.lower_is_better else ""
     return f"{name} so far, new against old: {centre}{each} ({interval}){better}."
+
+
+def _shown_lift(monitor: asymptotic.PlanMonitor) -> Sequence[float | None] | None:
+    """The effect is shown instead while it alone has an interval."""
+    lift, found = monitor.lift, monitor.effect
+    return None if lift and found and lift.low is None and found.low is not None else lift
+
+
+def _weights(monitor: asymptotic.PlanMonitor) -> Iterator[Text]:
+    if monitor.weights:
+        listed = ", ".join(f"{label} {weight}" for label, weight in monitor.weights.items())
+        yield "Weights: ", Verbatim(listed), "."
 
 
 def _guarantee(monitor: asymptotic.PlanMonitor, units: Units) -> str:
@@ -92,6 +126,7 @@ def _guarantee(monitor: asymptotic.PlanMonitor, units: Units) -> str:
         return "The test is too far from the plan to bound its cost; make a new plan."
     if monitor.changes:
         cost = share_rule.cost(monitor.plan.experiment, monitor.guarantee, units)
+        cost += share_rule.periods_covered(monitor.plan, units)
         return f"Expected cost of testing: at most {cost}, if the test goes on as it has run."
     return share_rule.guarantee(monitor.plan, units)
 
@@ -99,7 +134,15 @@ def _guarantee(monitor: asymptotic.PlanMonitor, units: Units) -> str:
 def _notes(monitor: asymptotic.PlanMonitor, units: Units) -> Iterator[str]:
     seen, experiment = monitor.seen, monitor.plan.experiment
     last, period = seen.periods, units.period
-    if monitor.effect and not monitor.finished:
+    if seen.is_stored:
+        past = f"it rests on the {counted(last, period)} that the plan was made from"
+        yield f"No data were given, so {past if last else 'the test is taken as not yet begun'}."
+    if monitor.finished:
+        share = percent([*monitor.allocation.values()][-1], 4)
+        yield f"The test is over. The plan's last rule gives the new option {share} of visitors."
+    elif monitor.settled:
+        yield "The options will not be compared again, so this share will not change."
+    elif monitor.effect:
         yield "A share is not a verdict: it follows the evidence so far, and can move back."
     if monitor.effect and monitor.effect.low is None:
         yield (
@@ -149,6 +192,7 @@ def _values(monitor: asymptotic.PlanMonitor) -> dict[str, Any]:
         **attributes(
             monitor, "period share lead leader guarantee changes complete ignored missing"
         ),
+        **attributes(monitor, "allocation weights settled observed_effect"),
         "date": monitor.date.isoformat().removesuffix("T00:00:00") if monitor.date else None,
         "effect": effect.estimate if effect else None,
         "interval": list(effect[1:]) if effect and effect.low is not None else None,
@@ -173,9 +217,17 @@ def with_calendar(monitor: asymptotic.PlanMonitor, units: Units = PLAIN) -> Unit
 def _about_the_effect(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
     if (found := monitor.effect) is None or found.low is None or found.high is None:
         return
-    if monitor.lift:
+    if _shown_lift(monitor) and monitor.plan.experiment.p is None:
+        amounts = wording.interval([found.estimate, found.low, found.high], "+z,")
+        yield "The new mean minus the old is {} ({} to {}).".format(*amounts)
+    elif _shown_lift(monitor):
         points = wording.interval([100 * x for x in (found.estimate, found.low, found.high)], "+z,")
         yield "The new rate minus the old is {} percentage points ({} to {}).".format(*points)
+    if found.estimate != monitor.observed_effect:
+        yield (
+            "A plan stops comparing while one option is lucky. The estimate is corrected for that "
+            "by simulation, so that it is as often too low as too high."
+        )
     yield "The interval holds with 95% confidence however often you look."
 
 

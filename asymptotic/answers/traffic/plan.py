@@ -32,10 +32,13 @@ _SHORT_NAMES = {
 
 
 def answer(
-    result: asymptotic.PlanEvaluation, asked: Sequence[float] | None = None, units: Units = PLAIN
+    result: asymptotic.PlanEvaluation,
+    asked: Sequence[float] | None = None,
+    units: Units = PLAIN,
+    in_waves: bool = False,
 ) -> Answer:
     """Its values hold a whole saved plan, so that they can be opened as one. `asked` are the
-    shares that `split` was given."""
+    shares that `split` was given. `in_waves`, it chose the sizes too."""
     plan = result.plan
     record = to_record(plan)
     dropped = sorted(set(np.round(asked or TENTHS, 12).tolist()) - set(plan.experiment.shares))
@@ -49,10 +52,14 @@ def answer(
     )
     notes = (Paragraph((left_out,)),) if dropped else ()
     to_follow = "`monitor` follows the file that `out` saves, and `table` exports the rule."
+    meaning = share_rule.meaning_of_cost(plan.experiment, units)
+    opening, *promises = summary(plan, units, result)
+    if in_waves:
+        opening = f"{share_rule.waves(plan.experiment, units)} {opening}"
     return Answer(
         title="The minimax plan for splitting traffic",
-        summary=summary(plan, units, result),
-        blocks=(*_comparison(result, units), *notes, Paragraph((wording.COST, to_follow))),
+        summary=(opening, *promises),
+        blocks=(*_comparison(result, units), *notes, Paragraph((*meaning, to_follow))),
         details=lambda: (
             *share_rule.describe(plan, units, f"`table` exports every {units.period}."),
             _by_effect(result, units),
@@ -81,7 +88,7 @@ def of_evaluation(result: asymptotic.PlanEvaluation, units: Units = PLAIN) -> An
         blocks=(_by_effect(result, units),),
         details=lambda: (
             *_comparison(result, units),
-            Paragraph((wording.COST,)),
+            Paragraph(share_rule.meaning_of_cost(plan.experiment, units)),
             *_small_print(result, units),
         ),
         method="forward recursion in the normal model",
@@ -102,7 +109,15 @@ def protocol(result: asymptotic.PlanEvaluation, units: Units, *about_the_rule: B
     return Protocol(
         question=(Paragraph((_QUESTION,)), _inputs(plan.experiment, units)),
         rule=(Paragraph((share_rule.opening(plan, units),)), *rule, *about_the_rule),
-        guarantee=(Paragraph((promise, wording.COST, _lower_bound(plan, units))),),
+        guarantee=(
+            Paragraph(
+                (
+                    promise,
+                    *share_rule.meaning_of_cost(plan.experiment, units),
+                    _lower_bound(plan, units),
+                )
+            ),
+        ),
         assumptions=(_assumptions(plan),),
         characteristics=(_by_effect(result, units), *_comparison(result, units), _rivals(result)),
         table=tuple(share_rule.whole(plan.table, units)),
@@ -127,6 +142,8 @@ def _inputs(experiment: asymptotic.Experiment, units: Units) -> Bullets:
         items.append(
             f"Delay until outcomes are complete: {counted(experiment.delay, units.period)}"
         )
+    if experiment.mean is not None:
+        items.append(f"Lifts are parts of a mean of {experiment.mean:.12g}")
     if experiment.baseline is not None:
         items.append(f"The old option's mean: {experiment.baseline:.12g}")
     return Bullets(tuple(f"{item}." for item in items))
@@ -185,7 +202,7 @@ def _comparison(result: asymptotic.PlanEvaluation, units: Units) -> tuple[Block,
         notes.append(f"The conventional test does not finish in time, so it stays at {even}.")
     if experiment.baseline is not None and min(x.worst_regret for x in bounded) < plan.guarantee:
         notes.append("A rival does better without using the baseline, so plan without it.")
-    headers = "rule", "worst cost", "worst effect" if experiment.p is None else "worst lift"
+    headers = "rule", "worst cost", f"worst {share_rule.effect_name(experiment)}"
     rows = tuple(zip(names, map(units.amount, worst), where, strict=True))
     return (Table(headers, rows, note=" ".join(notes)),)
 
@@ -204,7 +221,7 @@ def _by_effect(result: asymptotic.PlanEvaluation, units: Units) -> Table:
         for i, row in enumerate(result.rows)
     )
     headers = (
-        "true\neffect" if experiment.p is None else "true\nlift",
+        f"true\n{share_rule.effect_name(experiment)}",
         "expected\ncost",
         "picks the\nbetter",
         f"{units.period}s of\ntesting",
@@ -268,10 +285,12 @@ def _rivals(result: asymptotic.PlanEvaluation) -> Paragraph:
     if result.detect is None:
         return Paragraph(())
     sized = share_rule.effect(result.detect, experiment, PLAIN).removeprefix("+")
+    name = share_rule.effect_name(experiment)
+    article = "an" if name == "effect" else "a"
     notes = [
         "The rivals have the same traffic and delay, and the fixed test has the best length.",
         f"The conventional test has {POWER:.0%} power for "
-        f"{'an effect' if experiment.p is None else 'a lift'} of {sized}, which `detect` changes. "
+        f"{article} {name} of {sized}, which `detect` changes. "
         f"It keeps the old option unless the new one wins at the {SIGNIFICANCE:.0%} level.",
         "Thompson sampling's worst cost is the largest mean among the effects simulated.",
     ]

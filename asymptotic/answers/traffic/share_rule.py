@@ -8,11 +8,12 @@ import asymptotic
 from asymptotic.answers import wording
 from asymptotic.answers.answer import Block, Display, Paragraph, Table
 from asymptotic.answers.wording import PLAIN, Units
-from asymptotic.core.text import at_most, counted, percent, signed
+from asymptotic.core.text import at_most, counted, listed, percent, signed
 from asymptotic.traffic.rule.table_file import least_leads, table_shares
 
 _SHOWN_PERIODS = (0, 0.1, 0.3, 0.6, 1)  # of the way through those that depend on the lead
 _HOW_TO_READ = "Find today's lead in the table: the highest number that it has reached."
+_VARIED = 0.05  # past shares that differ by more were changed on purpose
 _LINE = 78  # characters across a printed page; a wider table is cut into several
 
 
@@ -47,6 +48,11 @@ def whole(table: asymptotic.ShareTable, units: Units = PLAIN) -> list[Table]:
 
 def opening(plan: asymptotic.Plan, units: Units) -> str:
     """What to do in the periods whose shares are settled before any outcome is in."""
+    if plan.experiment.past:
+        return (
+            f"Send {percent(plan.first_share)} of visitors to the new option in {units.period} "
+            f"{plan.table.first} of {plan.experiment.periods}. `monitor` gives the later shares."
+        )
     settled = takewhile(lambda bands: not bands.cuts, plan.table.periods)
     runs = [(share, len([*run])) for share, run in groupby(bands.shares[0] for bands in settled)]
     (first, last), *later = runs
@@ -59,6 +65,33 @@ def opening(plan: asymptotic.Plan, units: Units) -> str:
     return f"Put {words}{'' if later else ' throughout'}."
 
 
+def waves(experiment: asymptotic.Experiment, units: Units) -> str:
+    sizes = listed([f"{size:,.0f}" for size in experiment.sizes])
+    return f"Use {counted(experiment.periods, units.period)} of {sizes} visitors."
+
+
+def meaning_of_cost(experiment: asymptotic.Experiment, units: Units) -> tuple[str, ...]:
+    sentences = [wording.COST]
+    if experiment.worthwhile:
+        gain = effect(experiment.sign * experiment.worthwhile, experiment, units)
+        sentences.append(
+            f"The worthwhile {effect_name(experiment)} of {gain} counts as a cost of switching, "
+            "for each visitor on the new option. That option is the better one only beyond it."
+        )
+    if experiment.past:
+        past = counted(len(experiment.past), units.period)
+        sentences.append(
+            f"The guarantee leaves out the {past} before the plan. It is an average over all that "
+            "the past might have shown, with its shares taken as set in advance."
+        )
+        shares = [new / (old + new) for old, _, new, _ in experiment.past if old + new]
+        if shares and max(shares) - min(shares) > _VARIED:
+            sentences.append(
+                "Those shares varied. If they followed the results, it is approximate."
+            )
+    return tuple(sentences)
+
+
 def why_fixed(plan: asymptotic.Plan) -> str:
     """Why a plan ignores the outcomes."""
     experiment, model = plan.experiment, plan.experiment.model
@@ -66,14 +99,16 @@ def why_fixed(plan: asymptotic.Plan) -> str:
         return "There is nothing to test: in your range the options are equal."
     if model.low >= 0 or model.high <= 0:
         better = "new" if model.low >= 0 else "old"
+        edge = "the worthwhile gain" if experiment.worthwhile else "0"
         return (
-            f"There is nothing to test: in your range, which lies on one side of 0, the {better} "
-            "option is never worse."
+            f"There is nothing to test: in your range, which lies on one side of {edge}, the "
+            f"{better} option is never worse."
         )
-    if model.blind == experiment.periods:
+    if model.blind == model.periods:
         return "No outcome is complete before the last period starts, so none can change the plan."
     if table_shares(plan.table) == [0]:
-        return "Do not start: in your range, a test would risk more than it could win."
+        verdict = "Stop" if experiment.past else "Do not start"
+        return f"{verdict}: in your range, a test would risk more than it could win."
     return "With this traffic and range, no plan was found that gains by looking at the outcomes."
 
 
@@ -113,22 +148,31 @@ def guarantee(plan: asymptotic.Plan, units: Units) -> str:
     experiment = plan.experiment
     amount = cost(experiment, plan.guarantee, units)
     if experiment.p is not None and not experiment.lower_is_better:
-        amount += f" of about {signed(experiment.p * experiment.trials).removeprefix('+')}"
-    return wording.promise(amount, plausible(experiment, units))
+        expected = experiment.p * experiment.sizes[len(experiment.past) :].sum()
+        amount += f" of about {signed(expected).removeprefix('+')}"
+    return wording.promise(amount + periods_covered(plan, units), plausible(experiment, units))
+
+
+def periods_covered(plan: asymptotic.Plan, units: Units) -> str:
+    return f" from {units.period} {plan.table.first} on" if plan.experiment.past else ""
 
 
 def plausible(experiment: asymptotic.Experiment, units: Units) -> str:
     low, high = (effect(end, experiment, units) for end in experiment.effect)
-    return f"any {'effect' if experiment.p is None else 'lift'} from {low} to {high}"
+    return f"any {effect_name(experiment)} from {low} to {high}"
+
+
+def effect_name(experiment: asymptotic.Experiment) -> str:
+    return "lift" if experiment.p or experiment.mean else "effect"
 
 
 def effect(
     size: float, experiment: asymptotic.Experiment, units: Units, significant: int = 3
 ) -> str:
-    """New minus old, or for a rate the lift."""
-    if experiment.p is None:
+    """New minus old, or the lift for a rate and for amounts with a mean."""
+    if effect_name(experiment) == "effect":
         return units.amount(signed(size, significant))
-    return f"{signed(100 * size / experiment.p, significant)}%"
+    return f"{signed(100 * size / experiment.level, significant)}%"
 
 
 def cost(experiment: asymptotic.Experiment, bound: float, units: Units) -> str:

@@ -65,7 +65,7 @@ def variance_within(plan: Plan, rows: Floats, squares: Floats | None) -> float |
 
 
 def estimate(plan: Plan, rows: Floats, squares: Floats | None = None) -> Effect | None:
-    """None until a complete period has compared the options."""
+    """The plain estimate. It is None until a complete period has compared the options."""
     experiment, (weight, difference) = plan.experiment, plan.evidence(rows)
     if weight == 0:
         return None
@@ -85,3 +85,46 @@ def estimate(plan: Plan, rows: Floats, squares: Floats | None = None) -> Effect 
     if not radii:
         return Effect(centre, None, None)
     return Effect(centre, centre - max(radii), centre + max(radii))
+
+
+def deviation_seen(plan: Plan, rows: Floats, squares: Floats | None) -> float:
+    """That of one outcome, or the plan's if the data do not show it."""
+    variance, between = variance_within(plan, rows, squares), scatter(plan, rows)
+    variance = variance or plan.experiment.deviation**2
+    return math.sqrt(between.variance if between and between.exceeds(variance, 2) else variance)
+
+
+def lift(plan: Plan, rows: Floats, effect: Effect) -> Effect | None:
+    """The effect over the old option's mean, which is weighted as the differences are.
+
+    The interval is Fieller's: the ratios r at which the effect's own test accepts that the new mean
+    less r times the old is 0. It has no ends while the old mean itself could be 0.
+    """
+    experiment, weights = plan.experiment, plan.experiment.weights(rows)
+    weight, old_trials = float(weights.sum()), np.maximum(rows[:, 0], 1e-300)
+    # `part` is the old mean's part in the variance of the effect.
+    if experiment.baseline is None:
+        old = float(weights @ (rows[:, 1] / old_trials)) / weight
+        part = float(weights @ (weights / old_trials)) / weight
+    else:
+        old, part = (
+            experiment.baseline,
+            weight / (weight + (experiment.baseline_trials or math.inf)),
+        )
+    if old == 0:
+        return None
+    centre = effect.estimate / abs(old)
+    if effect.low is None or effect.high is None:
+        return Effect(centre, None, None)
+    # The ends solve (ratio − r)² = radius²·(1 − part + part·r²).
+    ratio, radius = (
+        1 + (effect.low + effect.high) / (2 * old),
+        (effect.high - effect.low) / (2 * old),
+    )
+    leading = 1 - part * radius**2
+    if leading <= 0:
+        return Effect(centre, None, None)
+    root = radius * math.sqrt(part * ratio**2 + (1 - part) * leading)
+    low, high = (math.copysign(1, old) * ((ratio + x) / leading - 1) for x in (-root, root))
+    low = low if experiment.p is None else max(low, -1.0)
+    return Effect(min(max(centre, low), high), low, high)

@@ -73,6 +73,8 @@ class Health:
             )
 
     def _start(self) -> Iterator[Finding]:
+        if self.plan.experiment.past:
+            return
         old, new = self.rows[:, 0], self.rows[:, 2]
         share, load = self.plan.first_share, (old + new) / self.plan.experiment.sizes[: len(old)]
         running = np.flatnonzero(
@@ -101,6 +103,9 @@ class Health:
         mismatched = []
         for k, (old, _, new, _) in enumerate(self.rows):
             asked, trials = [self.asked[k], self.asked_without_skipping[k]], old + new
+            if k < len(self.plan.experiment.past):  # any share may have run before the plan
+                before = [new / trials] if trials else before
+                continue
             if not trials:
                 before = before + asked
                 continue
@@ -157,10 +162,9 @@ class Health:
             is_huge = size > _WHALE_ERRORS * deviation * math.sqrt(known[:, ::2].sum())
             if size < _WHALE_DEVIATIONS * deviation or not (is_apart or is_huge):
                 continue
-            bands = self.plan.table.periods[min(self.period, experiment.periods) - 1]
-            share, without = (
-                bands.share(self.plan.lead(x)) for x in (self.rows[: len(known)], known)
-            )
+            bands = self.plan.table.bands(min(self.period, experiment.periods))
+            share = bands.share(self.plan.lead(self.rows[: len(known)], self.squares))
+            without = bands.share(self.plan.lead(known, squares))
             if share != without:
                 yield Finding(
                     "whale",

@@ -5,19 +5,29 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from asymptotic.core import checks
 from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.notebook import Displayed
 from asymptotic.core.text import periods
 from asymptotic.core.types import Floats
 from asymptotic.data.health import Finding, settled, skipped_periods
-from asymptotic.traffic.follow import effect
+from asymptotic.traffic.follow.allocation import whole_weights
+from asymptotic.traffic.follow.effect import (
+    Effect,
+    deviation_seen,
+    estimate,
+    lift,
+    scatter,
+    variance_within,
+)
 from asymptotic.traffic.follow.health import Health
-from asymptotic.traffic.follow.observations import Observations
+from asymptotic.traffic.follow.observations import Observations, first_periods
+from asymptotic.traffic.follow.past import check_past
+from asymptotic.traffic.follow.unbiased import Reruns, weight_of_a_visitor
 from asymptotic.traffic.rule.experiment import Experiment
 from asymptotic.traffic.rule.plan import Plan
 
@@ -25,6 +35,7 @@ _MATERIAL = 0.1  # a relative difference from the plan that is worth a new guara
 _FAR = 0.05  # between the share that ran and the one asked for
 _SURELY = 3.5  # standard errors; a smaller difference may be chance
 _ENOUGH_FOR_A_SPREAD = 200  # outcomes
+_WITHOUT_AN_INTERVAL = 3.0  # standard errors, within which the estimate then stays
 _THIN = 0.6  # of the least traffic so far; a last period with less may be only partly there
 
 
@@ -38,7 +49,7 @@ class PlanMonitor(Displayed):
     """The `share` for the new option in `period`, which is None once the test has finished.
 
     It rests on the first `complete` periods. By default the period is the first that has not
-    ended.
+    ended. `allocation` gives every option's share by its label, also after the last period.
     """
 
     def __init__(
@@ -48,33 +59,35 @@ class PlanMonitor(Displayed):
         period: int | None = None,
         skip: Sequence[object] = (),
         trust: Collection[str] = (),
+        weights: int | None = None,
     ) -> None:
         self.plan, self.seen, self.read = plan, seen, seen.counts.read
         experiment, counts, present = plan.experiment, seen.counts, seen.periods
-        if period is None:
-            self.period = present + 1 - seen.ends_midway
-        else:
-            self.period = checks.count("period", period, 1, max(experiment.periods, present) + 1)
+        self.period = seen.coming(period, plan.table.first, experiment.periods)
         self.finished = self.period > experiment.periods
         self.ended = min(self.period - 1, experiment.periods)
         self.complete = min(max(self.period - 1 - experiment.delay, 0), experiment.periods)
         self.ignored = list(range(self.complete + 1, min(present, experiment.periods) + 1))
         self.skipped, findings = skipped_periods(skip, present, counts.calendar)
+        check_past(experiment, seen.rows[:present], self.skipped)
         self._refuse_blanks()
 
-        as_given = np.stack([counts.trials, counts.totals], axis=2).reshape(-1, 4)
-        self.rows, squares = self._ended(as_given), counts.squares
+        self.rows = first_periods(seen.rows, self.ended, self.skipped)
         self._trials = self.rows[:, 0] + self.rows[:, 2]
         self._new_only = experiment.baseline is not None and not self.rows[:, 0].any()
         self.missing = [k + 1 for k in range(self.ended) if self._is_missing(k)]
         self._known = self.rows[: self.complete]
-        self._squares = None if squares is None else self._ended(squares)[: self.complete]
-        self.lead = plan.lead(self._known)
-        self.share = None if self.finished else plan.share(self.period, self.rows)
-        self.effect = effect.estimate(plan, self._known, self._squares)
+        self._squares = self._complete_squares(self.skipped)
+        self.lead = plan.lead(self._known, self._squares)
+        share = plan.table.bands(min(self.period, experiment.periods)).share(self.lead)
+        self.share = None if self.finished else share
+        self.allocation = dict(zip(self._labels, (round(1 - share, 12), share), strict=True))
+        self.weights = None if weights is None else whole_weights(self.allocation, weights)
+        self._observed = estimate(plan, self._known, self._squares)
+        self.observed_effect = self._observed.estimate if self._observed else None
         self._refuse_one_option()
 
-        unskipped = self._shares(self._ended(as_given, skipping=False)) if skip else self.asked
+        unskipped = self._shares(self._leads(skipped=())) if skip else self.asked
         health = Health(
             plan,
             seen,
@@ -87,19 +100,21 @@ class PlanMonitor(Displayed):
             self.skipped,
         )
         from_reading = self.read.warnings if self.read else ()
-        self.warnings = settled(
-            [*from_reading, *health.findings(), *findings, *self._notes()], trust
-        )
+        faults = () if seen.is_stored else health.findings()  # `split` has checked its past
+        self.warnings = settled([*from_reading, *faults, *findings, *self._notes()], trust)
 
-    def _ended(self, by_period: Floats, skipping: bool = True) -> Floats:
-        """A row for each period that has ended, with zeros if it is absent or left out."""
-        rows = np.pad(by_period, ((0, max(self.ended - len(by_period), 0)), (0, 0)))
-        rows[[k - 1 for k in self.skipped if skipping]] = 0
-        return rows[: self.ended]
+    @property
+    def _labels(self) -> list[str]:
+        pairs = zip_longest(self.seen.counts.options, ("old", "new"))
+        return [label or default for label, default in pairs]
+
+    def _complete_squares(self, skipped: Sequence[int]) -> Floats | None:
+        squares = self.seen.counts.squares
+        return None if squares is None else first_periods(squares, self.complete, skipped)
 
     def _refuse_one_option(self) -> None:
         """An export of one option would otherwise pass for a tie."""
-        if self.read is None or self.effect or np.count_nonzero(self._trials) < 2:
+        if self.read is None or self._observed or np.count_nonzero(self._trials) < 2:
             return
         old, new = self.seen.counts.trials.sum(axis=0)
         lacks_old = not (old or self._new_only) and (self.asked < 1).any()
@@ -110,7 +125,7 @@ class PlanMonitor(Displayed):
             )
 
     def _refuse_blanks(self) -> None:
-        blanks = self._ended(self.seen.counts.blanks)[: self.complete].sum(axis=1)
+        blanks = first_periods(self.seen.counts.blanks, self.complete, self.skipped).sum(axis=1)
         if blanks.any():
             first = int((blanks > 0).argmax())
             raise InputError(
@@ -153,23 +168,43 @@ class PlanMonitor(Displayed):
 
     @cached_property
     def leads(self) -> Floats:
-        """The lead by which each period so far was planned, and the coming one."""
-        return self._leads(self.rows)
+        """The lead by which each period of the plan so far was planned, and the coming one."""
+        return self._leads(self.skipped)
 
     @cached_property
     def asked(self) -> Floats:
-        """The plan's share for each period that has ended."""
-        return self._shares(self.rows)
+        """The plan's share for each period that has ended. Before the plan, the one that ran."""
+        return self._shares(self.leads)
 
-    def _leads(self, rows: Floats) -> Floats:
-        experiment = self.plan.experiment
-        each = [self.plan.lead([row]) for row in rows[: self.complete]]
-        leads = np.r_[np.zeros(experiment.delay + 1), np.cumsum(each)]
-        return leads[: min(self.period, experiment.periods)]
+    def _leads(self, skipped: Sequence[int]) -> Floats:
+        plan, experiment = self.plan, self.plan.experiment
+        rows = first_periods(self.seen.rows, self.complete, skipped)
+        squares = self._complete_squares(skipped)
+        planned = range(plan.table.first, min(self.period, experiment.periods) + 1)
+        known = (max(period - 1 - experiment.delay, 0) for period in planned)
+        return np.array(
+            [plan.lead(rows[:k], None if squares is None else squares[:k]) for k in known]
+        )
 
-    def _shares(self, rows: Floats) -> Floats:
-        pairs = zip(self.plan.table.periods[: self.ended], self._leads(rows), strict=False)
-        return np.array([bands.share(lead) for bands, lead in pairs])
+    def _shares(self, leads: Floats) -> Floats:
+        ran = (self.rows[:, 2] / np.maximum(self._trials, 1e-300))[: self.plan.table.first - 1]
+        pairs = zip(self.plan.table.periods, leads, strict=False)
+        return np.r_[ran, [bands.share(lead) for bands, lead in pairs]][: self.ended]
+
+    @property
+    def settled(self) -> bool:
+        """Whether no further comparison will be made, so that the allocation is for good."""
+        if self.share is None:
+            return True
+        plan = self.plan
+        pending = first_periods(self.seen.rows, self.period, self.skipped)[self.complete :]
+        unseen = self.asked[[k - 1 for k in self.missing if k > self.complete]]
+        if plan.experiment.weights(pending).any():
+            return False
+        if weight_of_a_visitor(plan, np.r_[unseen, self.share]).any():
+            return False
+        later = plan.table.periods[self.period - plan.table.first :]
+        return all(bands.share(self.lead) == self.share for bands in later)
 
     @cached_property
     def _after_a_gap(self) -> np.ndarray:
@@ -192,29 +227,55 @@ class PlanMonitor(Displayed):
 
     @property
     def leader(self) -> str | None:
-        """Which option has done better, "old" or "new"."""
-        if self.effect is None or self.effect.estimate == 0:
+        """Which option has done better, "old" or "new". The new must gain what is worthwhile."""
+        if self.observed_effect is None:
             return None
-        return "new" if self.plan.experiment.sign * self.effect.estimate > 0 else "old"
+        experiment = self.plan.experiment
+        gain = experiment.sign * self.observed_effect - experiment.worthwhile
+        return "new" if gain > 0 else "old" if gain < 0 else None
+
+    @cached_property
+    def effect(self) -> Effect | None:
+        """The median-unbiased estimate, with the interval around the `observed_effect`."""
+        observed, steered = self._observed, self._steered()
+        if observed is None or not steered.any():
+            return observed
+        plan, known, squares = self.plan, self._known, self._squares
+        weights, expected = (
+            plan.experiment.weights(known),
+            plan.experiment.sizes * (self.traffic or 1),
+        )
+        visitors = expected if self._new_only else self._trials
+        deviation = deviation_seen(plan, known, squares)
+        radius = _WITHOUT_AN_INTERVAL * deviation / math.sqrt(weights.sum())
+        if observed.high is not None:
+            radius = observed.high - observed.estimate
+        reruns = Reruns(plan, visitors, weights, steered, deviation, self.spread_seen)
+        return observed._replace(estimate=reruns.effect_with_median(observed.estimate, radius))
+
+    def _steered(self) -> np.ndarray:
+        """Whether the lead set each complete period's share. It set none if most departed."""
+        table, unused = self.plan.table, {*self.skipped, *self.missing}
+        planned = range(table.first, self.complete + 1)
+        adaptive = {k for k in planned if table.bands(k).cuts} - unused
+        followed = adaptive - {x.period for x in self.departures}
+        is_followed = 2 * len(followed) >= len(adaptive)
+        return np.isin(np.arange(self.complete) + 1, list(followed)) & is_followed
 
     @property
-    def lift(self) -> tuple[float | None, ...] | None:
-        """The effect and its interval, relative to the old option's rate in the same periods."""
+    def lift(self) -> Effect | None:
+        """The effect and its interval, relative to the old option's mean in the same periods."""
         experiment = self.plan.experiment
-        if experiment.p is None or self.effect is None:
+        if self.effect is None or (experiment.p is None and not experiment.mean):
             return None
-        rate = experiment.baseline
-        if rate is None:
-            old, total, new, _ = self._known.T
-            shares = new / np.maximum(old + new, 1)
-            rate = float(shares @ total / (shares @ old))
-        return tuple(x and x / rate for x in self.effect) if rate else None
+        return lift(self.plan, self._known, self.effect)
 
     @cached_property
     def _traffic_by_period(self) -> tuple[Floats, Floats]:
-        """Observed and planned, in the periods that had some."""
+        """Observed and planned, in the plan's periods that had some."""
         planned = self.plan.experiment.sizes[: self.ended] * (self.asked if self._new_only else 1)
         had_some = (self._trials > 0) & (planned > 0) & ~self._after_a_gap
+        had_some[: self.plan.table.first - 1] = False
         return self._trials[had_some], planned[had_some]
 
     @property
@@ -246,8 +307,8 @@ class PlanMonitor(Displayed):
                 if abs(total / trials - p) > max(_MATERIAL * min(p, 1 - p), chance):
                     found["p"] = float(total / trials)
         elif self._known[:, ::2].sum() >= _ENOUGH_FOR_A_SPREAD:
-            variance = effect.variance_within(self.plan, self._known, self._squares)
-            between = effect.scatter(self.plan, self._known)
+            variance = variance_within(self.plan, self._known, self._squares)
+            between = scatter(self.plan, self._known)
             # The scatter of totals is too rough to count unless it is surely more than planned.
             if variance is None and between and between.exceeds(experiment.deviation**2, 3):
                 variance = between.variance
@@ -265,12 +326,21 @@ class PlanMonitor(Displayed):
             return self.plan.guarantee
         from asymptotic.traffic.rule.performance import PlanPerformance  # loads the compiler
 
+        table = self.plan.table
+        if self.plan.experiment.p is None and self.seen.counts.squares is None:
+            table = replace(table, spread=None)  # bare totals do not show it
         try:
-            return PlanPerformance(self._as_observed(), self.plan.table).guarantee().bound
+            return PlanPerformance(self.as_observed(), table).guarantee().bound
         except (InputError, ConvergenceError):
             return None
 
-    def _as_observed(self) -> Experiment:
+    @property
+    def spread_seen(self) -> float:
+        """The one by which the lead is scaled, or 0 if the data do not show it."""
+        return self.plan.spread_seen(self._known, self._squares)
+
+    def as_observed(self) -> Experiment:
+        """The plan's experiment with the `changes`."""
         planned, changes = self.plan.experiment, self.changes
         size = tuple(max(round(n * changes.get("traffic", 1)), 1) for n in planned.size)
         at_rate = planned.at_rate(changes["p"]) if "p" in changes else planned

@@ -1,13 +1,15 @@
 """What happened in each period, and which periods have run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from asymptotic.core import checks
 from asymptotic.core.errors import InputError
+from asymptotic.core.types import Floats
 from asymptotic.data import by_period
 from asymptotic.data.counts import Counts
 from asymptotic.data.reader import read_counts
@@ -28,6 +30,25 @@ class Observations(NamedTuple):
     periods: int  # that have begun; the counts may list more, which are still to come
     ends_midway: bool  # the last of those is still running
     request: Request
+    is_stored: bool = False  # no data were given, so these are the plan's own past
+
+    @property
+    def rows(self) -> Floats:
+        """(old trials, old total, new trials, new total) for each period that is listed."""
+        return np.stack([self.counts.trials, self.counts.totals], axis=2).reshape(-1, 4)
+
+    def coming(self, period: int | None, first: int, last: int) -> int:
+        """The period to plan: the one asked for, or else the first that has not ended."""
+        if period is None:
+            return max(self.periods + 1 - self.ends_midway, first)
+        return checks.count("period", period, first, max(last, self.periods) + 1)
+
+
+def first_periods(by_period: Floats, count: int, skipped: Iterable[int] = ()) -> Floats:
+    """So many rows, with zeros for a period that is absent or left out."""
+    rows = np.pad(by_period, ((0, max(count - len(by_period), 0)), (0, 0)))
+    rows[[k - 1 for k in skipped]] = 0
+    return rows[:count]
 
 
 def observe(experiment: Experiment, data: Any, request: Request) -> Observations:

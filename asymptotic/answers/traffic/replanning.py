@@ -1,0 +1,49 @@
+"""The command that plans the rest of a test that has departed from its plan."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterable, Sequence
+
+import asymptotic
+from asymptotic.traffic.rule.experiment import TENTHS
+
+
+def command(monitor: asymptotic.PlanMonitor, about_the_data: Sequence[str]) -> str | None:
+    """It ends with the words `about_the_data`. It is None if there is no call for a new plan."""
+    if not (monitor.changes and about_the_data) or monitor.finished:
+        return None
+    experiment = monitor.as_observed()
+    # Three digits of what was observed are plenty. A lift then moves with the rounded rate.
+    p, sd = experiment.p, experiment.sd
+    if "p" in monitor.changes and p:
+        p = float(f"{p:.3g}") if p < 0.5 else 1 - float(f"{1 - p:.3g}")
+        experiment = experiment.at_rate(p)
+    if sd and (monitor.spread_seen or "sd" in monitor.changes):
+        sd = float(f"{monitor.spread_seen or sd:.3g}")
+    values = {
+        "periods": experiment.periods,
+        "size": ", ".join(map(str, experiment.size)),
+        "p": p and _listed([100 * p], "%"),
+        "sd": sd,
+        "mean": experiment.mean,
+        **_range(experiment),
+        "worthwhile": _listed([experiment.worthwhile]) if experiment.worthwhile else None,
+        "delay": experiment.delay or None,
+        "shares": None if experiment.shares == TENTHS else _listed(experiment.shares),
+        "baseline": experiment.baseline,
+        "baseline-trials": experiment.baseline_trials,
+    }
+    words = [x for name, v in values.items() if v is not None for x in (f"--{name}", str(v))]
+    words += ["--lower-is-better"] if experiment.lower_is_better else []
+    return shlex.join(["asymptotic", "split", *words, *about_the_data])
+
+
+def _range(experiment: asymptotic.Experiment) -> dict[str, str]:
+    if experiment.relative and experiment.level:
+        return {"lift": _listed((100 * end / experiment.level for end in experiment.effect), "%")}
+    return {"effect": _listed(experiment.effect)}
+
+
+def _listed(numbers: Iterable[float], sign: str = "") -> str:
+    return ",".join(f"{number:.12g}{sign}" for number in numbers)

@@ -1,0 +1,94 @@
+"""The periods that ran before a plan was made: reading them, and knowing them again."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from asymptotic.core import checks
+from asymptotic.core.errors import InputError
+from asymptotic.core.text import counted
+from asymptotic.core.types import Floats
+from asymptotic.data.columns.arms import Arms
+from asymptotic.data.counts import Counts
+from asymptotic.data.request import Request
+from asymptotic.data.sources.opening import is_tabular
+from asymptotic.traffic.follow.observations import Observations, observe
+from asymptotic.traffic.rule.experiment import Experiment
+
+FORMS = ("log", "per-period", "totals")
+# A later export may correct a figure by this part of it, or a total by so many standard errors.
+_CORRECTION, _CORRECTED_ERRORS = 0.01, 0.5
+_WHOLE_TEST = "Give the whole test's data from its first period, read as they were for `split`"
+
+
+def read_past(experiment: Experiment, data: Any, form: str | None, asked: Request) -> Observations:
+    """Without a form, the data must read either as a log or as counts per period, and not both."""
+    counts, log = replace(asked, form="per_period"), replace(asked, form="log")
+    requests = {
+        "log": log,
+        "per-period": counts,
+        "totals": replace(asked, form="totals", running=True),
+    }
+    for_a_log = any(x is not None for x in (asked.column, asked.header, asked.cap, asked.id))
+    if form is not None:
+        form = checks.choice("so_far_form", str(form).replace("_", "-"), FORMS)
+    elif for_a_log:
+        form = "log"
+    elif asked.columns or not is_tabular(data):
+        form = "per-period"
+    if (asked.columns and form == "log") or (for_a_log and form != "log"):
+        raise InputError("`columns` goes with counts, and `column`, `cap` and `id` with a log")
+    if form is not None:
+        return observe(experiment, data, requests[form])
+
+    found, errors = [], []
+    for request in (counts, log):
+        try:
+            found.append(observe(experiment, data, request))
+        except InputError as error:
+            errors.append(error)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(
+            "`so_far` could be a log or counts per period; say which with `so_far_form`",
+            choices={"so_far_form": FORMS},
+        )
+    if "columns" not in errors[0].choices:  # it has the columns of counts, or fails in any form
+        raise errors[0]
+    raise InputError(f"`so_far` does not read as a log: {errors[1]}. Nor as counts: {errors[0]}")
+
+
+def stored_past(experiment: Experiment, request: Request) -> Observations:
+    """All that is known without data, which for most plans is nothing."""
+    trials, totals = np.reshape(experiment.past, (-1, 2, 2)).transpose(2, 0, 1)
+    labels = Arms.of(request.arms).labels
+    counts = Counts(trials, totals, blanks=np.zeros_like(trials), options=labels)
+    return Observations(counts, len(trials), False, Request("per_period"), is_stored=True)
+
+
+def check_past(experiment: Experiment, rows: Floats, skipped: Collection[int]) -> None:
+    """Refuse rows that do not begin with the plan's past. Its last outcomes were still to come."""
+    past = np.reshape(experiment.past, (-1, 4))
+    if len(rows) < len(past):
+        raise InputError(
+            f"this plan was made after {counted(len(past), 'period')} of the test, but the data "
+            f"have only {len(rows)}. {_WHOLE_TEST}"
+        )
+    allowed = _CORRECTION * abs(past)
+    errors = experiment.deviation * np.sqrt(past[:, ::2])
+    allowed[:, 1::2] = np.maximum(allowed[:, 1::2], _CORRECTED_ERRORS * errors)
+    allowed[max(len(past) - experiment.delay, 0) :, 1::2] = np.inf
+    for k, column in np.argwhere(abs(rows[: len(past)] - past) > allowed).tolist():
+        if k + 1 not in skipped:
+            option, figure = divmod(column, 2)
+            remedy = f"{_WHOLE_TEST}. If they have been corrected since, make the plan again"
+            if not past[k].any():
+                remedy = f"{_WHOLE_TEST}, with `skip` {k + 1} if you left that period out"
+            raise InputError(
+                f"the data contradict the past that this plan was made from: in period {k + 1} "
+                f"the {('old', 'new')[option]} option's {('visitors are', 'total is')[figure]} "
+                f"{rows[k, column]:,.12g}, and the plan has {past[k, column]:,.12g}. {remedy}"
+            )
