@@ -49,7 +49,7 @@ class PlanMonitor(Displayed):
     """The `share` for the new option in `period`, which is None once the test has finished.
 
     It rests on the first `complete` periods. By default the period is the first that has not
-    ended. `allocation` gives every option's share by its label, also after the last period.
+    ended.
     """
 
     def __init__(
@@ -79,12 +79,10 @@ class PlanMonitor(Displayed):
         self._known = self.rows[: self.complete]
         self._squares = self._complete_squares(self.skipped)
         self.lead = plan.lead(self._known, self._squares)
-        share = plan.table.bands(min(self.period, experiment.periods)).share(self.lead)
-        self.share = None if self.finished else share
-        self.allocation = dict(zip(self._labels, (round(1 - share, 12), share), strict=True))
-        self.weights = None if weights is None else whole_weights(self.allocation, weights)
+        self._share = plan.table.bands(min(self.period, experiment.periods)).share(self.lead)
+        self.share = None if self.finished else self._share
+        self._weights = None if weights is None else whole_weights(self.allocation, weights)
         self._observed = estimate(plan, self._known, self._squares)
-        self.observed_effect = self._observed.estimate if self._observed else None
         self._refuse_one_option()
 
         unskipped = self._shares(self._leads(skipped=())) if skip else self.asked
@@ -104,9 +102,21 @@ class PlanMonitor(Displayed):
         self.warnings = settled([*from_reading, *faults, *findings, *self._notes()], trust)
 
     @property
-    def _labels(self) -> list[str]:
+    def allocation(self) -> dict[str, float]:
+        """Each option's share by its label. After the last period, that period's rule gives it."""
         pairs = zip_longest(self.seen.counts.options, ("old", "new"))
-        return [label or default for label, default in pairs]
+        labels = [label or default for label, default in pairs]
+        return dict(zip(labels, (round(1 - self._share, 12), self._share), strict=True))
+
+    @property
+    def weights(self) -> dict[str, int] | None:
+        """The allocation as whole numbers, if their sum was given."""
+        return self._weights
+
+    @property
+    def observed_effect(self) -> float | None:
+        """The plain estimate: the weighted mean of the periods' differences."""
+        return self._observed.estimate if self._observed else None
 
     def _complete_squares(self, skipped: Sequence[int]) -> Floats | None:
         squares = self.seen.counts.squares
