@@ -29,7 +29,7 @@ def counts_by_period(reading: Pass, stream: Iterable[Rows], options: int) -> tup
     for rows in stream:
         tally.add(rows)
     labels, places = reading.options(options)
-    reading.findings += [*reversed_arms(labels), *tally.findings()]
+    reading.findings += [*([] if request.pooled else reversed_arms(labels)), *tally.findings()]
     times, which = np.unique(tally.keys // MOST_LABELS, return_inverse=True)
     sums: Floats = np.zeros((len(times), len(labels), len(FIGURES)))
     sums[which, places[tally.keys % MOST_LABELS]] = tally.sums

@@ -69,11 +69,11 @@ def by_number(numbers: Ints, column: str, request: Request) -> Ints:
     if start_time(request.start):
         raise InputError(f"{column} numbers the periods, so `start` must be a number too")
     first = int(numbers[0] if request.start is None else str(request.start))
-    if request.start is None and first not in (0, 1):
+    if request.start is None and first not in (0, 1) and not request.pooled:
         raise InputError(
             f"{column} starts at {first}; say with `start` which number is the first period"
         )
-    return _checked(numbers - first + 1, column, f"{numbers[0]} and {numbers[-1]}")
+    return _checked(numbers - first + 1, column, f"{numbers[0]} and {numbers[-1]}", request)
 
 
 def by_date(
@@ -106,18 +106,18 @@ def by_date(
         calendar = replace(calendar, start=calendar.begins(int(calendar.periods(instants).min())))
     elif start is None and unit == "month" and _end_months(days):
         calendar = replace(calendar, start=first.replace(day=1))
-    periods = _checked(calendar.periods(instants), column, f"{days[0]} and {days[-1]}")
+    periods = _checked(calendar.periods(instants), column, f"{days[0]} and {days[-1]}", request)
     return instants, periods, calendar
 
 
-def _checked(periods: Ints, column: str, ends: str) -> Ints:
+def _checked(periods: Ints, column: str, ends: str, request: Request) -> Ints:
     present = len(np.unique(periods[periods >= 1]))
     if not present:
         raise InputError(f"{column}: every row is from before `start`")
     if periods.max() - present >= max(present, _SHORT_GAP):
         raise InputError(
             f"{column}: most periods between the first row and the last ({ends}) have no rows; "
-            "check those two, or give `start` or `period_length`"
+            f"check those two{', or give `start` or `period_length`' * (not request.pooled)}"
         )
     return periods
 

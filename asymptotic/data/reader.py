@@ -28,6 +28,7 @@ from asymptotic.data.order import Trend
 from asymptotic.data.request import Request
 from asymptotic.data.rows import Pass, Rows
 from asymptotic.data.sources.opening import Tabular, opened, tables_in
+from asymptotic.data.sources.table import Table
 from asymptotic.data.times import DATE_ORDERS, DateOrder
 from asymptotic.data.visitors import Register, Repeats
 
@@ -35,19 +36,24 @@ from asymptotic.data.visitors import Register, Repeats
 def read_counts(data: Tabular | Sequence[Tabular], request: Request, options: int = 2) -> Counts:
     """From one source or several. A plan may have up to so many `options`. The warnings of the
     result are not yet settled: some may be failed checks."""
+    with open_tables(data, request) as tables:
+        return counts_in(tables, request, options)
+
+
+def counts_in(tables: list[Table], request: Request, options: int = 2) -> Counts:
+    """The same from tables that are open."""
     columns, most = request.columns, 2 * options if request.by_period else 2
     if columns is not None and (isinstance(columns, str) or len(columns) not in (2, most)):
         wide = ", or those two for each option, the old one first" * request.by_period
         raise InputError(f"`columns` must name the trials and their total{wide}, not {columns}")
-    with _parts(data, request) as parts:
-        return _by_the_trials_own_time(parts, request, options)
+    return _by_the_trials_own_time(_parts(tables, request), request, options)
 
 
 def read_amounts(data: Tabular, column: str | None, is_rate: bool) -> Floats:
     """A log's outcomes, in any order. Blanks are 0 if it has no zeros, and else left out."""
     request = Request("log", is_rate=is_rate, column=column, time="none", all_rows=True)
-    with _parts(data, request) as parts:
-        found = [rows.totals for rows in Pass(parts, request, 0, DATE_ORDERS[0])]
+    with open_tables(data, request) as tables:
+        found = [rows.totals for rows in Pass(_parts(tables, request), request, 0, DATE_ORDERS[0])]
     amounts = np.concatenate([np.zeros(0), *found])
     is_blank = np.isnan(amounts)
     are_zeros = not (amounts == 0).any() and (is_rate or 2 * is_blank.sum() > len(amounts))
@@ -55,7 +61,7 @@ def read_amounts(data: Tabular, column: str | None, is_rate: bool) -> Floats:
 
 
 @contextmanager
-def _parts(data: Tabular | Sequence[Tabular], request: Request) -> Iterator[list[Roles]]:
+def open_tables(data: Tabular | Sequence[Tabular], request: Request) -> Iterator[list[Table]]:
     header = True if request.column in (0, "0") else request.header
     sheets = [] if request.sheet is None else list(map(str, checks.several("sheet", request.sheet)))
     by_option = Arms.of(request.arms).among if request.by_period else lambda names: []
@@ -69,11 +75,15 @@ def _parts(data: Tabular | Sequence[Tabular], request: Request) -> Iterator[list
         for one in sources:
             source = stack.enter_context(opened(one))
             tables += tables_in(source, expected, header, sheets, by_option)
-        parts = [Roles(table, request, len(tables) > 1) for table in tables]
-        if len({(part.tells_options_apart, bool(part.times)) for part in parts}) > 1:
-            names = " and ".join(table.name for table in tables)
-            raise InputError(f"{names} differ: only some have times, or tell the options apart")
-        yield parts
+        yield tables
+
+
+def _parts(tables: list[Table], request: Request) -> list[Roles]:
+    parts = [Roles(table, request, len(tables) > 1) for table in tables]
+    if len({(part.tells_options_apart, bool(part.times)) for part in parts}) > 1:
+        names = " and ".join(table.name for table in tables)
+        raise InputError(f"{names} differ: only some have times, or tell the options apart")
+    return parts
 
 
 def _by_the_trials_own_time(parts: list[Roles], request: Request, options: int) -> Counts:
@@ -122,10 +132,11 @@ def _by_likeliest_dates(parts: list[Roles], request: Request, options: int, choi
     if differing := [x.order for x in others if not x.counts.agrees_with(best.counts)]:
         column = parts[0].times[choice]
         example = column.table.values[column.place][0]
+        has_start = request.by_period and not request.pooled
         raise InputError(
             f"{column.table.name}, column {column.name!r}: dates such as {example!r} can be read "
             f"in two ways, as they may be {best.order} or {differing[0]}, and the answer "
-            f"depends on which; {'give `start`, or ' * request.by_period}write them as 2026-12-31"
+            f"depends on which; {'give `start`, or ' * has_start}write them as 2026-12-31"
         )
     # A run of days is not the 3rd of every month, but it may be the 1st of every month.
     calendars = [x.counts.calendar for x in others if x.counts.calendar != best.counts.calendar]

@@ -107,6 +107,8 @@ class Pass:
 
     def _times(self, part: Roles, chunk: Chunk) -> np.ndarray | None:
         by_period = self.request.by_period
+        if not part.times and self.request.pooled and self.request.is_log:
+            return np.ones(len(chunk.lines))
         if not part.times:
             first = 1 if self._titles_are_labels else self.selection.rows - len(chunk.lines) + 1
             return np.arange(len(chunk.lines), dtype=float) + first if by_period else None
@@ -195,6 +197,8 @@ class Pass:
     def options(self, most: int) -> tuple[list[str], Ints]:
         """The labels with the old option's first, and the place there of each that was met."""
         met, part = list(self._labels.values()), self.parts[0]
+        if self.request.pooled:
+            return met, np.arange(len(met))
         column = "" if part.option is None else part.table.label(part.option)
         if len(met) > most:
             remedy = "keep two with `where`" if column else "name two options' with `columns`"

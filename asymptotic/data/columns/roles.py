@@ -99,6 +99,8 @@ class Roles:
         if len(found) != 1:
             few = [i for i in table.places if len(set(table.values[i])) <= 50 and i not in found]
             found += [i for i in few if arms.among(set(table.values[i]))]
+        if self._request.pooled:
+            return found[0] if found and not self._request.is_log else None
         if len(found) > 1:
             question = f"the columns {table.labels(found)} could each tell the options apart"
         elif not found and required and (self._request.needs_old_option or arms.labels):
@@ -115,8 +117,7 @@ class Roles:
     def _outcome(self) -> Measure:
         """The column whose name says so, or else the only one that could hold outcomes."""
         table, request = self.table, self._request
-        has_trials = any(_without(name, ["trials", "visitors", "users"]) for name in table.keys)
-        if has_trials and (request.column is None or not request.is_rate):
+        if counts_trials(table) and (request.column is None or not request.is_rate):
             raise InputError(
                 f"{table.name} holds counts of trials; give it as `per_period` or as `totals`"
             )
@@ -231,7 +232,7 @@ class Roles:
     def _check_order_is_known(self) -> None:
         """Without times the rows are taken as they come, unless a column hints at another order."""
         table, request = self.table, self._request
-        if self.times or not len(table.sample[0]):
+        if self.times or request.pooled or not len(table.sample[0]):
             return
         if request.by_period and (request.is_log or self.option is not None):
             has = f"has no dates or periods among {table.labels()}"
@@ -258,6 +259,11 @@ class Roles:
                 f"{table.labels([*totals, *figures])}; name the column of trials and the one of "
                 "their total with `columns`",
             )
+
+
+def counts_trials(table: Table, names: Collection[str] = ("trials", "visitors", "users")) -> bool:
+    """Whether a column is named for a count of trials, so that the table is no log."""
+    return any(_without(name, names) for name in table.keys)
 
 
 def check_direction(source: str, name: str, lower_is_better: bool | None, meaning: str) -> None:

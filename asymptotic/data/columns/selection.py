@@ -31,7 +31,8 @@ class Selection:
     def _suspects(self, part: Roles) -> list[int]:
         """The columns that could label options, which pooling would mix, or else other tests."""
         table, keys = part.table, part.table.keys
-        if part.tells_options_apart or (self._request.needs_old_option and len(self._parts) > 1):
+        by_file = self._request.needs_old_option and len(self._parts) > 1
+        if part.tells_options_apart or by_file or self._request.pooled:
             return [i for i in part.others if vocabulary.OTHER_TEST.fullmatch(keys[i])]
         if any(ARM.fullmatch(keys[i]) for i in part.where):
             return []
@@ -89,7 +90,7 @@ class Selection:
         ranked = sorted(mixed, key=lambda name: not MAYBE_ARM.fullmatch(key(name)))
         listed = "; ".join(f"{name!r} has {quoted(mixed[name], 6)}" for name in ranked[:3])
         more = f"; and {len(mixed) - 3} more columns" if len(mixed) > 3 else ""
-        if first.tells_options_apart:
+        if first.tells_options_apart or self._request.pooled:
             what, remedy = "tests", "choose one with `where`, or add them up with `all_rows`"
         else:
             what = "options"
