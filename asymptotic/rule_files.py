@@ -1,6 +1,7 @@
 """Reading a rule of any kind from its file, and exporting its table."""
 
 import io
+from pathlib import Path
 
 from asymptotic.core.errors import InputError
 from asymptotic.data.sources.opening import Tabular, is_frame, opened
@@ -42,12 +43,22 @@ def read_rule(path: Tabular) -> Design | StoppingTable | Plan:
     return parse(data, source.name)
 
 
-def save_table(table: StoppingTable | Design | ShareTable, path: PathLike) -> None:
+def save_table(table: StoppingTable | Design | Plan | ShareTable, path: PathLike) -> None:
     """Write the whole table: as Markdown if the name ends in .md, and otherwise as CSV.
 
     Given a design, it writes the table to follow, and in Markdown the inputs and guarantee too.
+    Given a plan and a name that ends in .xlsx, it writes a workbook that follows the plan.
     """
-    if isinstance(table, ShareTable):
-        save_share_table(table, path)
+    if Path(path).suffix.lower() == ".xlsx":
+        if not isinstance(table, Plan):
+            raise InputError(
+                "a workbook needs a whole plan as `table`, not only its table or a design; give "
+                "the plan itself, or a name that ends in .csv or .md"
+            )
+        from asymptotic.traffic.rule.workbook import save_workbook  # its writer is slow to load
+
+        save_workbook(table, path)
+    elif isinstance(table, Plan | ShareTable):
+        save_share_table(table.table if isinstance(table, Plan) else table, path)
     else:
         table_file.save_table(table, path)

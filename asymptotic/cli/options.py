@@ -224,13 +224,15 @@ detect = click.option(
 
 
 def table_file(kind: str = kinds.TABLE) -> Callable[[Callable[..., Any]], Any]:
+    workbook = [".xlsx"] if kind == kinds.SHARE_TABLE else []
     return click.option(
         "--table",
         "table_file",
         metavar="FILE",
         multiple=True,
-        callback=target(".csv", ".md", kind=kind),
-        help="Export the whole table, as .csv or .md.",
+        callback=target(".csv", ".md", *workbook, kind=kind),
+        help="Export the whole table, as .csv or .md."
+        + " With .xlsx, write a workbook that gives each period's share." * bool(workbook),
     )
 
 

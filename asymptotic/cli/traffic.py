@@ -84,5 +84,5 @@ def split(
     if out:
         asymptotic.save_plan(plan, out)
     for path in table_file:
-        asymptotic.save_table(plan.table, path)
+        asymptotic.save_table(plan, path)
     return answer(result, experiment["shares"], units)

@@ -3,12 +3,16 @@
 import json
 import re
 import zipfile
+import zlib
 from pathlib import Path
 
 DESIGN, STRATEGY, MEMORY_RULE, TABLE = "design", "strategy", "memory rule", "stopping table"
 PLAN, SHARE_TABLE = "plan", "table of shares"
 SHARE_TABLE_CORNER = "period / least lead for share"
 SHARE_TABLE_OPENING = "Send the new option the largest share"
+# A spreadsheet program keeps a workbook's title when it saves, but drops the archive's comment.
+USED_WORKBOOK = "workbook that may have counts typed in"
+WORKBOOK_TITLE, WORKBOOK_UNTOUCHED = "Follow a plan from asymptotic", b"as written by asymptotic"
 _JSON_FORMATS = {
     "asymptotic-design": DESIGN,
     "asymptotic-plan": PLAN,
@@ -30,14 +34,21 @@ def saved_kind(path: Path) -> str | None:
             return SHARE_TABLE
         if start.startswith(b"PK"):
             with zipfile.ZipFile(path) as archive:
-                return STRATEGY if {"record.npy", "leanings.npy"} <= {*archive.namelist()} else None
+                return _kind_of_archive(archive)
         if first := _FORMAT_FIRST.match(start):  # which spares parsing a million rows
             return _JSON_FORMATS.get(first[1].decode())
         if b"{" in start:
             return kind_of_json(path.read_bytes())
-    except (OSError, ValueError, zipfile.BadZipFile):
+    except (OSError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
         pass
     return None
+
+
+def _kind_of_archive(archive: zipfile.ZipFile) -> str | None:
+    names, properties = set(archive.namelist()), "docProps/core.xml"
+    if properties in names and WORKBOOK_TITLE.encode() in archive.read(properties):
+        return SHARE_TABLE if archive.comment == WORKBOOK_UNTOUCHED else USED_WORKBOOK
+    return STRATEGY if {"record.npy", "leanings.npy"} <= names else None
 
 
 def kind_of_json(data: bytes) -> str | None:

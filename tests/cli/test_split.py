@@ -49,7 +49,10 @@ def test_what_is_printed_and_saved_is_one_plan(run, ask, refused):
     [
         (f"{RATE} --delay 1", ["Start with 50% of", "from period 3", "not finish in time"]),
         (f"{RATE} --lower-is-better", ["(old rate − new rate", "extra events"]),
-        (f"{RATE} --baseline 3%", ["new visitors × (new rate − 0.03", "do not use the baseline"]),
+        (
+            f"{RATE} --baseline 3%",
+            ["new conversions − 0.03 × new visitors", "do not use the baseline"],
+        ),
         (f"{RATE} --shares 5%,50%,95%", ["other than 5% or 95%"]),
         (f"{RATE} --delay 4", ["throughout", "none can change the plan"]),
         (f"{METRIC} --effect -0.5,1", ["(new mean − old mean", "the metric's units"]),

@@ -9,6 +9,7 @@ from asymptotic.answers import wording
 from asymptotic.answers.answer import Block, Display, Paragraph, Table
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import at_most, counted, percent, signed
+from asymptotic.traffic.rule.table import SAME_SPREAD
 from asymptotic.traffic.rule.table_file import least_leads, table_shares
 
 _SHOWN_PERIODS = (0, 0.1, 0.3, 0.6, 1)  # of the way through those that depend on the lead
@@ -79,21 +80,37 @@ def why_fixed(plan: asymptotic.Plan) -> str:
 
 def _lead(plan: asymptotic.Plan, units: Units) -> tuple[Block, ...]:
     experiment, handicap = plan.experiment, plan.table.handicap
-    mean = "mean" if experiment.p is None else "rate"
+    outcomes = "events" if experiment.lower_is_better else "conversions"
+    total = "total" if experiment.p is None else outcomes
     if experiment.baseline is None:
-        weight, old = "old visitors × new visitors / all visitors", f"old {mean}"
+        terms = (f"new {total} × old visitors", f"old {total} × new visitors")
+        lines = [f"({' − '.join(terms[:: experiment.sign])}) / all visitors"]
+        weight = "old visitors × new visitors / all visitors"
     else:
-        weight, old = "new visitors", f"{experiment.baseline:.12g}"
-        old = f"({old})" if experiment.baseline < 0 else old
-    gain = " − ".join((f"new {mean}", old)[:: experiment.sign])
+        old = f"{experiment.baseline:.12g}"
+        old, weight = f"({old})" if experiment.baseline < 0 else old, "new visitors"
+        lines = [" − ".join((f"new {total}", f"{old} × {weight}")[:: experiment.sign])]
     if handicap:
-        gain += f" {'−' if handicap > 0 else '+'} {abs(handicap):g}"
+        lines.append(f"{'−' if handicap > 0 else '+'} {abs(handicap):g} × {weight}")
     periods = f"the {units.period}s so far"
     if experiment.delay:
         latest = "one" if experiment.delay == 1 else counted(experiment.delay, units.period)
         periods += f" (except the latest {latest}, whose outcomes are not all in)"
     sentence = f"The share depends on the new option's lead. To find it, add up over {periods}:"
-    return Paragraph((sentence,)), Display((f"{weight} × ({gain})",))
+    blocks = Paragraph((sentence,)), Display(tuple(lines))
+    if plan.table.spread is None:
+        return blocks
+    planned = (
+        f"{plan.table.spread:,.3g}" if plan.table.spread < 100 else f"{plan.table.spread:,.0f}"
+    )
+    if experiment.p is not None:
+        planned = f"that of a rate of {percent(experiment.p)}"
+    scaling = (
+        "If one visitor's outcome turns out to have a standard deviation more than "
+        f"{SAME_SPREAD:.0%} away from {planned}, `monitor` and the workbook "
+        "scale the lead to match."
+    )
+    return *blocks, Paragraph((scaling,))
 
 
 def _table(table: asymptotic.ShareTable, units: Units, note: str) -> Table:

@@ -7,8 +7,6 @@ from asymptotic.io import kinds
 from asymptotic.io.output import PathLike, write_csv, write_text
 from asymptotic.traffic.rule.table import ShareTable
 
-_ANY_LEAD = "-1E+300"  # a number that spreadsheets read, and that every lead reaches
-
 
 def save_share_table(table: ShareTable, path: PathLike) -> None:
     """A cell holds the least lead for its share, and is blank if the period does not use it."""
@@ -17,7 +15,7 @@ def save_share_table(table: ShareTable, path: PathLike) -> None:
             kinds.SHARE_TABLE_CORNER,
             *(f"{share:.12g}" for share in table_shares(table)),
         ]
-        rows = _rows(table, _ANY_LEAD)
+        rows = _rows(table, _below_any_lead(table))
         if table.handicap:
             headers.append("handicap")
             rows = [[*row, repr(table.handicap)] for row in rows]
@@ -39,9 +37,22 @@ def table_shares(table: ShareTable) -> list[float]:
 
 def least_leads(table: ShareTable, period: int, lowest: str) -> list[str]:
     """The cells of a period, counted from 1. Its smallest share's cell is `lowest`."""
-    bands = table.bands(period)
-    cells = dict(zip(bands.shares, (lowest, *(f"{cut:.12g}" for cut in bands.cuts)), strict=True))
+    leads = least_lead_by_share(table, period)
+    cells = {share: lowest if lead is None else f"{lead:.12g}" for share, lead in leads.items()}
     return [cells.get(share, "") for share in table_shares(table)]
+
+
+def least_lead_by_share(table: ShareTable, period: int) -> dict[float, float | None]:
+    """For the shares that a period uses. The smallest needs no lead."""
+    bands = table.bands(period)
+    pairs = zip(bands.shares, (None, *bands.cuts), strict=True)
+    return dict(reversed([*pairs]))  # a share that has several bands starts at the first
+
+
+def _below_any_lead(table: ShareTable) -> str:
+    """A row of nines, a million times the widest cut or more. A lookup needs a number there."""
+    widest = max([table.step, *(abs(cut) for bands in table.periods for cut in bands.cuts)])
+    return "-" + "9" * max(len(f"{1e6 * widest:.0f}"), 9)
 
 
 def _rows(table: ShareTable, lowest: str) -> list[list[str]]:
