@@ -86,8 +86,9 @@ def read_usual(
         sd = math.sqrt(spread / (visitors - 1)) if spread > 1e-12 * squares else 0.0
     if sd == 0 or (is_rate and mean in (0, 1)):
         raise InputError(f"every outcome in {source} is {mean:g}, so it shows no spread to plan by")
-    level = (mean, None) if is_rate else (None, mean)
-    return Usual(*level, sd, *_traffic(counts), round(visitors), counts.read)
+    p, amount = (mean, None) if is_rate else (None, mean)
+    size, weekday = _traffic(counts)
+    return Usual(p, amount, sd, size, weekday, round(visitors), counts.read)
 
 
 def _holds_counts(table: Table) -> bool:

@@ -48,14 +48,17 @@ def test_what_is_printed_and_saved_is_one_plan(run, ask, refused):
     ("line", "phrases"),
     [
         (f"{RATE} --delay 1", ["Start with 50% of", "from period 3", "not finish in time"]),
-        (f"{RATE} --lower-is-better", ["(old rate − new rate", "extra events"]),
+        (f"{RATE} --lower-is-better", ["(old events × new visitors − new events", "extra events"]),
         (
             f"{RATE} --baseline 3%",
             ["new conversions − 0.03 × new visitors", "do not use the baseline"],
         ),
         (f"{RATE} --shares 5%,50%,95%", ["other than 5% or 95%"]),
         (f"{RATE} --delay 4", ["throughout", "none can change the plan"]),
-        (f"{METRIC} --effect -0.5,1", ["(new mean − old mean", "the metric's units"]),
+        (
+            f"{METRIC} --effect -0.5,1",
+            ["(new total × old visitors − old total", "the metric's units"],
+        ),
         (
             f"{METRIC} --effect 0.1,1",
             ["Put 100%", "the new option is never worse", "at most 0 "],

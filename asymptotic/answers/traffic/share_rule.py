@@ -84,7 +84,7 @@ def _lead(plan: asymptotic.Plan, units: Units) -> tuple[Block, ...]:
     total = "total" if experiment.p is None else outcomes
     if experiment.baseline is None:
         terms = (f"new {total} × old visitors", f"old {total} × new visitors")
-        lines = [f"({' − '.join(terms[:: experiment.sign])}) / all visitors"]
+        lines = [f"({' − '.join(terms[:: experiment.sign])})", "/ all visitors"]
         weight = "old visitors × new visitors / all visitors"
     else:
         old = f"{experiment.baseline:.12g}"
