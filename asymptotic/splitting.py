@@ -14,6 +14,7 @@ from asymptotic.core.types import Interval, Progress, silent
 from asymptotic.data.health import listed_periods, skipped_periods, trusted_checks
 from asymptotic.data.request import Request
 from asymptotic.data.sources.opening import Tabular
+from asymptotic.data.usual import WEEKDAYS, Usual, read_usual
 from asymptotic.traffic.follow.monitoring import PlanMonitor
 from asymptotic.traffic.follow.observations import Observations, first_periods
 from asymptotic.traffic.follow.past import read_past
@@ -47,6 +48,7 @@ def split(
     mean: float | None = None,
     worthwhile: float = 0.0,
     total: int | None = None,
+    like: Tabular | Usual | None = None,
     so_far: ArrayLike | Tabular | None = None,
     so_far_form: str | None = None,
     column: str | int | None = None,
@@ -79,11 +81,27 @@ def split(
     gains more than `worthwhile` a trial. With `total` in place of `size`, the plan shares out that
     many trials among the periods.
 
+    `like` is a past log, or counts by day. It gives whichever of the metric and the sizes you leave
+    out, with day 1 on the weekday of `start`, or else on the one after its last.
+
     `so_far` holds the data of a test that has begun. `periods` and `size` then describe the whole
     test, and the plan and its guarantee cover the periods left. `so_far_form` is "log",
     "per-period" or "totals", if the columns do not show it. The arguments after that say how to
     read and check the data, as they do for `monitor`.
     """
+    if like is not None:
+        if so_far is None and not isinstance(like, Usual):  # then the reading options are its own
+            like = read_usual(
+                like, column=column, columns=columns, where=where, time=time, sheet=sheet
+            )
+            column = columns = where = time = sheet = None
+        usual = like if isinstance(like, Usual) else read_usual(like)
+        p, sd, mean = _usual_metric(usual, p, sd, mean)
+        if size is None and total is None:
+            size = _usual_sizes(usual, start, period_length, so_far is not None)
+            size = size[: checks.count("periods", periods, 1, MAX_PERIODS)]
+        if so_far is None:
+            start = period_length = None
     experiment = Experiment(
         periods=periods,
         size=_sizes(periods, size, total),
@@ -114,7 +132,8 @@ def split(
         for name, value in (reading | others | others_listed).items():
             if value is not None:
                 raise InputError(f"`{name}` says how to read `so_far`; give that too")
-        return (best_plan if total is None else best_waves)(experiment, progress)
+        plan = (best_plan if total is None else best_waves)(experiment, progress)
+        return plan if like is None else replace(plan, warnings=tuple(usual.read.warnings))
     if total is not None:
         raise InputError("`total` is for a test that has not begun; with `so_far`, give `size`")
     try:
@@ -138,13 +157,47 @@ def _plan_the_rest(
     past = tuple(map(tuple, first_periods(seen.rows, ended, skipped)))
     plan = best_plan(replace(experiment, past=past), progress)
     # Following it checks the data's health. Some checks ask whether a fault decides the share.
-    spread = PlanMonitor(plan, seen, period, skip, trust).spread_seen
+    followed = PlanMonitor(plan, seen, period, skip, trust)
+    spread = followed.spread_seen
     if experiment.sd is not None and plan.table.scale(spread) != 1:
         raise InputError(
             f"`so_far` shows a standard deviation of {spread:.4g}, not {experiment.sd:g}; give "
             "that as `sd`"
         )
-    return plan
+    return replace(plan, warnings=tuple(followed.warnings))
+
+
+def _usual_metric(
+    usual: Usual, p: float | None, sd: float | None, mean: float | None
+) -> tuple[float | None, float | None, float | None]:
+    """`p`, `sd` and `mean`: those given, and otherwise those of the past data."""
+    if p is not None or (usual.p is not None and sd is None):
+        return usual.p if p is None else p, sd, mean
+    if sd is None and usual.sd is None:
+        raise InputError("`like` has totals, which do not show one visitor's spread; give `sd` too")
+    return None, usual.sd if sd is None else sd, usual.mean if mean is None else mean
+
+
+def _usual_sizes(
+    usual: Usual, start: object, period_length: str | None, has_begun: bool
+) -> tuple[int, ...]:
+    if usual.size is None:
+        raise InputError("`like` has no dates, so it does not show the traffic; give `size` too")
+    days = tuple(checks.several("size", usual.size))
+    if period_length == "week":
+        return (sum(days) * 7 // len(days),)
+    if period_length not in (None, "day"):
+        raise InputError("`like` gives the sizes of days or weeks; for other periods give `size`")
+    if len(days) == 1 or (start is None and not has_begun):
+        return days
+    try:
+        first = date.fromisoformat(str(start)[:10]).weekday()
+    except ValueError:
+        raise InputError(
+            "to line up the weekdays of `like` with the test, give its `start` as in 2026-03-02"
+        ) from None
+    shift = (first - WEEKDAYS.index(str(usual.weekday))) % 7
+    return days[shift:] + days[:shift]
 
 
 def _sizes(periods: int, size: int | Sequence[int] | None, total: int | None) -> tuple[int, ...]:

@@ -24,6 +24,7 @@ _EXAMPLES = {
     ),
 }
 _PERIOD_NAMES = ("hour", "day", "week", "month")
+_FOR_LIKE = ("column", "columns", "where", "time", "sheet")
 # The help of `monitor` lists the options for reading data.
 _READING: dict[str, dict[str, Any]] = {name: {"hidden": True} for name in reading.NAMES}
 _READING["period_length"] = {"help": "What to call a plan's periods: hour, day, week or month."}
@@ -42,6 +43,8 @@ _READING["period_length"] = {"help": "What to call a plan's periods: hour, day, 
     help="Visitors in a period, on both options together. A list repeats, as for a week.",
 )
 @click.option("--total", type=options.COUNT, help="Or all visitors; the plan sizes the waves.")
+@click.option("--like", metavar="LOG", help="Take the metric and the sizes from past data.")
+@click.option("--all-rows", is_flag=True, hidden=True)
 @click.option("--p", type=options.PROBABILITY, help="The metric is a rate near this.")
 @click.option("--sd", type=float, help="Or it has this standard deviation for one visitor.")
 @click.option("--mean", type=float, help="With --sd: the old option's mean, roughly.")
@@ -89,6 +92,7 @@ def split(
     table_file: tuple[str, ...],
     unit: str | None,
     so_far: tuple[str, ...],
+    all_rows: bool,
     **experiment: Any,
 ) -> Answer:
     """An A/B test's traffic split for each day, with a guarantee.
@@ -102,7 +106,12 @@ def split(
 
     experiment = reading.arguments(experiment) | {"so_far": [*map(Path, so_far)] or None}
     length, in_waves = experiment["period_length"], experiment["total"] is not None
-    if length and not so_far:  # it then only names the periods
+    if like := experiment["like"]:  # read here, so that the answer can say what was taken from it
+        from asymptotic.data.usual import read_usual
+
+        choice = {name: None if so_far else experiment.pop(name) for name in _FOR_LIKE}
+        experiment["like"] = read_usual(Path(like), all_rows=all_rows, **choice)
+    elif length and not so_far:  # it then only names the periods
         checks.choice("period_length", experiment.pop("period_length"), _PERIOD_NAMES)
     unnamed = "wave" if in_waves else "period"
     units = Units(unit or "", length if length in _PERIOD_NAMES else unnamed)
@@ -112,5 +121,5 @@ def split(
     if out:
         asymptotic.save_plan(plan, out)
     for path in table_file:
-        asymptotic.save_table(plan.table, path)
-    return answer(result, experiment["shares"], units, in_waves)
+        asymptotic.save_table(plan, path)
+    return answer(result, experiment["shares"], units, in_waves, experiment["like"])

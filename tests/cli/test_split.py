@@ -48,11 +48,17 @@ def test_what_is_printed_and_saved_is_one_plan(run, ask, refused):
     ("line", "phrases"),
     [
         (f"{RATE} --delay 1", ["Start with 50% of", "from period 3", "not finish in time"]),
-        (f"{RATE} --lower-is-better", ["(old rate − new rate", "extra events"]),
-        (f"{RATE} --baseline 3%", ["new visitors × (new rate − 0.03", "do not use the baseline"]),
+        (f"{RATE} --lower-is-better", ["(old events × new visitors − new events", "extra events"]),
+        (
+            f"{RATE} --baseline 3%",
+            ["new conversions − 0.03 × new visitors", "do not use the baseline"],
+        ),
         (f"{RATE} --shares 5%,50%,95%", ["other than 5% or 95%"]),
         (f"{RATE} --delay 4", ["throughout", "none can change the plan"]),
-        (f"{METRIC} --effect -0.5,1", ["(new mean − old mean", "the metric's units"]),
+        (
+            f"{METRIC} --effect -0.5,1",
+            ["(new total × old visitors − old total", "the metric's units"],
+        ),
         (
             f"{METRIC} --effect 0.1,1",
             ["Put 100%", "the new option is never worse", "at most 0 "],
@@ -107,3 +113,19 @@ def test_dropped_shares_are_named():
 )
 def test_bad_input(refused, line, cause):
     assert cause in refused(line)
+
+
+def test_inputs_like_a_past_log(ask, run, refused):
+    sizes = [4000, 4200, 4100, 3900, 3500, 2000, 2500]  # from Monday 2 March
+    rows = [f"2026-03-{2 + k:02},{sizes[k % 7]},{sizes[k % 7] // 20}" for k in range(16)]
+    Path("past.csv").write_text("\n".join(["date,visitors,orders", *rows]))
+    line = "split --periods 14 --like past.csv --lift -20%,20%"
+    found = ask(line)["experiment"]
+    assert (found["p"], found["size"]) == (0.05, sizes[2:] + sizes[:2])
+    assert "a rate of 5%" in run(line)[1] and "Wednesday" in run(line)[1]
+    assert ask(f"{line} --start 2026-04-06")["experiment"]["size"] == sizes
+    found = ask(f"{line} --period-length week --p 4%")["experiment"]
+    assert (found["p"], found["size"]) == (0.04, [sum(sizes)])
+    assert "--size" in refused(f"{line} --period-length hour")
+    plan = asymptotic.split(3, like="past.csv", columns=["visitors", "orders"], lift=(-0.2, 0.2))
+    assert plan.experiment.size == tuple(sizes[2:5])

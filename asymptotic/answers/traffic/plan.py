@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import asymptotic
 from asymptotic.answers import wording
 from asymptotic.answers.answer import Answer, Block, Bullets, Paragraph, Protocol, Table, attributes
+from asymptotic.answers.one_armed.monitoring import warning_values
 from asymptotic.answers.traffic import share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import at_least, at_most, counted, listed, percent
@@ -18,6 +19,9 @@ from asymptotic.simulation.rivals import POWER, SIGNIFICANCE
 from asymptotic.traffic.evaluate import evaluation, rivals
 from asymptotic.traffic.rule.experiment import TENTHS
 from asymptotic.traffic.rule.plan_file import to_record
+
+if TYPE_CHECKING:
+    from asymptotic.data.usual import Usual
 
 _RIVAL_KEYS = "name worst_regret worst_effect regrets test_periods standard_error standard_errors"
 _QUESTION = (
@@ -36,9 +40,11 @@ def answer(
     asked: Sequence[float] | None = None,
     units: Units = PLAIN,
     in_waves: bool = False,
+    like: Usual | None = None,
 ) -> Answer:
     """Its values hold a whole saved plan, so that they can be opened as one. `asked` are the
-    shares that `split` was given. `in_waves`, it chose the sizes too."""
+    shares that `split` was given. `in_waves`, it chose the sizes too. It took some inputs
+    from the past data `like`."""
     plan = result.plan
     record = to_record(plan)
     dropped = sorted(set(np.round(asked or TENTHS, 12).tolist()) - set(plan.experiment.shares))
@@ -50,8 +56,12 @@ def answer(
         if dropped
         else ""
     )
-    notes = (Paragraph((left_out,)),) if dropped else ()
-    to_follow = "`monitor` follows the file that `out` saves, and `table` exports the rule."
+    notes: tuple[Block, ...] = (Paragraph((left_out,)),) if dropped else ()
+    if like:
+        notes += (Paragraph((_taken_from(like, plan.experiment),)),)
+    to_follow = (
+        "`monitor` follows the file that `out` saves, and `table` writes a workbook (.xlsx)."
+    )
     meaning = share_rule.meaning_of_cost(plan.experiment, units)
     opening, *promises = summary(plan, units, result)
     if in_waves:
@@ -59,6 +69,7 @@ def answer(
     return Answer(
         title="The minimax plan for splitting traffic",
         summary=(opening, *promises),
+        warnings=plan.warnings,
         blocks=(*_comparison(result, units), *notes, Paragraph((*meaning, to_follow))),
         details=lambda: (
             *share_rule.describe(plan, units, f"`table` exports every {units.period}."),
@@ -70,6 +81,7 @@ def answer(
             **record,
             "first_share": plan.first_share,
             "dropped_shares": dropped,
+            "warnings": warning_values(plan.warnings),
             **_values(result),
         },
         panels=(
@@ -78,6 +90,19 @@ def answer(
         ),
         protocol=lambda: protocol(result, units, *notes),
     )
+
+
+def _taken_from(like: Usual, experiment: asymptotic.Experiment) -> str:
+    if experiment.p is None:
+        metric = f"a mean of {experiment.mean:.4g} with a standard deviation of {experiment.sd:.4g}"
+    else:
+        metric = f"a rate of {percent(experiment.p, 3)}"
+    sizes = " / ".join(f"{size:,}" for size in experiment.size)
+    is_by_weekday = (
+        isinstance(like.size, tuple) and like.size[: experiment.periods] == experiment.size
+    )
+    start = f", starting on a {like.weekday} unless you give `start`" if is_by_weekday else ""
+    return f"With the past data, the plan is for {metric}, and for {sizes} visitors{start}."
 
 
 def of_evaluation(result: asymptotic.PlanEvaluation, units: Units = PLAIN) -> Answer:

@@ -40,6 +40,7 @@ class Plan(Guaranteed, Displayed):
     guarantee: float
     lower: float
     worst_effect: float
+    warnings: tuple[Any, ...] = field(default=(), repr=False, compare=False)  # about its data
 
     _FOUND = ("guarantee", "lower", "worst_effect")
     _BOUNDS = (("lower", "guarantee"),)
