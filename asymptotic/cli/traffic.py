@@ -12,7 +12,6 @@ from asymptotic.answers.answer import Answer
 from asymptotic.answers.wording import Units
 from asymptotic.cli import options, reading
 from asymptotic.cli.screen import progress_bar
-from asymptotic.core import checks
 from asymptotic.io import kinds
 
 _EXAMPLES = {
@@ -101,6 +100,7 @@ def split(
     it on your data.
     """
     from asymptotic.answers.traffic.plan import answer
+    from asymptotic.core import checks
     from asymptotic.core.types import stretch
     from asymptotic.traffic.evaluate.evaluation import evaluate_plan
 

@@ -132,7 +132,7 @@ def test_the_lead_is_measured_against_the_spread_seen():
 
 
 @pytest.mark.parametrize("times", [0.5, 2])
-@pytest.mark.parametrize("periods, size, delay", [(28, 20_000, 0), (60, 15_000, 2)])
+@pytest.mark.parametrize("periods, size, delay", [(28, 20_000, 0), (14, 20_000, 1)])
 def test_a_rough_rate_costs_under_3_percent(periods, size, delay, times):
     rough, right = (
         asymptotic.split(periods, size, p=p, lift=(-0.2, 0.2), delay=delay)

@@ -24,7 +24,7 @@ def _checked(record: dict[str, Any]) -> dict[str, Any]:
     def number(text: str) -> float:
         return float(text) + 0.0
 
-    keys = _CHECKED if record["format_version"] == 1 else (*_CHECKED, "spread")
+    keys = (*_CHECKED, "spread") if "spread" in record else _CHECKED  # format 1 has none
     text = json.dumps({key: record[key] for key in keys})
     return json.loads(text, parse_int=number, parse_float=number)
 
@@ -64,7 +64,7 @@ def parse_plan(data: bytes, name: str) -> Plan:
         step, handicap = float(record["step"]), float(record["handicap"])
         spread = None if record["format_version"] == 1 else record["spread"]
         table = ShareTable(tuple(periods), step, handicap, int(record["table"][0][0]), spread)
-        figures = {key: checks.number(key, record[key]) for key in _FIGURES}
-        if record["format_version"] == 1 and figures["lower"] > figures["guarantee"]:
-            figures["lower"] = 0.0  # the release that wrote it had a false bound for uneven periods
-        return Plan(Experiment(**record["experiment"]), table, **figures)
+        guarantee, lower, worst_effect = (checks.number(key, record[key]) for key in _FIGURES)
+        if record["format_version"] == 1 and lower > guarantee:
+            lower = 0.0  # the release that wrote it had a false bound for uneven periods
+        return Plan(Experiment(**record["experiment"]), table, guarantee, lower, worst_effect)
