@@ -10,7 +10,6 @@ from asymptotic.one_armed.solve import two_point
 from asymptotic.one_armed.solve.game import OneArmGame
 from asymptotic.one_armed.solve.limited_game import LimitedGame
 from asymptotic.traffic.solve import planning
-from asymptotic.traffic.solve.game import TableGame
 from asymptotic.two_armed.solve.game import TwoArmGame
 
 
@@ -85,7 +84,6 @@ def interrupted(monkeypatch, owner, name, call, when):
 @pytest.mark.parametrize(
     ("game", "call"),
     [
-        (TableGame, a_plan),
         (LimitedGame, a_trial),
         (OneArmGame, lambda: two_point.best_two_point(0.5, 10)),
     ],

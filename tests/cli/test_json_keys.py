@@ -77,7 +77,7 @@ KEYS = {
     },
     "split --periods 3 --size 1e5 --sd 1 --effect -0.01,0.01": {
         "": "format format_version checksum experiment guarantee lower worst_effect step handicap "
-        "spread table first_share dropped_shares rows comparison detect",
+        "spread table first_share dropped_shares warnings rows comparison detect",
         "inputs": "periods size p sd effect lift delay shares baseline baseline_trials "
         "lower_is_better detect seed out table_file plot html unit period_length mean "
         "worthwhile total so_far so_far_form column columns where time header sheet arms start "

@@ -34,7 +34,7 @@ def test_shares_rise_with_the_lead_at_multiples_of_the_step(plan):
 
 def test_the_lead_weighs_each_periods_difference(plan):
     lead = 1250 * (80 - 70) / 2500 + 1200 * (55 / 2000 - 95 / 3000)
-    assert plan.lead(ROWS) == approx(lead, abs=1e-12)
+    assert plan.lead(ROWS) == approx(lead - plan.table.handicap * (1250 + 1200), abs=1e-12)
     assert plan.share(1) == plan.first_share
     assert plan.share(3, [(2500, 20, 2500, 140)]) == 1
     assert plan.share(3, [(2500, 140, 2500, 20)]) == 0
