@@ -69,6 +69,9 @@ from .studies.steady_convergence import validate_steady as validate_steady
 from .traffic.evaluate.evaluation import PlanEvaluation as PlanEvaluation
 from .traffic.follow.monitoring import PlanMonitor as PlanMonitor
 from .traffic.rule.experiment import Experiment as Experiment
+from .traffic.rule.many_plan import ManyPlan as ManyPlan
+from .traffic.rule.many_plan import Schedule as Schedule
+from .traffic.rule.plan import AnyPlan as AnyPlan
 from .traffic.rule.plan import Plan as Plan
 from .traffic.rule.plan_file import load_plan as load_plan
 from .traffic.rule.plan_file import save_plan as save_plan

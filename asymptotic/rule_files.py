@@ -13,6 +13,7 @@ from asymptotic.one_armed.rule.design import Design
 from asymptotic.one_armed.rule.design_file import parse_design
 from asymptotic.one_armed.rule.table import StoppingTable
 from asymptotic.one_armed.rule.table_reading import parse_table
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import Plan
 from asymptotic.traffic.rule.plan_file import parse_plan
 from asymptotic.traffic.rule.table import ShareTable
@@ -22,7 +23,7 @@ _SNIFFED_BYTES = 64  # enough to see whether a file opens with a brace
 _MARKS_AND_SPACE = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"  # byte order marks, padding and blanks
 
 
-def read_rule(path: Tabular) -> Design | StoppingTable | Plan:
+def read_rule(path: Tabular) -> Design | StoppingTable | Plan | ManyPlan:
     """A saved design, a stopping table or a saved plan."""
     with opened(path) as source:
         if is_frame(path):

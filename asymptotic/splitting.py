@@ -1,8 +1,9 @@
 """Making a plan from the inputs that people have."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from string import ascii_uppercase
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -19,12 +20,14 @@ from asymptotic.traffic.follow.monitoring import PlanMonitor
 from asymptotic.traffic.follow.observations import Observations, first_periods
 from asymptotic.traffic.follow.past import read_past
 from asymptotic.traffic.rule.experiment import (
+    MAX_OPTIONS,
     MAX_PERIODS,
     TENTHS,
     Experiment,
     as_effects,
     checked_range,
 )
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import Plan
 from asymptotic.traffic.solve.planning import best_plan, best_waves
 
@@ -48,6 +51,7 @@ def split(
     mean: float | None = None,
     worthwhile: float = 0.0,
     total: int | None = None,
+    options: int | Sequence[str] | None = None,
     like: Tabular | Usual | None = None,
     so_far: ArrayLike | Tabular | None = None,
     so_far_form: str | None = None,
@@ -66,7 +70,7 @@ def split(
     id: str | None = None,
     trust: str | Sequence[str] = (),
     progress: Progress = silent,
-) -> Plan:
+) -> Plan | ManyPlan:
     """The plan with the least worst-case loss for `periods` periods of `size` trials each.
 
     A list of sizes repeats, as for a week. The outcome is a rate near `p`, or any metric with the
@@ -80,6 +84,10 @@ def split(
     With `sd`, `lift` is a part of the old option's `mean`. The old option stays unless the new one
     gains more than `worthwhile` a trial. With `total` in place of `size`, the plan shares out that
     many trials among the periods.
+
+    `options` is a number from 2 to 10, or their labels with the old one first. The range is then that
+    of each new option against the old. With more than two, `shares` only sets floors: each new
+    option keeps the least of them, and the old one what the largest leaves.
 
     `like` is a past log, or counts by day. It gives whichever of the metric and the sizes you leave
     out, with day 1 on the weekday of `start`, or else on the one after its last.
@@ -115,6 +123,7 @@ def split(
         lower_is_better=lower_is_better,
         relative=lift is not None,
         mean=mean,
+        options=_labels(options),
     )
     if isinstance(worthwhile, Percent) and lift is not None:
         worthwhile = float(f"{worthwhile * experiment.level:.12g}")
@@ -151,7 +160,7 @@ def _plan_the_rest(
     skip: Sequence[object],
     trust: set[str],
     progress: Progress,
-) -> Plan:
+) -> Plan | ManyPlan:
     skipped, _ = skipped_periods(skip, seen.periods, seen.counts.calendar)
     ended = seen.coming(period, 1, last=0) - 1
     past = tuple(map(tuple, first_periods(seen.rows, ended, skipped)))
@@ -165,6 +174,16 @@ def _plan_the_rest(
             "that as `sd`"
         )
     return replace(plan, warnings=tuple(followed.warnings))
+
+
+def _labels(options: int | Sequence[str] | None) -> tuple[str, ...]:
+    """A number of options is labelled A, B, C and so on. Two need no labels."""
+    if isinstance(options, str):
+        options = int(options) if options.strip().isdecimal() else options.split(",")
+    if isinstance(options, Iterable):
+        return tuple(options)
+    count = 2 if options is None else checks.count("options", options, 2, MAX_OPTIONS)
+    return tuple(ascii_uppercase[:count]) if count > 2 else ()
 
 
 def _usual_metric(

@@ -58,6 +58,9 @@ _READING["period_length"] = {"help": "What to call a plan's periods: hour, day, 
     show_default=False,
     help="The least gain, or with % the least lift, that is worth a switch.",
 )
+@click.option(
+    "--options", metavar="K|LABEL,...", help="From 2 to 10 options, or their labels, the old first."
+)
 @click.option("--delay", type=options.COUNT, default=0, help="Periods until outcomes are complete.")
 @click.option(
     "--shares",

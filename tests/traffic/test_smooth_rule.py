@@ -41,7 +41,7 @@ def test_the_lead_for_all_traffic_rises_and_then_falls():
 @pytest.mark.parametrize("more", [{"delay": 2}, {"baseline": 0.0, "delay": 1}])
 def test_the_sampler_agrees_with_exact_passes(more):
     model = replace(experiment_for(9, -14, 6, **more), size=(SIZE, SIZE // 9, 2 * SIZE)).model
-    family, sampler = Family(model, np.array([-3.0, 2.0])), Sampler(model)
+    family, sampler = Family(model), Sampler(model)
     parameters = np.random.default_rng(0).normal(size=family.size)
     rule = family.rule(parameters, family.nearest_openings(parameters)[0])
     exact = search._exact_times(model, rule, sampler.apparent.values)

@@ -12,10 +12,10 @@ from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.typed import Percent
 from asymptotic.core.types import Floats, Interval
-from asymptotic.traffic.rule.model import NormalModel
+from asymptotic.traffic.rule.model import ManyModel, NormalModel
 
 TENTHS = tuple(tenths / 10 for tenths in range(11))
-MAX_PERIODS, MAX_SHARES = 730, 101
+MAX_PERIODS, MAX_SHARES, MAX_OPTIONS = 730, 101, 10
 MAX_DELAY, MAX_DELAY_IF_LONG, LONG = 7, 4, 200  # the limit is lower beyond so many periods
 MAX_GAP = 1e9  # in standard errors of the whole experiment
 _HARDEST_GAP = 3.6  # about where the regret peaks, in the same unit
@@ -27,8 +27,8 @@ class Experiment:
     """The inputs of `split`, checked. `size` repeats, and `effect` is in the outcome's units.
 
     The range is `relative` if it was given as a lift. That is None where it is not known.
-    `past` has a row of (old trials, old total, new trials, new total) for each period that had run
-    before the plan was made.
+    `past` has a row of each option's trials and total for each period that had run before the plan
+    was made. `options` has their labels, the old one first; without labels there are two.
     """
 
     periods: int
@@ -45,6 +45,7 @@ class Experiment:
     mean: float | None = None
     worthwhile: float = 0.0
     past: tuple[tuple[float, ...], ...] = ()
+    options: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         self._set("periods", checks.count("periods", self.periods, 1, MAX_PERIODS))
@@ -54,6 +55,7 @@ class Experiment:
             raise InputError(f"`size` lists {len(self.size)} periods, but there are {self.periods}")
         self._set("lower_is_better", bool(self.lower_is_better))
         self._set("relative", None if self.relative is None else bool(self.relative))
+        self._check_options()
         self._check_spread()
         self._set("worthwhile", checks.number("worthwhile", self.worthwhile, 0, 1e200))
         self._check_effect()
@@ -65,6 +67,34 @@ class Experiment:
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
+
+    def _check_options(self) -> None:
+        labels = tuple(str(label).strip() for label in self.options)
+        self._set("options", labels)
+        checks.count("the number of `options`", len(labels) or 2, 2, MAX_OPTIONS)
+        if "" in labels or len({label.casefold() for label in labels}) < len(labels):
+            raise InputError(f"`options` must have labels that differ and are not blank: {labels}")
+        if len(labels) > 2 and self.baseline is not None:
+            raise InputError(
+                "`baseline` goes with two options; more are always compared within a period"
+            )
+
+    @property
+    def option_count(self) -> int:
+        return len(self.options) or 2
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.options or ("old", "new")
+
+    @cached_property
+    def floors(self) -> Floats:
+        """Each option's least share. The old one keeps what the largest of `shares` leaves."""
+        return np.r_[round(1 - self.shares[-1], 12), [self.shares[0]] * (self.option_count - 1)]
+
+    @property
+    def past_rows(self) -> Floats:
+        return np.reshape(self.past, (-1, 2 * self.option_count))
 
     def _check_spread(self) -> None:
         if (self.p is None) == (self.sd is None):
@@ -139,11 +169,10 @@ class Experiment:
 
     def checked_rows(self, rows: ArrayLike) -> Floats:
         counts = checks.array("rows", rows)
-        if counts.size and (counts.ndim != 2 or counts.shape[1] != 4):
-            raise InputError(
-                "each of `rows` must be (old_trials, old_total, new_trials, new_total)"
-            )
-        counts = counts.reshape(-1, 4)
+        if counts.size and (counts.ndim != 2 or counts.shape[1] != 2 * self.option_count):
+            row = ", ".join(f"{label}_trials, {label}_total" for label in self.labels)
+            raise InputError(f"each of `rows` must be ({row})")
+        counts = counts.reshape(-1, 2 * self.option_count)
         trials, totals = counts[:, ::2], counts[:, 1::2]
         wrong = (trials < 0) | ((trials == 0) & (totals != 0))
         if self.p is not None:
@@ -151,23 +180,33 @@ class Experiment:
         if wrong.any():
             period, option = np.argwhere(wrong)[0]
             raise InputError(
-                f"in period {period + 1} the {('old', 'new')[option]} option has a total of "
+                f"in period {period + 1} the {self.labels[option]} option has a total of "
                 f"{totals[period, option]:.12g} in {trials[period, option]:.12g} trials, which is "
                 "impossible; count a late outcome in the period of its trial"
             )
         return counts
 
     def weights(self, rows: Floats) -> Floats:
-        """How much each period's row tells of the effect, in visitors."""
-        old, new = rows[:, 0], rows[:, 2]
-        return old * new / np.maximum(old + new, 1e-300) if self.baseline is None else new
+        """How much each period's row tells of the effect, in visitors. For two options it is
+        n₀n₁/(n₀ + n₁), and for more that is summed over all pairs, over all their visitors."""
+        trials = rows[:, ::2]
+        if self.baseline is not None:
+            return trials[:, 1]
+        pairs = (trials[:, 1:] * np.cumsum(trials, axis=1)[:, :-1]).sum(axis=1)
+        return pairs / np.maximum(trials.sum(axis=1), 1e-300)
 
     def _check_shares(self) -> None:
         listed = checks.probabilities("shares", checks.several("shares", self.shares))
         self._set("shares", tuple(np.unique(listed.round(12)).tolist()))
         if not 2 <= len(self.shares) <= MAX_SHARES:
             raise InputError(f"`shares` must list from 2 to {MAX_SHARES} different shares")
-        if self._model_from_scratch.rates[-1] == 0:
+        if self.option_count > 2:
+            if self.floors.sum() > 1 - 1e-9:
+                raise InputError(
+                    f"each new option keeps the least of `shares`, and the old one what the largest "
+                    f"leaves, which for {self.option_count} options is all the traffic or more"
+                )
+        elif self._model_from_scratch.rates[-1] == 0:
             raise InputError(
                 "`shares` must hold one between 0 and 1, since the options are compared only "
                 "within a period; or declare the old option's mean with `baseline`"
@@ -238,7 +277,7 @@ class Experiment:
     @property
     def usual_weight(self) -> float:
         """Intervals are narrowest here. Most plans commit well before the most they can gather."""
-        return self.trials * float(self.model.rates[-1]) / 4
+        return self.trials * float(self.model.rates[-1]) / 2 / self.option_count
 
     @property
     def sign(self) -> int:
@@ -262,8 +301,27 @@ class Experiment:
 
     @cached_property
     def model(self) -> NormalModel:
-        weights = self.weights(np.reshape(self.past, (-1, 4)))
+        if self.option_count > 2:
+            return self.many_model
+        weights = self.weights(self.past_rows)
         return self._model_from_scratch.after(weights / self.trials)
+
+    @cached_property
+    def many_model(self) -> ManyModel:
+        left, trials = self._model_from_scratch, self.past_rows[:, ::2]
+        sizes = trials.sum(axis=1)
+        return ManyModel(
+            np.r_[sizes / self.trials, left.fractions],
+            np.array([0, 0.5, 1]),
+            self.delay,
+            left.low,
+            left.high,
+            known_baseline=False,
+            baseline_error=0.0,
+            past=len(sizes),
+            floors=self.floors,
+            past_shares=trials / np.maximum(sizes, 1e-300)[:, None],
+        )
 
 
 def as_effects(experiment: Experiment, name: str, values: object) -> Floats:

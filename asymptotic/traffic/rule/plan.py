@@ -27,8 +27,61 @@ class Evidence(NamedTuple):
     difference: float
 
 
+class AnyPlan(Guaranteed, Displayed):
+    """What plans for two options and for more have in common."""
+
+    experiment: Experiment
+    table: Any
+    lower: float
+    warnings: tuple[Any, ...]
+
+    def allocation(
+        self, period: int, rows: ArrayLike = (), squares: ArrayLike | None = None
+    ) -> tuple[float, ...]:
+        """Each option's share in a period, counted from 1, the old option first.
+
+        `rows` has each option's trials and total in turn, for each earlier period. Those of the
+        last `delay` periods are ignored as not yet complete, and may be left out. For amounts,
+        `squares` may give each period's sum of squares by option, which show the spread.
+        """
+        raise NotImplementedError
+
+    @property
+    def first_allocation(self) -> tuple[float, ...]:
+        return self.allocation(self.table.first, self.experiment.past)
+
+    def _complete(self, period: int, rows: ArrayLike, squares: ArrayLike | None) -> tuple[Any, Any]:
+        """The rows and squares of the periods that are complete as this one begins."""
+        period = checks.count("period", period, self.table.first, self.experiment.periods)
+        complete = max(period - 1 - self.experiment.delay, 0)
+        given = _listed(rows)
+        if not complete <= len(given) < period:
+            raise InputError(
+                f"`rows` must have one row for each of the {period - 1} periods before period "
+                f"{period}, not {len(given)}; give zeros for a period without traffic"
+            )
+        return given[:complete], None if squares is None else _listed(squares)[:complete]
+
+    def spread_seen(self, rows: ArrayLike, squares: ArrayLike | None = None) -> float:
+        """One outcome's standard deviation, or 0 if the data do not show it yet. Each period counts
+        by its weight, so this stands still once the options are no longer compared."""
+        experiment, counts = self.experiment, self.experiment.checked_rows(rows)
+        weights, trials, totals = experiment.weights(counts), counts[:, ::2], counts[:, 1::2]
+        weight, visitors = weights.sum(), np.maximum(trials.sum(axis=1), 1e-300)
+        if experiment.p is not None:
+            return float(rate_spread(weight, weights @ (totals.sum(axis=1) / visitors)))
+        if squares is None or weight < ENOUGH_AMOUNTS:
+            return 0.0
+        sums = checks.array("squares", squares)
+        if sums.shape != trials.shape:
+            raise InputError("`squares` must have a sum for each option, for each of `rows`")
+        within = (sums - totals**2 / np.maximum(trials, 1)).sum(axis=1)
+        freedom = np.maximum(np.maximum(trials - 1, 0).sum(axis=1), 1)
+        return float(np.sqrt(max(weights @ (within / freedom) / weight, 0)))
+
+
 @dataclass(frozen=True)
-class Plan(Guaranteed, Displayed):
+class Plan(AnyPlan):
     """A table to follow and what it can lose, in the outcome's units summed over all trials.
 
     In the normal model its expected loss is at most `guarantee` at every effect in the range, and
@@ -61,22 +114,15 @@ class Plan(Guaranteed, Displayed):
         return self.share(self.table.first, self.experiment.past)
 
     def share(self, period: int, rows: ArrayLike = (), squares: ArrayLike | None = None) -> float:
-        """The share for the new option in a period, counted from 1.
+        """The new option's part of the `allocation`."""
+        known = self._complete(period, rows, squares)
+        return self.table.bands(period).share(self.lead(*known))
 
-        `rows` has (old_trials, old_total, new_trials, new_total) for each earlier period. Those of
-        the last `delay` periods are ignored as not yet complete, and may be left out. For amounts,
-        `squares` may give each period's (old, new) sums of squares, which show the spread.
-        """
-        period = checks.count("period", period, self.table.first, self.experiment.periods)
-        complete = max(period - 1 - self.experiment.delay, 0)
-        given = _listed(rows)
-        if not complete <= len(given) < period:
-            raise InputError(
-                f"`rows` must have one row for each of the {period - 1} periods before period "
-                f"{period}, not {len(given)}; give zeros for a period without traffic"
-            )
-        squares = None if squares is None else _listed(squares)[:complete]
-        return self.table.bands(period).share(self.lead(given[:complete], squares))
+    def allocation(
+        self, period: int, rows: ArrayLike = (), squares: ArrayLike | None = None
+    ) -> tuple[float, ...]:
+        share = self.share(period, rows, squares)
+        return round(1 - share, 12), share
 
     def lead(self, rows: ArrayLike, squares: ArrayLike | None = None) -> float:
         """The figure that the table is read by, from the rows of complete periods."""
@@ -97,23 +143,6 @@ class Plan(Guaranteed, Displayed):
         trials = np.maximum(old_trials + new_trials, 1e-300)
         difference = (new_total * old_trials - old_total * new_trials) / trials
         return Evidence(weight, float(difference.sum()))
-
-    def spread_seen(self, rows: ArrayLike, squares: ArrayLike | None = None) -> float:
-        """One outcome's standard deviation, or 0 if the data do not show it yet. Each period counts
-        by its weight, so this stands still once the options are no longer compared."""
-        experiment, counts = self.experiment, self.experiment.checked_rows(rows)
-        weights, trials, totals = experiment.weights(counts), counts[:, ::2], counts[:, 1::2]
-        weight, visitors = weights.sum(), np.maximum(trials.sum(axis=1), 1e-300)
-        if experiment.p is not None:
-            return float(rate_spread(weight, weights @ (totals.sum(axis=1) / visitors)))
-        if squares is None or weight < ENOUGH_AMOUNTS:
-            return 0.0
-        sums = checks.array("squares", squares)
-        if sums.shape != trials.shape:
-            raise InputError("`squares` must have a row of (old, new) for each of `rows`")
-        within = (sums - totals**2 / np.maximum(trials, 1)).sum(axis=1)
-        freedom = np.maximum(np.maximum(trials - 1, 0).sum(axis=1), 1)
-        return float(np.sqrt(max(weights @ (within / freedom) / weight, 0)))
 
     def regret(self, effects: ArrayLike) -> Floats:
         """The expected loss at each true effect."""

@@ -14,6 +14,13 @@ SAME_SPREAD = 0.1  # a smaller relative change costs under 1%, and leaves the le
 _COLUMNS = ("period", "least_lead", "share")
 
 
+def scale_for(seen: Floats | float, planned: float | None) -> Floats:
+    """What the evidence is multiplied by, where the outcomes show the spread `seen`, or none (0)."""
+    ratio = np.divide(seen, planned or np.inf)
+    is_other = (ratio > 0) & (np.abs(ratio - 1) > SAME_SPREAD)
+    return 1 / np.where(is_other, ratio, 1.0)
+
+
 class Bands(NamedTuple):
     """One period. `shares[i]` applies from a lead of `cuts[i − 1]` up to, but not at, `cuts[i]`."""
 
@@ -46,10 +53,7 @@ class ShareTable(Displayed):
         return self.periods[period - self.first]
 
     def scale(self, seen: Floats | float) -> Floats:
-        """What the evidence is multiplied by, where the outcomes show this spread, or none (0)."""
-        ratio = np.divide(seen, self.spread or np.inf)
-        is_other = (ratio > 0) & (np.abs(ratio - 1) > SAME_SPREAD)
-        return 1 / np.where(is_other, ratio, 1.0)
+        return scale_for(seen, self.spread)
 
     def tolist(self) -> list[list[float | None]]:
         """Rows of [period, least lead, share]. A period's lowest band has no least lead."""

@@ -27,6 +27,14 @@ _ROUNDING = 1 + 1e-9
 def with_enough_counts(experiment: Experiment) -> Experiment:
     """The experiment without the shares that are too small for it. Raises if none would do."""
     size, events = experiment.trials / experiment.periods, _expected_events(experiment)
+    if (count := experiment.option_count) > 2:
+        if min(size / LEAST_SIZE, events / LEAST_EVENTS) * _ROUNDING < count / 2:
+            raise InputError(
+                f"{count} options need a `size` of at least {LEAST_SIZE * count // 2} trials in an "
+                f"average period, and for a rate {LEAST_EVENTS * count // 2} of the rarer outcome "
+                "in the whole test; use more traffic, or fewer `options`"
+            )
+        return experiment
     if events * _ROUNDING < LEAST_EVENTS:
         needed = math.ceil(experiment.trials * LEAST_EVENTS / events / _ROUNDING)
         raise InputError(
@@ -55,8 +63,10 @@ def with_enough_counts(experiment: Experiment) -> Experiment:
 
 def least_wave(experiment: Experiment) -> float:
     """The fewest trials in a wave whose size the plan chooses. Much can hang on the first alone."""
-    return max(
-        LEAST_SIZE, LEAST_EVENTS_IN_A_WAVE * experiment.trials / _expected_events(experiment)
+    return (
+        experiment.option_count
+        / 2
+        * max(LEAST_SIZE, LEAST_EVENTS_IN_A_WAVE * experiment.trials / _expected_events(experiment))
     )
 
 

@@ -8,10 +8,12 @@ import numpy as np
 from asymptotic.core import checks
 from asymptotic.core.types import Floats, Progress, silent, stretch
 from asymptotic.traffic.rule.experiment import Experiment
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.performance import PlanPerformance
 from asymptotic.traffic.rule.plan import Plan
 from asymptotic.traffic.rule.table import Bands, ShareTable
 from asymptotic.traffic.solve.lower_bound import lower_bound, simple_bound
+from asymptotic.traffic.solve.many_options import best_many_plan
 from asymptotic.traffic.solve.normality import least_wave, with_enough_counts
 from asymptotic.traffic.solve.search import Found, search, spacing, wave_fractions
 
@@ -20,7 +22,7 @@ _CLOSE_ENOUGH = 1.001  # a fixed plan within this of the lower bound needs no se
 _IMPERCEPTIBLE = 1e-3  # a narrower range of gaps; the evidence could save 0.02% of the loss
 
 
-def best_waves(experiment: Experiment, progress: Progress = silent) -> Plan:
+def best_waves(experiment: Experiment, progress: Progress = silent) -> Plan | ManyPlan:
     """The same, with the experiment's trials shared out among its periods as is best."""
     model, total = experiment.model, int(experiment.trials)
     checks.count("with `total`, `periods`", experiment.periods, 1, MAX_WAVES)
@@ -32,14 +34,22 @@ def best_waves(experiment: Experiment, progress: Progress = silent) -> Plan:
     return best_plan(experiment, progress)
 
 
-def best_plan(experiment: Experiment, progress: Progress = silent) -> Plan:
+def best_plan(experiment: Experiment, progress: Progress = silent) -> Plan | ManyPlan:
+    if experiment.option_count == 2:
+        return best_for_two(experiment, progress)
+    if experiment.model.high > 0:
+        with_enough_counts(experiment)
+    return best_many_plan(experiment, progress)
+
+
+def best_for_two(experiment: Experiment, progress: Progress = silent) -> Plan:
     model, fixed = experiment.model, _best_fixed_plan(experiment)
     learns_nothing = model.periods == model.blind or model.high - model.low < _IMPERCEPTIBLE
     if learns_nothing or fixed.guarantee <= _CLOSE_ENOUGH * fixed.lower:
         return fixed
     served = with_enough_counts(experiment)
     if served != experiment:
-        return best_plan(served, progress)
+        return best_for_two(served, progress)
     found = search(model, stretch(progress, 0, 0.6, "the table"))
     progress(0.6, "the guarantee")
     table = _table(experiment, found)

@@ -5,25 +5,17 @@ has a gap of its own, and counts at all the others too, by how likely its eviden
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from asymptotic.core.compiled import kernel
 from asymptotic.core.types import Floats
 from asymptotic.traffic.rule.apparent_gaps import ApparentGaps
+from asymptotic.traffic.rule.many_runs import BLOCK, Singles, luck
 from asymptotic.traffic.rule.model import NormalModel
 from asymptotic.traffic.solve.smooth_rule import SmoothRule
 
-Singles = NDArray[np.float32]
-BLOCK = 512  # runs that are played side by side
 _STEPS, _FEWEST_RUNS, _MOST_RUNS = 10**6, 4096, 16384
 _APPARENT_SPACING, _GAP_SPACING = 0.3, 0.075  # in asinh
 _MOST_SHARES = 21  # more are played as so many of them
-
-
-def luck(periods: int, width: int, runs: int) -> Singles:
-    """Normal numbers by block, period, draw and run. The same for every plan."""
-    shape = runs // BLOCK, periods, width, BLOCK
-    return np.random.default_rng(0).standard_normal(shape, np.float32)
 
 
 def likelihoods(exponents: Singles) -> Singles:

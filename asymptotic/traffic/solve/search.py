@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Progress
-from asymptotic.traffic.rule.model import NormalModel
+from asymptotic.traffic.rule.model import ManyModel, NormalModel
 from asymptotic.traffic.rule.passes import Cells, Choices, Walk
 from asymptotic.traffic.solve.lower_bound import blind_bound, hardest_pair
+from asymptotic.traffic.solve.many_options import ManySampler
 from asymptotic.traffic.solve.sampling import Sampler
 from asymptotic.traffic.solve.smooth_rule import Family, SmoothRule
 from asymptotic.traffic.solve.tuning import Tuned, tune
@@ -39,7 +40,7 @@ class Found(NamedTuple):
 def search(model: NormalModel, progress: Progress) -> Found:
     model = _affordable(model)
     pair = hardest_pair(model).points[:, 0]
-    family, sampler = Family(model, pair), Sampler(model)
+    family, sampler = Family(model), Sampler(model)
     bonus = FOR_THE_MEAN * sampler.mean_weights
     bonus[np.abs(sampler.gaps - pair[:, None]).argmin(axis=1)] += FOR_A_ROUGH_SPREAD / 2
 
@@ -73,7 +74,8 @@ def search(model: NormalModel, progress: Progress) -> Found:
 
 def wave_fractions(model: NormalModel, least: float) -> Floats:
     """The sizes of the model's periods that suit the best rule, none of them below `least`."""
-    model, place = _affordable(model), np.linspace(0, 1, model.periods)
+    model = model if isinstance(model, ManyModel) else _affordable(model)
+    place = np.linspace(0, 1, model.periods)
     curves = np.array([place, place == 0, place == 1])[: model.periods - 1] * _WAVE_STEP
 
     def resized(model: NormalModel, parameters: Floats) -> NormalModel:
@@ -81,14 +83,21 @@ def wave_fractions(model: NormalModel, least: float) -> Floats:
         return replace(model, fractions=least + sizes / sizes.sum() * (1 - least * model.periods))
 
     def improved(model: NormalModel) -> NormalModel:
-        family, sampler = Family(model, hardest_pair(model).points[:, 0]), Sampler(model)
+        family, sampler = (
+            Family(model),
+            ManySampler(model) if isinstance(model, ManyModel) else Sampler(model),
+        )
 
-        def case(parameters: Floats) -> tuple[NormalModel, SmoothRule]:
+        def case(parameters: Floats) -> tuple[Any, SmoothRule]:
             for_rule, for_sizes = np.split(parameters, [family.size])
             return resized(model, for_sizes), family.rule(for_rule)
 
         start, bonus = np.zeros(family.size + len(curves)), _FOR_WAVES * sampler.mean_weights
-        return case(tune(_corrected(sampler, case, start), start, bonus, _WAVE_STEPS).parameters)[0]
+        if isinstance(sampler, Sampler):
+            tuned = tune(_corrected(sampler, case, start), start, bonus, _WAVE_STEPS)
+        else:
+            tuned = tune(lambda x: sampler.regrets(*case(x)), start, bonus, _WAVE_STEPS[:3])
+        return case(tuned.parameters)[0]
 
     # The second time, the grid and the family fit the sizes.
     return improved(improved(model)).fractions

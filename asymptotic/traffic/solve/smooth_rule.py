@@ -5,6 +5,8 @@
 `known` is the part of the test whose outcomes are complete. `usable` falls from 1 to 0, which it
 reaches once new outcomes would come too late to matter. A symmetric problem needs only c, a and b.
 Any other also gets a centre that moves with time, and an opening share other than a half.
+
+With more options the same parameters give the rule of `ManyPlan`, which has one more: its pull.
 """
 
 import math
@@ -13,11 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from asymptotic.core.types import Floats
-from asymptotic.traffic.rule.model import NormalModel
+from asymptotic.traffic.rule.many_runs import ManyRule
+from asymptotic.traffic.rule.model import ManyModel, NormalModel
+from asymptotic.traffic.solve.lower_bound import hardest_pair
 
 # The size of a moderate change in each kind of parameter:
 _WIDTH_STEP, _CENTRE_STEP, _HANDICAP_STEP, _OPENING_STEP = 0.35, 0.07, 0.5, 0.1
-_FREE_PERIODS = 5
+_PULL_STEP, _FREE_PERIODS = 0.35, 5
 _WIDEST = 4.0  # in deviations of the score; a wider band is as good as no decision
 _DECISIONS_TO_A_PARAMETER = 1.5  # at least; with more parameters a short table could zigzag
 
@@ -28,6 +32,7 @@ class SmoothRule(NamedTuple):
     width: Floats
     handicap: float  # the lead is the score less this times the information
     steepness: Floats  # narrows the band between the shares that still compare the options
+    pull: float = 0.0
 
     def cuts(self, shares: Floats) -> Floats:
         """By later period, the least lead for each share but the first: it is the nearest share."""
@@ -37,19 +42,27 @@ class SmoothRule(NamedTuple):
         return np.sort(self.centre[:, None] + widths * (between - 0.5))
 
 
+def for_many(model: ManyModel, rule: SmoothRule) -> ManyRule:
+    """Two options' leads are opposite, so their difference is twice the new one's."""
+    opening = np.vstack([model.past_shares, model.spread_evenly(rule.opening[model.past :])])
+    later = slice(len(opening) - model.blind, None)
+    widths = (rule.width / rule.steepness)[later]
+    return ManyRule(opening, widths, 2 * rule.centre[later], rule.pull, 2 * rule.handicap)
+
+
 class Family:
     """Smooth rules by a vector of parameters. Zeros are a fair guess, and 1 a moderate change.
 
     The curves that the parameters scale are made orthogonal, so that each can be tuned on its own.
     """
 
-    def __init__(self, model: NormalModel, pair: Floats) -> None:
-        """`pair` has the gap on each side that is hardest to tell from none."""
+    def __init__(self, model: NormalModel) -> None:
         self.model = model
         known = np.cumsum(model.fractions)[: model.periods - model.blind] / model.fractions.sum()
+        known = np.maximum(known, 1e-12)
         self._learning = learning = max(len(known) - model.blind, 0)  # periods with a width
         usable = np.maximum(1 - known / known[learning], 0)
-        weights = model.fractions[model.blind :] * (0.15 + usable)
+        weights = (model.costs[model.blind :] + 1e-9) * (0.15 + usable)
 
         self._width = usable**0.6 * np.maximum(known, 0.02) ** 0.3 * model.fractions.sum() ** 0.5
         self._width /= 1 + 3 * model.known_baseline  # there, a small share saves nothing but time
@@ -61,10 +74,11 @@ class Family:
         self._steepness, self._steepness_curves = np.ones(len(known)), np.zeros((0, len(known)))
         if model.is_uneven:
             self._free_the_weightiest(known, usable)
-        self._handicap = float(pair.mean())
+        self._handicap = float(hardest_pair(model).points.mean()) * (model.low < 0)
         # About the information so far in runs that are still undecided. As the handicap changes,
         # the centre follows them, so that the two do not undo each other.
         self._information = 0.6 * model.rates[-1] * known[learning] * (1 - usable)
+        self._pull = model.hardest_gap / 2 if isinstance(model, ManyModel) else 0.0
         self.openings = _openings(model)
         self._opening = _balanced_opening(model, self.openings)
 
@@ -74,6 +88,7 @@ class Family:
             len(self._steepness_curves),
             len(self._centre_curves) * leans,
             int(leans and learning > 0),
+            int(model.options > 2 and learning > 0),
             int(leans and len(self.openings) > 1),
         )
 
@@ -81,7 +96,7 @@ class Family:
         """No smooth curve suits periods of very unlike size, so the few that risk most get
         parameters of their own. One that is far larger than all before it has faint evidence to go
         by. It pays to lean hard on that, and yet to go on comparing."""
-        sizes = self.model.fractions[self.model.blind :]
+        sizes = self.model.costs[self.model.blind :]
         self._steepness = np.maximum(sizes / known / 2, 1) ** 0.75
         risks = np.minimum(sizes / np.sqrt(known), 1) * (0.3 + usable)
         own = np.eye(len(known))[np.argsort(-risks)[:_FREE_PERIODS]]
@@ -103,7 +118,7 @@ class Family:
 
     def rule(self, parameters: Floats, opening: Floats | None = None) -> SmoothRule:
         """Without an `opening`, its shares may lie between those that are allowed."""
-        for_width, for_steepness, for_centre, for_handicap, _ = np.split(
+        for_width, for_steepness, for_centre, for_handicap, for_pull, _ = np.split(
             parameters, np.cumsum(self._counts)[:-1]
         )
         width = self._width.copy()
@@ -115,8 +130,11 @@ class Family:
             opening = below + place % 1 * (above - below)
         more = _HANDICAP_STEP * float(for_handicap.sum())
         steepness = self._steepness * np.exp(for_steepness @ self._steepness_curves)
+        pull = self._pull * (1 + _PULL_STEP * float(for_pull.sum()))
         centre = centre - more * self._information
-        return SmoothRule(opening, centre, width, self._handicap + more, np.maximum(steepness, 1))
+        return SmoothRule(
+            opening, centre, width, self._handicap + more, np.maximum(steepness, 1), pull
+        )
 
     def nearest_openings(self, parameters: Floats) -> Floats:
         place = self._place(parameters)
@@ -143,6 +161,10 @@ def _orthogonal(curves: Floats, weights: Floats) -> Floats:
 def _openings(model: NormalModel) -> Floats:
     """From least to most on the new option, each as informing as it can be, and as early. That is
     one share or two neighbours, or against a known baseline the largest and then the least."""
+    if isinstance(model, ManyModel):  # there, the share of all the new options together
+        shares = model.shares_for_all_new
+        shares = shares[shares > 0] if model.past < model.blind else shares[-1:]
+        return np.outer(shares, np.ones(model.blind))
     rates, last = model.rates[model.kinds], len(model.shares) - 1
     free, found = model.blind - model.past, {}
     for steps in range(free * last + 1):
@@ -159,6 +181,8 @@ def _openings(model: NormalModel) -> Floats:
 
 def _balanced_opening(model: NormalModel, openings: Floats) -> int:
     """The most informing one, unless the ends of the range make it costly."""
+    if isinstance(model, ManyModel):
+        return int(np.abs(openings[:, 0] - (1 - 1 / model.options)).argmin())
     costs = model.costs[: model.blind]
     on_new = openings @ costs
     at_ends = np.maximum(-model.low * on_new, model.high * (costs.sum() - on_new))

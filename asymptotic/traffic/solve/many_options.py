@@ -1,0 +1,145 @@
+"""Plans for three or more options: the smooth rule, tuned against the worst configurations."""
+
+import numpy as np
+from scipy.special import rel_entr
+
+from asymptotic.core.types import Floats, Progress
+from asymptotic.traffic.rule.experiment import Experiment
+from asymptotic.traffic.rule.many_performance import two_levels, worst_found
+from asymptotic.traffic.rule.many_plan import ManyPlan, Schedule
+from asymptotic.traffic.rule.many_runs import luck, play
+from asymptotic.traffic.rule.model import ManyModel
+from asymptotic.traffic.solve.sampling import likelihoods
+from asymptotic.traffic.solve.smooth_rule import Family, SmoothRule, for_many
+from asymptotic.traffic.solve.tuning import Tuned, tune
+
+_DRAWS, _FEWEST_RUNS, _MOST_RUNS = 2 * 10**6, 2048, 16384
+# Where an even opening is costly, a second search starts with far less on the new options.
+_COSTLY, _CAUTIOUS = 0.5, -5.0
+_FOR_THE_MEAN, _STEPS = 0.2, (1.0, 0.7, 0.5)
+
+
+class ManySampler:
+    """As `Sampler`, at the configurations of `two_levels`, with any new option as the odd one."""
+
+    def __init__(self, model: ManyModel) -> None:
+        self.pairs = two_levels(model)
+        self.mean_weights = np.full(len(self.pairs), 1 / len(self.pairs))
+        runs = int(np.clip(_DRAWS // model.periods // model.options, _FEWEST_RUNS, _MOST_RUNS))
+        self._luck = luck(model.periods, model.options, runs)
+        runs = self._luck[:, 0, 0].size
+
+        # Beyond this a gap is plain from the first period, and a larger one would only cost digits.
+        certain = 10 * (model.options / model.fractions[model.fractions > 0][0]) ** 0.5
+        odd, rest = self.pairs.clip(-certain, certain).T
+        rest = np.where(
+            np.abs(rest) < certain, rest, odd - (self.pairs @ [1, -1]).clip(0, 2 * certain)
+        )
+        turn, row = np.divmod(np.arange(runs), len(odd))
+        is_odd = np.arange(1, model.options)[:, None] == 1 + turn % (model.options - 1)
+        self._gaps = np.vstack([np.zeros(runs), np.where(is_odd, odd[row], rest[row])])
+        ahead = odd - rest
+        factors = ahead, -rest, -(ahead**2) / 2, -(rest**2) / 2, -ahead * rest
+        self._factors = np.array(factors, np.float32).T
+
+    def regrets(self, model: ManyModel, rule: SmoothRule) -> Floats:
+        scores, weights, overlaps, times = play(
+            model, for_many(model, rule), self._gaps, self._luck
+        )
+        sums = np.broadcast_arrays(scores[1:], scores[0], weights[1:], weights[0], overlaps[1:])
+        exponents = self._factors @ np.reshape(sums, (len(sums), -1))
+        chances = likelihoods(exponents.reshape(-1, len(times[0]))).reshape(exponents.shape)
+        spent = np.reshape(np.broadcast_arrays(times[1:], times[0], np.float32(1)), (3, -1))
+        on_odd, on_old, whole = (chances @ spent.T).T.astype(float)
+        (odd, rest), on_rest = self.pairs.T, model.remaining - (on_odd + on_old) / whole
+        best = np.maximum(np.maximum(odd, rest), 0)
+        return best * model.remaining - odd * on_odd / whole - rest * on_rest
+
+
+def best_many_plan(experiment: Experiment, progress: Progress) -> ManyPlan:
+    model, tables = experiment.many_model, [_best_fixed(experiment)]
+    if model.periods > model.blind and model.high > max(model.low, 0):
+        family, sampler = Family(model), ManySampler(model)
+        progress(0, "the rule")
+
+        def tuned_from(start: Floats) -> Tuned:
+            bonus = _FOR_THE_MEAN * sampler.mean_weights
+            return tune(lambda x: sampler.regrets(model, family.rule(x)), start, bonus, _STEPS)
+
+        starts = [np.zeros(family.size)]
+        if family.opens_freely and model.blind_cost > _COSTLY * model.options**0.8:
+            starts.append(np.r_[starts[0][1:], _CAUTIOUS])
+        tuned = min(map(tuned_from, starts), key=lambda found: found.loss)
+        opening = family.nearest_openings(tuned.parameters)[0]
+        tables.append(_schedule(experiment, family.rule(tuned.parameters, opening)))
+        if _fixed_regrets(model, np.array(tables[0].opening[:1]))[0] > 1.1 * tuned.regrets.max():
+            tables.pop(0)
+    progress(0.6, "its worst case")
+    worst, table = min(((worst_found(experiment, x), x) for x in tables), key=lambda x: x[0][0])
+    return ManyPlan(experiment, table, *worst, experiment.loss_unit * lower_bound(model))
+
+
+def _schedule(experiment: Experiment, rule: SmoothRule) -> Schedule:
+    """In the user's units, to four digits."""
+    model = experiment.many_model
+    opening, widths, head_starts, pull, handicap = for_many(model, rule)
+    pull, handicap = _rounded(np.array([pull, handicap]) * experiment.gap_unit)
+    return Schedule(
+        opening=tuple(map(tuple, opening[model.past :].round(12).tolist())),
+        widths=_rounded(widths * experiment.loss_unit),
+        head_starts=_rounded(head_starts * experiment.loss_unit),
+        pull=pull,
+        handicap=handicap,
+        first=model.past + 1,
+        spread=experiment.spread,
+    )
+
+
+def _rounded(values: Floats) -> tuple[float, ...]:
+    return tuple(float(f"{value:.4g}") + 0.0 for value in values)
+
+
+def _best_fixed(experiment: Experiment) -> Schedule:
+    """The best of the plans that ignore the outcomes, and treat all new options alike."""
+    model = experiment.many_model
+    shares = model.spread_evenly(model.shares_for_all_new)
+    best = tuple(shares[_fixed_regrets(model, shares).argmin()].round(12).tolist())
+    return Schedule((best,) * (model.periods - model.past), first=model.past + 1)
+
+
+def _fixed_regrets(model: ManyModel, shares: Floats) -> Floats:
+    """The worst case of each row of shares, if it is kept throughout."""
+    return model.remaining * (shares @ model.shortfalls_at_the_ends.T).max(axis=1)
+
+
+def lower_bound(model: ManyModel) -> float:
+    """The larger of two simple bounds. Both are well below the minimax regret where neither the
+    blind periods nor the floors decide it."""
+    return max(_blind_bound(model), _information_bound(model))
+
+
+def _blind_bound(model: ManyModel) -> float:
+    """At the ends of the range, for one who learns the truth as soon as any outcome is complete.
+    The new options are alike, so it is best to treat them so, and the loss is then linear."""
+    blind, shortfalls = model.costs[: model.blind].sum(), model.shortfalls_at_the_ends
+    floors = (model.remaining - blind) * shortfalls @ model.floors
+    ends = blind * model.spread_evenly(model.shares_for_all_new[[0, -1]]) @ shortfalls.T + floors
+    (first, second), (rise, other_rise) = ends[0], ends[1] - ends[0]
+    crossing = (second - first) / (rise - other_rise) if rise != other_rise else 0
+    parts = np.clip([0, crossing, 1], 0, 1)[:, None]
+    return float((ends[0] + parts * (ends[1] - ends[0])).max(axis=1).min())
+
+
+def _information_bound(model: ManyModel) -> float:
+    """One option, equally likely any, is ahead by d. If all were equal, a rule would give that one
+    1/K of a period. The two cases differ by a relative entropy of at most d²·known·(K − 1)/2K²,
+    which limits how much more it can give."""
+    widest, count = min(model.high, -model.low), model.options
+    if widest <= 0:
+        return 0.0
+    gaps = np.minimum(model.hardest_gap * np.geomspace(0.5, 8, 30), widest)[:, None]
+    known = np.r_[np.zeros(model.blind), np.cumsum(model.fractions)][: model.periods]
+    shares = np.linspace(1 / count, 1, 2001)
+    entropies = rel_entr(1 / count, shares) + rel_entr(1 - 1 / count, 1 - shares)
+    most = shares[np.searchsorted(entropies, gaps**2 * known * (count - 1) / (2 * count**2))]
+    return float((gaps * (1 - most) @ model.costs).max())
