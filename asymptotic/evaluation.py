@@ -12,12 +12,13 @@ from asymptotic.one_armed.evaluate.evaluation import evaluate_several
 from asymptotic.one_armed.rule.design import Design
 from asymptotic.one_armed.rule.table import StoppingTable
 from asymptotic.traffic.evaluate.evaluation import PlanEvaluation, evaluate_plan
-from asymptotic.traffic.rule.plan import Plan
+from asymptotic.traffic.rule.many_plan import ManyPlan
+from asymptotic.traffic.rule.plan import AnyPlan, Plan
 from asymptotic.traffic.rule.table import ShareTable
 
 
 def evaluate(
-    rule: Design | StoppingTable | Plan | ArrayLike | Sequence[Any] | Mapping[str, Any],
+    rule: Design | StoppingTable | AnyPlan | ArrayLike | Sequence[Any] | Mapping[str, Any],
     p: float | None = None,
     horizon: int | None = None,
     *,
@@ -54,7 +55,7 @@ def evaluate(
     }
     if isinstance(rule, ShareTable):
         raise InputError("a plan's table does not say what it is for; give the whole plan")
-    if isinstance(rule, Plan):
+    if isinstance(rule, Plan | ManyPlan):
         for name, value in given.items():
             if value is not None:
                 raise InputError(f"`{name}` goes with a design or a table, not with a plan")
@@ -65,7 +66,7 @@ def evaluate(
         rule = {f"rule {i}": one for i, one in enumerate(rule, 1)}
     if not isinstance(rule, Mapping):
         return evaluation.evaluate(evaluation.as_rule(rule), given, at, seed, progress)
-    if any(isinstance(one, Plan | ShareTable) for one in rule.values()):
+    if any(isinstance(one, AnyPlan | ShareTable) for one in rule.values()):
         raise InputError("only designs and stopping tables go side by side; evaluate a plan alone")
     return evaluate_several(rule, given, at, seed, progress)
 
@@ -74,5 +75,5 @@ def _is_whole_rule(item: object) -> bool:
     """As against one row of a table, which holds numbers."""
     if isinstance(item, list | tuple):
         return any(isinstance(cell, list | tuple) for cell in item)
-    is_ours = isinstance(item, Design | StoppingTable | Plan | ShareTable)
+    is_ours = isinstance(item, Design | StoppingTable | AnyPlan | ShareTable)
     return is_ours or isinstance(item, str) or getattr(item, "ndim", 0) == 2

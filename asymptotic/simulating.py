@@ -20,6 +20,7 @@ from asymptotic.simulation.past_tests import PastTests, read_past_tests
 from asymptotic.simulation.policy import Policy
 from asymptotic.traffic.evaluate import simulated as plans
 from asymptotic.traffic.evaluate.evaluation import checked_detect, checked_effects
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import Plan
 
 _MOST_EFFECTS = 100
@@ -53,7 +54,7 @@ def simulate(
     Test & Roll takes each option's mean to have the standard deviation `prior_sd`. `policies` adds
     rules of your own, by name.
     """
-    if not isinstance(rule, Plan | Design):
+    if not isinstance(rule, Plan | ManyPlan | Design):
         raise InputError("`simulate` takes a plan from `split`, or a design from `design`")
     if at is not None and experiments is not None:
         raise InputError("give either `at` or `experiments`, not both")
@@ -62,9 +63,10 @@ def simulate(
     seed, past = checks.seed(seed), None
     if experiments is not None:
         is_rate = isinstance(rule, Design) or rule.experiment.p is not None
-        past = read_past_tests(experiments, 2, is_rate)
+        count = 2 if isinstance(rule, Design) else rule.experiment.option_count
+        past = read_past_tests(experiments, count, is_rate)
     prior_sd = (past and past.spread) if prior_sd is None else checks.positive("prior_sd", prior_sd)
-    if isinstance(rule, Plan):
+    if isinstance(rule, Plan | ManyPlan):
         drawn, level = _outcomes(rule, outcomes, column, seed)
         setup, truths = _for_plan(rule, at, past, drawn, level, detect, prior_sd)
     elif outcomes is not None:
@@ -79,7 +81,7 @@ def simulate(
 
 
 def _for_plan(
-    plan: Plan,
+    plan: Plan | ManyPlan,
     at: ArrayLike | None,
     past: PastTests | None,
     outcomes: Outcomes,
@@ -89,8 +91,16 @@ def _for_plan(
 ) -> tuple[Setup, Truths]:
     experiment = plan.experiment
     low, high = experiment.effect
-    effects = checked_effects(experiment, plan.worst_effect if at is None else at).tolist()
-    truths: Truths = {x: plans.truth(experiment, level, x) for x in effects}
+    truths: Truths
+    if at is None and isinstance(plan, ManyPlan):
+        best = max(plan.worst_effects, key=lambda effect: experiment.sign * effect)
+        truths = {best: level + np.r_[0, plan.worst_effects]}
+    else:
+        asked = plan.worst_effect if at is None and isinstance(plan, Plan) else at
+        truths = {
+            x: plans.truth(experiment, level, x)
+            for x in checked_effects(experiment, asked).tolist()
+        }
     if past:
         truths, level = {None: past.rates}, float(past.rates.mean())
     # The range reaches two standard deviations of an effect, which is a difference of two means.
@@ -118,7 +128,7 @@ def _for_design(
 
 
 def _outcomes(
-    plan: Plan, log: Tabular | ArrayLike | None, column: str | None, seed: int
+    plan: Plan | ManyPlan, log: Tabular | ArrayLike | None, column: str | None, seed: int
 ) -> tuple[Outcomes, float]:
     """How outcomes are drawn, and the old option's mean."""
     experiment = plan.experiment

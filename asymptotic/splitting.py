@@ -85,9 +85,9 @@ def split(
     gains more than `worthwhile` a trial. With `total` in place of `size`, the plan shares out that
     many trials among the periods.
 
-    `options` is a number from 2 to 10, or their labels with the old one first. The range is then that
-    of each new option against the old. With more than two, `shares` only sets floors: each new
-    option keeps the least of them, and the old one what the largest leaves.
+    `options` is a number from 2 to 10, or their labels with the old one first. The range is that of
+    each new option against the old. With more than two, `shares` only sets floors: each new option
+    keeps the least of them, and the old one what the largest leaves.
 
     `like` is a past log, or counts by day. It gives whichever of the metric and the sizes you leave
     out, with day 1 on the weekday of `start`, or else on the one after its last.

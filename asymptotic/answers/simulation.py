@@ -48,7 +48,7 @@ def _label(name: str) -> str:
 
 
 def _effect(result: asymptotic.Simulation, effect: float, units: Units) -> str:
-    if isinstance(result.rule, asymptotic.Plan):
+    if isinstance(result.rule, asymptotic.AnyPlan):
         return share_rule.effect(effect, result.rule.experiment, units)
     return percent(effect, 4)
 
@@ -57,8 +57,8 @@ def _where(result: asymptotic.Simulation, effect: float | None, units: Units) ->
     if effect is None:
         return f"on {counted(result.tests or 0, 'past test')}"
     name = "rate"
-    if isinstance(result.rule, asymptotic.Plan):
-        name = "effect" if result.rule.experiment.p is None else "lift"
+    if isinstance(result.rule, asymptotic.AnyPlan):
+        name = share_rule.effect_name(result.rule.experiment)
     return f"at a true {name} of {_effect(result, effect, units)}"
 
 
@@ -93,7 +93,7 @@ def _summary(
 
 
 def _table(result: asymptotic.Simulation, rows: Sequence[SimulatedRow], units: Units) -> Table:
-    is_plan = isinstance(result.rule, asymptotic.Plan)
+    is_plan = isinstance(result.rule, asymptotic.AnyPlan)
     effort = f"{units.period}s of\ntesting" if is_plan else "trials\non new"
     return Table(
         ("rule", "mean loss", "median", "90%", "99%", "ends on\nbest", effort, "detects"),
@@ -125,6 +125,11 @@ def _notes(result: asymptotic.Simulation) -> Iterator[str]:
         f"Each figure is from {result.runs:,} runs, with its standard error after ±. A run "
         "detects an effect if its 95% interval ever leaves out 0."
     )
+    if isinstance(result.rule, asymptotic.ManyPlan) and result.tests is None:
+        yield (
+            "In `at`, a gain is that of one new option alone, and a loss is that of all the new "
+            "ones. Without `at`, this is the worst case found."
+        )
     if result.shrunk:
         yield "The past tests' differences were shrunk first, so that noise is not taken for gain."
 

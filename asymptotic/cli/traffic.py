@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import asymptotic
-from asymptotic.answers.answer import Answer
+from asymptotic.answers.answer import Answer, Paragraph
 from asymptotic.answers.wording import Units
 from asymptotic.cli import options, reading
 from asymptotic.cli.screen import progress_bar
@@ -39,7 +39,7 @@ _READING["period_length"] = {"help": "What to call a plan's periods: hour, day, 
 @click.option(
     "--size",
     type=options.SIZES,
-    help="Visitors in a period, on both options together. A list repeats, as for a week.",
+    help="Visitors in a period, on all options together. A list repeats, as for a week.",
 )
 @click.option("--total", type=options.COUNT, help="Or all visitors; the plan sizes the waves.")
 @click.option("--like", metavar="LOG", help="Take the metric and the sizes from past data.")
@@ -102,7 +102,8 @@ def split(
     Give --p or --sd, and --effect or --lift. Save the plan with --out, and `monitor` will follow
     it on your data.
     """
-    from asymptotic.answers.traffic.plan import answer
+    from asymptotic.answers.traffic import many_plan, share_rule
+    from asymptotic.answers.traffic.plan import answer, taken_from
     from asymptotic.core import checks
     from asymptotic.core.types import stretch
     from asymptotic.traffic.evaluate.evaluation import evaluate_plan
@@ -125,4 +126,8 @@ def split(
         asymptotic.save_plan(plan, out)
     for path in table_file:
         asymptotic.save_table(plan, path)
-    return answer(result, experiment["shares"], units, in_waves, experiment["like"])
+    if isinstance(plan, asymptotic.Plan):
+        return answer(result, experiment["shares"], units, in_waves, experiment["like"])
+    notes = [share_rule.waves(plan.experiment, units)] * in_waves
+    notes += [taken_from(experiment["like"], plan.experiment)] if like else []
+    return many_plan.answer(result, units, (Paragraph(tuple(notes)),) if notes else ())

@@ -26,5 +26,6 @@ from asymptotic.plots.studies import steady_convergence as steady_convergence
 from asymptotic.plots.traffic import loss_by_effect as loss_by_effect
 from asymptotic.plots.traffic import plan_bands as plan_bands
 from asymptotic.plots.traffic import plan_path as plan_path
+from asymptotic.plots.traffic import plan_widths as plan_widths
 from asymptotic.plots.two_armed import regret_growth as regret_growth
 from asymptotic.plots.two_armed import regret_surface as regret_surface

@@ -9,9 +9,10 @@ from matplotlib.ticker import MaxNLocator
 
 from asymptotic.core.text import rounded_up
 from asymptotic.core.types import Floats
-from asymptotic.plots.canvas import GREY, axes
+from asymptotic.plots.canvas import GREY, axes, legend
 from asymptotic.traffic.evaluate.evaluation import PLAN, PlanEvaluation, scanned_effects
 from asymptotic.traffic.follow.monitoring import PlanMonitor
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import Plan
 
 _HEADROOM = 1.25  # of the axis over the outermost cut
@@ -68,11 +69,14 @@ def plan_path(monitor: PlanMonitor, ax: Axes | None = None) -> Axes:
 def loss_by_effect(evaluation: PlanEvaluation, ax: Axes | None = None) -> Axes:
     """The expected loss over the range of effects, for the plan and its rivals."""
     plan, experiment = evaluation.plan, evaluation.plan.experiment
-    if experiment.p is None:
+    if not (experiment.p or experiment.mean):
         ax, scale = axes(ax, "true effect, new $-$ old", "expected loss"), 1.0
     else:
         unit = "extra events" if experiment.lower_is_better else "conversions"
-        ax, scale = axes(ax, "true lift, %", f"expected loss, {unit}"), 100 / experiment.p
+        label = f"expected loss, {unit}" if experiment.p else "expected loss"
+        ax, scale = axes(ax, "true lift, %", label), 100 / experiment.level
+    if isinstance(plan, ManyPlan):
+        return _simulated_losses(evaluation, ax, scale)
     scanned = scanned_effects(experiment)
     effects = np.union1d(scanned, (scanned[:-1] + scanned[1:]) / 2)
     marker = "o" if len(effects) == 1 else ""
@@ -92,6 +96,37 @@ def loss_by_effect(evaluation: PlanEvaluation, ax: Axes | None = None) -> Axes:
     ax.set(ylim=(0, top or 1), title="Loss by true effect")
     ax.legend(framealpha=0.9, edgecolor="none", fontsize="small")
     return ax
+
+
+def _simulated_losses(evaluation: PlanEvaluation, ax: Axes, scale: float) -> Axes:
+    """At the rows' effects, each with two standard errors."""
+    effects, own = (
+        scale * np.array([row.effect for row in evaluation.rows]),
+        evaluation.comparison[0],
+    )
+    for rule in evaluation.comparison:
+        errors, width = 2 * np.array(rule.standard_errors), 2.4 if rule is own else 1.3
+        ax.errorbar(effects, rule.regrets, errors, fmt=".-", lw=width, label=rule.name)
+    highest = max(max(rule.regrets) for rule in evaluation.comparison)
+    ax.set_ylim(0, 1.05 * min(highest, _MOST_OVER_GUARANTEE * own.worst_regret) or 1)
+    ax.set_ylabel(f"{ax.get_ylabel()} (simulated)")
+    return legend(ax, "lower left", bbox_to_anchor=(0, 1), ncols=2)
+
+
+def plan_widths(plan: ManyPlan, ax: Axes | None = None) -> Axes:
+    """By period, how far ahead of all the others an option must be to get all the traffic."""
+    ax, table = axes(ax, "period", "lead over the next best"), plan.table
+    edges = table.first_adapting - 0.5 + np.arange(len(table.widths) + 1)
+    widths, head_starts = np.array(table.widths), np.array(table.head_starts)
+    if head_starts.any():
+        ax.stairs(
+            widths + head_starts, edges, baseline=None, lw=2, label="a new option, over the old"
+        )
+        ax.stairs(widths - head_starts, edges, baseline=None, lw=2, label="the old option")
+    ax.stairs(widths, edges, fill=True, alpha=0.3, color=GREY, label="traffic is still shared")
+    ax.set(xlim=(table.first - 0.5, plan.experiment.periods + 0.5))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return legend(ax, "lower left", bbox_to_anchor=(0, 1), ncols=2)
 
 
 def _squeeze_the_ends(ax: Axes, effects: Floats, linear: float) -> None:

@@ -106,7 +106,7 @@ class _Game:
         self._world, self._means, self._policy = world, means, policy
         gains = world.sign * means - world.worthwhile * (np.arange(means.shape[1]) > 0)
         self._shortfalls = gains.max(axis=1, keepdims=True) - gains
-        self._counts = np.zeros((5, *means.shape))  # those of `Seen`, in its order
+        self._counts = np.zeros((6, *means.shape))  # those of `Seen`, in its order
         self._tally = np.zeros((3, len(means)))  # the loss, periods of testing and trials on new
         self._pending: deque[Floats] = deque()
         self._arrived, self._detected = 0, np.zeros(len(means), bool)
@@ -114,9 +114,9 @@ class _Game:
         if world.baseline_trials:
             deviation = world.outcomes.deviation or np.sqrt(baseline * (1 - baseline))
             baseline += history_luck * deviation / world.baseline_trials**0.5
-        trials, totals, leads, weights, levels = self._counts
+        trials, totals, leads, weights, levels, overlaps = self._counts
         even = np.full(means.shape, 1 / means.shape[1])
-        self._seen = Seen(0, trials, totals, leads, weights, levels, even, lot, baseline)
+        self._seen = Seen(0, trials, totals, leads, weights, levels, overlaps, even, lot, baseline)
         self._watch = world.watch(self._seen) if world.watch else None
 
     def play(self, period: int, luck: Floats) -> None:
@@ -205,3 +205,4 @@ def _add(trials: Floats, totals: Floats, counts: Floats) -> None:
                 counts[2, run, k] += totals[run, k] - share * all_totals
                 counts[3, run, k] += trials[run, k] * (1 - share)
                 counts[4, run, k] += trials[run, k] * (1 - share) * all_totals * each
+                counts[5, run, k] += share * trials[run, 0]

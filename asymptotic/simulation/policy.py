@@ -15,7 +15,8 @@ class Seen(NamedTuple):
     `trials` and `totals` are summed over the periods that are complete. So are `leads`, an
     option's total less its trials times that period's mean on all options, in which good and bad
     days cancel; and `weights`, the variance of that in units of one outcome's. `levels` sums each
-    period's weight times its mean on all options.
+    period's weight times its mean on all options, and `overlaps` its trials times the old option's
+    share.
     """
 
     period: int  # counted from 1
@@ -24,6 +25,7 @@ class Seen(NamedTuple):
     leads: Floats
     weights: Floats
     levels: Floats
+    overlaps: Floats
     shares: Floats  # of the period before, and even before the first
     lot: Floats  # one uniform number for each run, for a rule that draws lots at the start
     baseline: Floats  # the old option's mean as each run believes it, where it is taken as known

@@ -44,10 +44,15 @@ class Thompson:
                 shares[:, 1] = shares[:, 1].clip(self.floor, self.ceiling)
                 shares[:, 0] = 1 - shares[:, 1]
         elif self.floor:
-            shares = np.maximum(shares, self.floor)
-            above = shares - self.floor
-            shares -= above * ((shares.sum(axis=1) - 1) / above.sum(axis=1))[:, None]
+            return with_floors(shares, self.floor)
         return shares
+
+
+def with_floors(shares: Floats, floors: Floats | float) -> Floats:
+    """Raise each row's shares to their floors, at the cost of those that are above theirs."""
+    raised = np.maximum(shares, floors)
+    above = raised - floors
+    return raised - above * ((raised.sum(axis=1) - 1) / above.sum(axis=1))[:, None]
 
 
 @dataclass(frozen=True)

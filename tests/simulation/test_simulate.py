@@ -87,7 +87,7 @@ def test_thompsons_shares_are_the_chances_of_being_best(options):
     rng = np.random.default_rng(options)
     trials = np.round(10 ** rng.uniform(2.7, 4.5, (20, options)))
     totals = rng.binomial(trials.astype(int), 0.2).astype(float)
-    seen = Seen(2, trials, totals, totals, totals, totals, trials, trials[:, 0], trials[:, 0])
+    seen = Seen(2, trials, *[totals] * 5, trials, trials[:, 0], trials[:, 0])
     draws = rng.beta(totals + 1, trials - totals + 1, (20_000, 20, options)).argmax(axis=2)
     plain = (draws[:, :, None] == np.arange(options)).mean(axis=0)
     assert rivals.Thompson()(seen) == approx(plain, abs=0.025)

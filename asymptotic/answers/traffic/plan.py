@@ -23,16 +23,21 @@ from asymptotic.traffic.rule.plan_file import to_record
 if TYPE_CHECKING:
     from asymptotic.data.usual import Usual
 
-_RIVAL_KEYS = "name worst_regret worst_effect regrets test_periods standard_error standard_errors"
+RIVAL_KEYS = "name worst_regret worst_effect regrets test_periods standard_error standard_errors"
 _QUESTION = (
     "An old and a new option share the traffic. How much of it should the new one get in each "
     "period, and how much can that lose at worst?"
 )
-_SHORT_NAMES = {
+SHORT_NAMES = {
     evaluation.FIXED: "fixed\ntest",
     evaluation.CONVENTIONAL: "conven-\ntional",
     evaluation.THOMPSON: "Thompson\n(simulated)",
 }
+
+
+def _plan(result: asymptotic.PlanEvaluation) -> asymptotic.Plan:
+    assert isinstance(result.plan, asymptotic.Plan)
+    return result.plan
 
 
 def answer(
@@ -45,7 +50,7 @@ def answer(
     """Its values hold a whole saved plan, so that they can be opened as one. `asked` are the
     shares that `split` was given. `in_waves`, it chose the sizes too. It took some inputs
     from the past data `like`."""
-    plan = result.plan
+    plan = _plan(result)
     record = to_record(plan)
     dropped = sorted(set(np.round(asked or TENTHS, 12).tolist()) - set(plan.experiment.shares))
     left_out = (
@@ -58,7 +63,7 @@ def answer(
     )
     notes: tuple[Block, ...] = (Paragraph((left_out,)),) if dropped else ()
     if like:
-        notes += (Paragraph((_taken_from(like, plan.experiment),)),)
+        notes += (Paragraph((taken_from(like, plan.experiment),)),)
     to_follow = (
         "`monitor` follows the file that `out` saves, and `table` writes a workbook (.xlsx)."
     )
@@ -92,7 +97,7 @@ def answer(
     )
 
 
-def _taken_from(like: Usual, experiment: asymptotic.Experiment) -> str:
+def taken_from(like: Usual, experiment: asymptotic.Experiment) -> str:
     if experiment.p is None:
         metric = f"a mean of {experiment.mean:.4g} with a standard deviation of {experiment.sd:.4g}"
     else:
@@ -106,7 +111,7 @@ def _taken_from(like: Usual, experiment: asymptotic.Experiment) -> str:
 
 
 def of_evaluation(result: asymptotic.PlanEvaluation, units: Units = PLAIN) -> Answer:
-    plan = result.plan
+    plan = _plan(result)
     return Answer(
         title="How good the plan is",
         summary=summary(plan, units, result),
@@ -128,11 +133,11 @@ def of_evaluation(result: asymptotic.PlanEvaluation, units: Units = PLAIN) -> An
 
 
 def protocol(result: asymptotic.PlanEvaluation, units: Units, *about_the_rule: Block) -> Protocol:
-    plan = result.plan
+    plan = _plan(result)
     rule = share_rule.describe(plan, units, "The whole table is at the end of this report.")
     promise = share_rule.guarantee(plan, units)
     return Protocol(
-        question=(Paragraph((_QUESTION,)), _inputs(plan.experiment, units)),
+        question=(Paragraph((_QUESTION,)), inputs(plan.experiment, units)),
         rule=(Paragraph((share_rule.opening(plan, units),)), *rule, *about_the_rule),
         guarantee=(
             Paragraph(
@@ -143,13 +148,13 @@ def protocol(result: asymptotic.PlanEvaluation, units: Units, *about_the_rule: B
                 )
             ),
         ),
-        assumptions=(_assumptions(plan),),
+        assumptions=(assumptions(plan),),
         characteristics=(_by_effect(result, units), *_comparison(result, units), _rivals(result)),
         table=tuple(share_rule.whole(plan.table, units)),
     )
 
 
-def _inputs(experiment: asymptotic.Experiment, units: Units) -> Bullets:
+def inputs(experiment: asymptotic.Experiment, units: Units) -> Bullets:
     if experiment.p is None:
         metric = f"a mean, with a standard deviation of {experiment.sd:.12g} for one visitor"
     else:
@@ -160,9 +165,11 @@ def _inputs(experiment: asymptotic.Experiment, units: Units) -> Bullets:
         f"Visitors in a {units.period}: {sizes}"
         + (", in turn" if len(experiment.size) > 1 else ""),
         f"Metric: {metric}; {'lower' if experiment.lower_is_better else 'higher'} is better",
-        f"The guarantee covers {share_rule.plausible(experiment, units)}",
-        f"Shares that the new option may get: {', '.join(map(percent, experiment.shares))}",
+        f"The plan covers {share_rule.plausible(experiment, units)}",
     ]
+    if experiment.option_count == 2:
+        shares = ", ".join(map(percent, experiment.shares))
+        items.append(f"Shares that the new option may get: {shares}")
     if experiment.delay:
         items.append(
             f"Delay until outcomes are complete: {counted(experiment.delay, units.period)}"
@@ -177,15 +184,15 @@ def _inputs(experiment: asymptotic.Experiment, units: Units) -> Bullets:
 def _values(result: asymptotic.PlanEvaluation) -> dict[str, Any]:
     return {
         "rows": [asdict(row) for row in result.rows],
-        "comparison": [attributes(rule, _RIVAL_KEYS) for rule in result.comparison],
+        "comparison": [attributes(rule, RIVAL_KEYS) for rule in result.comparison],
         "detect": result.detect,
     }
 
 
-def _assumptions(plan: asymptotic.Plan) -> Paragraph:
+def assumptions(plan: asymptotic.AnyPlan) -> Paragraph:
     experiment = plan.experiment
     if experiment.baseline is None:
-        level = "Weekends and trends that move both options alike cancel."
+        level = "Weekends and trends that move the options alike cancel."
     elif experiment.baseline_trials is None:
         level = f"The old option's mean must be exactly {experiment.baseline:g} throughout."
     else:
@@ -205,7 +212,7 @@ def _assumptions(plan: asymptotic.Plan) -> Paragraph:
 def _comparison(result: asymptotic.PlanEvaluation, units: Units) -> tuple[Block, ...]:
     if result.detect is None:
         return ()
-    plan, experiment = result.plan, result.plan.experiment
+    plan, experiment = _plan(result), result.plan.experiment
     share = rivals.even_share(experiment.model)
     even = f"{100 * share:g}/{100 * (1 - share):g}"
     *bounded, thompson = result.comparison
@@ -234,7 +241,7 @@ def _comparison(result: asymptotic.PlanEvaluation, units: Units) -> tuple[Block,
 
 def _by_effect(result: asymptotic.PlanEvaluation, units: Units) -> Table:
     experiment, others = result.plan.experiment, result.comparison[1:]
-    places = wording.places(result.plan.guarantee or experiment.loss_unit, 3)
+    places = wording.places(_plan(result).guarantee or experiment.loss_unit, 3)
     rows = tuple(
         (
             share_rule.effect(row.effect, experiment, units),
@@ -250,7 +257,7 @@ def _by_effect(result: asymptotic.PlanEvaluation, units: Units) -> Table:
         "expected\ncost",
         "picks the\nbetter",
         f"{units.period}s of\ntesting",
-        *(_SHORT_NAMES[rule.name] for rule in others),
+        *(SHORT_NAMES[rule.name] for rule in others),
     )
     caption = "What to expect of the plan" + (
         ", and what its rivals would cost:" if others else ":"
@@ -294,8 +301,8 @@ def summary(
 def _small_print(result: asymptotic.PlanEvaluation, units: Units) -> tuple[Block, ...]:
     return (
         _rivals(result),
-        Paragraph((_lower_bound(result.plan, units),)),
-        _assumptions(result.plan),
+        Paragraph((_lower_bound(_plan(result), units),)),
+        assumptions(_plan(result)),
     )
 
 

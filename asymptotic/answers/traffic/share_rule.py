@@ -85,8 +85,8 @@ def meaning_of_cost(experiment: asymptotic.Experiment, units: Units) -> tuple[st
             f"The guarantee leaves out the {past} before the plan. It is an average over all that "
             "the past might have shown, with its shares taken as set in advance."
         )
-        shares = [new / (old + new) for old, _, new, _ in experiment.past if old + new]
-        if shares and max(shares) - min(shares) > _VARIED:
+        shares = [row / row.sum() for row in experiment.past_rows[:, ::2] if row.any()]
+        if any(abs(row - shares[0]).max() > _VARIED for row in shares):
             sentences.append(
                 "Those shares varied. If they followed the results, it is approximate."
             )
@@ -170,7 +170,7 @@ def guarantee(plan: asymptotic.Plan, units: Units) -> str:
     return wording.promise(amount + periods_covered(plan, units), plausible(experiment, units))
 
 
-def periods_covered(plan: asymptotic.Plan, units: Units) -> str:
+def periods_covered(plan: asymptotic.AnyPlan, units: Units) -> str:
     return f" from {units.period} {plan.table.first} on" if plan.experiment.past else ""
 
 
@@ -193,5 +193,9 @@ def effect(
 
 
 def cost(experiment: asymptotic.Experiment, bound: float, units: Units) -> str:
+    return units.amount(at_most(bound), what_is_lost(experiment))
+
+
+def what_is_lost(experiment: asymptotic.Experiment) -> str:
     counts = "extra events" if experiment.lower_is_better else "conversions"
-    return units.amount(at_most(bound), counts if experiment.p else "in the metric's units")
+    return counts if experiment.p else "in the metric's units"

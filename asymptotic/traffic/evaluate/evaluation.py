@@ -1,6 +1,6 @@
 """How good a plan is: by true effect, and beside what people do now."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.notebook import Displayed
-from asymptotic.core.types import Floats, Progress, Rival, silent
-from asymptotic.traffic.evaluate import rivals
-from asymptotic.traffic.evaluate.simulated import thompson_regret
+from asymptotic.core.types import Floats, Progress, Rival, silent, stretch
+from asymptotic.traffic.evaluate import many_options, rivals
+from asymptotic.traffic.evaluate.simulated import plan_policy, thompson_regret
 from asymptotic.traffic.rule.experiment import MAX_GAP, Experiment, as_effects
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.performance import PlanPerformance
 from asymptotic.traffic.rule.plan import Plan
 
@@ -41,14 +42,14 @@ class PlanEvaluation(Displayed):
     """`detect` is the size of effect that the conventional test is made for. It is None, and there
     are no rivals, if the range leaves no doubt which option is better."""
 
-    plan: Plan
+    plan: Plan | ManyPlan
     rows: tuple[EffectRow, ...]
     comparison: tuple[Rival, ...]  # the first is the plan itself
     detect: float | None
 
 
 def evaluate_plan(
-    plan: Plan,
+    plan: Plan | ManyPlan,
     at: ArrayLike | None = None,
     detect: float | None = None,
     seed: int = 0,
@@ -58,6 +59,8 @@ def evaluate_plan(
     effects = _default_effects(experiment) if at is None else checked_effects(experiment, at)
     detect = checked_detect(experiment, detect)
     progress(0, "the plan by true effect")
+    if isinstance(plan, ManyPlan):
+        return _of_many(plan, effects, detect, seed, progress)
     rows = _rows(plan, effects)
     comparison = [Rival(PLAN, plan.guarantee, plan.worst_effect, tuple(row.regret for row in rows))]
     # The rivals use no baseline, so they could not use a past that was read against one.
@@ -72,6 +75,35 @@ def evaluate_plan(
             _test(CONVENTIONAL, conventional, experiment, effects),
             _thompson(experiment, effects, seed),
         ]
+    return PlanEvaluation(plan, rows, tuple(comparison), detect)
+
+
+def _of_many(
+    plan: ManyPlan, effects: Floats, detect: float | None, seed: int, progress: Progress
+) -> PlanEvaluation:
+    experiment = plan.experiment
+    own = many_options.by_effect(experiment, plan_policy(plan, experiment.spread), effects, seed)
+    is_tie = experiment.gaps(effects).round(9) == 0
+    rows = tuple(
+        EffectRow(
+            effect, x.loss.mean(), None if tie else x.ends_on_best.mean(), x.periods_testing.mean()
+        )
+        for effect, x, tie in zip(effects.tolist(), own, is_tie, strict=True)
+    )
+    best = max(plan.worst_effects, key=lambda effect: experiment.sign * effect)
+    comparison = [many_options.as_rival(PLAN, own, (plan.worst_regret, plan.standard_error), best)]
+    model, gap = experiment.model, max((detect or 0) / experiment.gap_unit, _SMALLEST_GAP)
+    lengths = {
+        FIXED: rivals.best_length(model) if detect else 0,
+        CONVENTIONAL: rivals.conventional_test(model, gap, len(experiment.size)).length,
+    }
+    policies = many_options.rivals_of(plan, detect).values() if detect else ()
+    for name, policy in zip((FIXED, CONVENTIONAL, THOMPSON), policies, strict=False):
+        worst = many_options.worst_of(experiment, policy, seed, stretch(progress, 0.5, 1, name))
+        rival = many_options.as_rival(
+            name, many_options.by_effect(experiment, policy, effects, seed), *worst
+        )
+        comparison.append(replace(rival, test_periods=lengths.get(name)))
     return PlanEvaluation(plan, rows, tuple(comparison), detect)
 
 
@@ -95,7 +127,7 @@ def _default_effects(experiment: Experiment) -> Floats:
     return np.unique([low, *inside, high])
 
 
-def checked_effects(experiment: Experiment, at: ArrayLike) -> Floats:
+def checked_effects(experiment: Experiment, at: object) -> Floats:
     effects = as_effects(experiment, "at", at)
     checks.count("the number of effects in `at`", len(effects), 1, _MAX_EFFECTS)
     most = MAX_GAP * experiment.gap_unit

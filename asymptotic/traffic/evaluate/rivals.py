@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from asymptotic.core.types import Floats
 from asymptotic.simulation.rivals import CRITICAL, POWER
-from asymptotic.traffic.rule.model import NormalModel
+from asymptotic.traffic.rule.model import ManyModel, NormalModel
 from asymptotic.traffic.rule.worst_case import HalfRange, Worst, worst_case
 
 _CERTAIN = 7.0  # standard errors past its threshold, at which a test is as good as never wrong
@@ -79,11 +79,27 @@ def best_fixed_test(model: NormalModel) -> FixedTest:
     return min(tests, key=lambda test: test.regret(gaps).max())
 
 
+def best_length(model: NormalModel) -> int:
+    """That of the best fixed test. Among several options, for one that is ahead of the rest."""
+    if not isinstance(model, ManyModel):
+        return best_fixed_test(model).length
+    count, (nodes, weights) = model.options, np.polynomial.hermite_e.hermegauss(24)
+    lengths = np.arange(max(model.past - model.delay, 1), max(model.periods - model.delay, 1) + 1)
+    gaps = np.geomspace(1e-2, 1, 60)[:, None] * min(model.high - model.low, 1e3)
+    tested = np.cumsum(model.fractions)[lengths - 1]
+    even = np.cumsum(model.costs)[np.minimum(lengths - 1 + model.delay, model.periods - 1)]
+    ahead = (gaps * np.sqrt(tested / count))[..., None]
+    wrong = 1 - ndtr(nodes + ahead) ** (count - 1) @ weights / weights.sum()
+    regrets = gaps * (even * (1 - 1 / count) + (model.remaining - even) * wrong)
+    return int(lengths[regrets.max(axis=0).argmin()])
+
+
 def conventional_test(model: NormalModel, detect: float, cycle: int) -> FixedTest:
     """The shortest test with the usual power at the gap `detect`. It may be longer than the model,
     whose first `cycle` coming periods are then taken to repeat."""
     share = even_share(model)
-    needed = ((CRITICAL + ndtri(POWER)) / detect) ** 2 / (share * (1 - share))
+    rate = share * (1 - share) if model.options == 2 else 1 / (2 * model.options)
+    needed = ((CRITICAL + ndtri(POWER)) / detect) ** 2 / rate
     past, coming = np.split(np.r_[0, np.cumsum(model.fractions)], [model.past])
     if needed <= coming[0]:
         return FixedTest(model, int(np.searchsorted(past, needed)), CRITICAL)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -15,13 +16,14 @@ from asymptotic.simulation.policy import Policy, Seen
 from asymptotic.simulation.rivals import TestThenChoose, Thompson, roll_size
 from asymptotic.traffic.evaluate import rivals
 from asymptotic.traffic.rule.experiment import Experiment
+from asymptotic.traffic.rule.many_plan import ManyPlan, Sums
 from asymptotic.traffic.rule.plan import Plan, rate_spread
 
 _DRAWS, _MOST_RUNS = 400_000, 20_000  # at each effect; more would shrink the error and take longer
 
 
 def world_of(experiment: Experiment, outcomes: Outcomes) -> World:
-    trials = np.reshape(experiment.past, (-1, 4))[:, ::2]
+    trials = experiment.past_rows[:, ::2]
     return World(
         sizes=np.r_[trials.sum(axis=1), experiment.sizes[len(trials) :]],
         complete=np.maximum(np.arange(experiment.periods) - experiment.delay, 0),
@@ -30,19 +32,30 @@ def world_of(experiment: Experiment, outcomes: Outcomes) -> World:
         worthwhile=experiment.worthwhile,
         baseline_trials=experiment.baseline_trials,
         past=trials / np.maximum(trials.sum(axis=1, keepdims=True), 1e-300),
-        settled_share=min(World.settled_share, experiment.shares[-1], 1 - experiment.shares[0]),
+        settled_share=min(
+            World.settled_share, 1 - experiment.floors.sum() + experiment.floors.min()
+        ),
     )
 
 
 def truth(experiment: Experiment, level: float, effect: float) -> Floats:
-    return np.array([level, level + effect])
+    """The options' means. Among several, a gain is that of one new option over all the others, and
+    a loss is that of all the new ones."""
+    others = effect if experiment.gaps(np.array(effect)) < 0 else np.clip(0, *experiment.effect)
+    return level + np.r_[0, effect, [others] * (experiment.option_count - 2)]
 
 
-def plan_policy(plan: Plan, deviation: float = 0.0) -> Policy:
+def plan_policy(plan: Plan | ManyPlan, deviation: float = 0.0) -> Policy:
     """Amounts are taken to show their `deviation` at once."""
     experiment = plan.experiment
 
     def policy(seen: Seen) -> Floats:
+        if isinstance(plan, ManyPlan):
+            ones = np.ones(experiment.option_count) / 2  # each pair of options counts once
+            seen_in_rates = rate_spread(seen.weights @ ones, seen.levels @ ones)
+            spread: Any = deviation or (seen_in_rates if experiment.p else 0.0)
+            sums = Sums(seen.leads, seen.weights, seen.overlaps)
+            return plan.shares_at(seen.period, plan.leads_from(sums, spread))
         weights, gains = seen.weights[:, 1], seen.leads[:, 1]
         spread = deviation if experiment.p is None else rate_spread(weights, seen.levels[:, 1])
         if experiment.baseline is not None:
@@ -66,11 +79,11 @@ def _look_up(leads: Floats, cuts: Floats, shares: Floats, out: Floats) -> None:
 
 
 def setup(
-    plan: Plan, outcomes: Outcomes, level: float, detect: float, prior_sd: float
+    plan: Plan | ManyPlan, outcomes: Outcomes, level: float, detect: float, prior_sd: float
 ) -> comparison.Setup:
     """`level` is the old option's mean, and `prior_sd` that of an option's mean in Test & Roll."""
     experiment, model = plan.experiment, plan.experiment.model
-    deviation = outcomes.deviation or None
+    deviation, count = outcomes.deviation or None, experiment.option_count
     variance = outcomes.deviation**2 or level * (1 - level)
     elapsed: Ints = np.cumsum(experiment.sizes).astype(np.int64)
     each = round(roll_size(experiment.trials, variance, prior_sd**2))
@@ -79,8 +92,8 @@ def setup(
     )
     merged = len(experiment.past) - model.past  # periods that the model does not count
     tests = {  # in periods, each with its threshold
-        comparison.ROLL: (int(abs(elapsed - 2 * each).argmin()) + 1, 0.0),
-        comparison.FIXED: (rivals.best_fixed_test(model).length + merged, 0.0),
+        comparison.ROLL: (int(abs(elapsed - count * each).argmin()) + 1, 0.0),
+        comparison.FIXED: (rivals.best_length(model) + merged, 0.0),
         comparison.CONVENTIONAL: (conventional.length + merged, conventional.threshold),
     }
     thompson = Thompson(experiment.sign, deviation, worthwhile=experiment.worthwhile)
@@ -95,7 +108,9 @@ def setup(
         policies[name] = TestThenChoose(
             chooses_in, experiment.sign, deviation, threshold, experiment.worthwhile
         )
-    trials = {x: int(elapsed[min(n, experiment.periods) - 1]) // 2 for x, (n, _) in tests.items()}
+    trials = {
+        x: int(elapsed[min(n, experiment.periods) - 1]) // count for x, (n, _) in tests.items()
+    }
     known = experiment.baseline is not None
     interval = EffectInterval(experiment.usual_weight, deviation, known, experiment.baseline_trials)
     world = replace(world_of(experiment, outcomes), watch=interval)

@@ -203,8 +203,8 @@ class Experiment:
         if self.option_count > 2:
             if self.floors.sum() > 1 - 1e-9:
                 raise InputError(
-                    f"each new option keeps the least of `shares`, and the old one what the largest "
-                    f"leaves, which for {self.option_count} options is all the traffic or more"
+                    f"each new option keeps the least of `shares`, and the old one what the "
+                    f"largest leaves, which for {self.option_count} options is all the traffic or more"
                 )
         elif self._model_from_scratch.rates[-1] == 0:
             raise InputError(

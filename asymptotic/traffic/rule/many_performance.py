@@ -51,7 +51,7 @@ def spelled_out(pairs: Floats, options: int, place: int = 0) -> Floats:
 
 def search(model: ManyModel, mean_losses: Callable[[Floats, bool], Floats], more: int) -> Floats:
     """The new options' gaps at which a rule seems worst. `mean_losses` takes rows of gaps, and
-    whether to be thorough. `more` configurations have no pattern, or lie near the worst of those."""
+    whether to be thorough. It also tries `more` without a pattern, and some near the worst."""
     rng, count, pairs = np.random.default_rng(0), model.options - 1, two_levels(model)
     # Only a past can have treated the new options differently.
     tried_least = int((model.fractions[: model.past] @ model.past_shares)[1:].argmin())
@@ -104,7 +104,7 @@ class ManyPerformance:
 
 
 def worst_found(experiment: Experiment, table: Schedule) -> Worst:
-    """The search uses one set of random numbers and the estimate a fresh one, which it cannot bias."""
+    """The estimate has fresh random numbers, so that the search cannot bias it."""
     performance, unit = ManyPerformance(experiment, table), experiment.loss_unit
 
     def mean_losses(gaps: Floats, thorough: bool) -> Floats:

@@ -134,7 +134,7 @@ class ManyPlan(AnyPlan):
         return floors + np.maximum(excess - level, 0)
 
     def regret(self, effects: ArrayLike, seed: int = 0) -> tuple[Floats, Floats]:
-        """The simulated mean loss and its standard error, for each row of the new options' effects."""
+        """For each row of the new options' effects: the simulated loss, and its standard error."""
         from asymptotic.traffic.rule.many_performance import ManyPerformance  # loads the compiler
 
         effects, count = checks.array("effects", effects), self.experiment.option_count - 1

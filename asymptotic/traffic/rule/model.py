@@ -154,8 +154,8 @@ class ManyModel(NormalModel):
 
     @property
     def shortfalls_at_the_ends(self) -> Floats:
-        """By option, how far it is behind the best, where all new options are as bad as they may be,
-        and where the last is instead as good as it may be."""
+        """By option, how far it is behind the best: where all new options are as bad as they may
+        be, and where the last is instead as good as it may be."""
         gaps = np.tile(np.r_[0, np.full(self.options - 1, self.low)], (2, 1))
         gaps[1, -1] = self.high
         return gaps.max(axis=1, keepdims=True) - gaps

@@ -15,7 +15,7 @@ _COLUMNS = ("period", "least_lead", "share")
 
 
 def scale_for(seen: Floats | float, planned: float | None) -> Floats:
-    """What the evidence is multiplied by, where the outcomes show the spread `seen`, or none (0)."""
+    """What the evidence is multiplied by, where the outcomes show the spread `seen` (0: none)."""
     ratio = np.divide(seen, planned or np.inf)
     is_other = (ratio > 0) & (np.abs(ratio - 1) > SAME_SPREAD)
     return 1 / np.where(is_other, ratio, 1.0)
