@@ -1,8 +1,8 @@
 """Plans against Thompson sampling on real tests: python validation/upworthy.py FILE
 
 FILE has the columns test, option and rate, from the Upworthy Research Archive (Matias, Munger,
-Aubin Le Quere and Ebersole, 2021; CC BY 4.0). Every plan has the same inputs, which were set before
-any result was seen: a rate of 1.5%, lifts of ±50%, and 20 equal periods.
+Aubin Le Quere and Ebersole, 2021, doi:10.1038/s41597-021-00934-7). Every plan has the same inputs,
+which were set before any result was seen: a rate of 1.5%, lifts of ±50%, and 20 equal periods.
 """
 
 import sys

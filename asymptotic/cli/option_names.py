@@ -18,7 +18,7 @@ _SYNONYMS = {
 # Advice shows what to type in full.
 _IN_FULL = {
     "within": "--within LO,HI",
-    "table": "--table FILE.csv",
+    "table": "--table FILE",
     "split": "`asymptotic split`",
     "choose": "`asymptotic choose`",
     "design": "`asymptotic design`",

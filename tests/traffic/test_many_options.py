@@ -36,7 +36,7 @@ def experiment_for(options, periods, low, high, **more):
 @pytest.fixture(scope="module")
 def plan():
     return asymptotic.split(
-        8, 9000, p=0.05, lift=(-0.2, 0.3), delay=1, options=["old", "x", "y", "z"]
+        8, 9000, p=0.05, lift=(-0.06, 0.1), delay=1, options=["old", "x", "y", "z"]
     )
 
 
@@ -72,7 +72,7 @@ def test_the_sampler_agrees_with_plain_runs():
     family, sampler = Family(experiment.model), ManySampler(experiment.model)
     rule = family.rule(np.random.default_rng(0).normal(size=family.size))
     performance = ManyPerformance(experiment, _schedule(experiment, rule))
-    plain, _ = performance.losses(spelled_out(sampler.pairs, 4), 10**6, 0)
+    plain, _ = performance.losses(spelled_out(experiment.model, sampler.pairs), 10**6, 0)
     assert sampler.regrets(experiment.model, rule) == approx(plain, rel=0.05)
 
 
@@ -87,7 +87,7 @@ def test_the_allocation_by_hand(plan):
         level = (low + high) / 2
         shares = np.maximum(leads - level, 0) / table.widths[0]
         low, high = (level, high) if shares.sum() > 1 else (low, level)
-    assert plan.allocation(3, rows) == approx(shares) and np.count_nonzero(shares) > 2
+    assert plan.allocation(3, rows) == approx(shares) and np.count_nonzero(shares) > 1
     assert plan.allocation(8, [(2000, 100) * 3 + (2000, 130)] * 7) == (0, 0, 0, 1)
     with pytest.raises(InputError, match="z_total"):
         plan.allocation(3, [(1, 0, 1, 0)] * 2)

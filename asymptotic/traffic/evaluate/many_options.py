@@ -68,9 +68,9 @@ def worst_of(
     pairs = two_levels(model)
     if model.is_symmetric and math.isclose(model.low, -model.high):
         pairs = pairs[pairs[:, 0] > 0]  # the others only let the options change places
-    gaps = spelled_out(pairs, model.options)
+    gaps = spelled_out(model, pairs)
     truths = np.c_[np.zeros(len(gaps)), experiment.effects(gaps)]
     played = play(world, list(truths), [policy], _runs(experiment, _SEARCH_STEPS), seed)
     worst = truths[np.argmax([runs.loss.mean() for (runs,) in played])]
     ((runs,),) = play(world, [worst], [policy], _runs(experiment, _FRESH_STEPS), seed + 1, progress)
-    return _mean_and_error(runs), float(worst[1])
+    return _mean_and_error(runs), float(max(worst[1:], key=lambda x: experiment.sign * x))

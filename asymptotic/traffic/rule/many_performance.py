@@ -44,23 +44,20 @@ def two_levels(model: ManyModel) -> Floats:
     return np.unique(np.vstack(pairs).clip(low, high), axis=0)
 
 
-def spelled_out(pairs: Floats, options: int, place: int = 0) -> Floats:
-    """Those rows with a gap for each new option, where the one that differs has that place."""
-    return np.where(np.arange(options - 1) == place, pairs[:, :1], pairs[:, 1:])
+def spelled_out(model: ManyModel, pairs: Floats) -> Floats:
+    """Those rows with a gap for each new option. Only a past can have treated the new options
+    differently, so then the one that differs is in turn the least and the most tried."""
+    tried = (model.fractions[: model.past] @ model.past_shares)[1:]
+    places = sorted({tried.argmin(), tried.argmax()})
+    return np.vstack([np.where(np.arange(len(tried)) == x, *np.hsplit(pairs, 2)) for x in places])
 
 
 def search(model: ManyModel, mean_losses: Callable[[Floats, bool], Floats], more: int) -> Floats:
     """The new options' gaps at which a rule seems worst. `mean_losses` takes rows of gaps, and
     whether to be thorough. It also tries `more` without a pattern, and some near the worst."""
     rng, count, pairs = np.random.default_rng(0), model.options - 1, two_levels(model)
-    # Only a past can have treated the new options differently.
-    tried_least = int((model.fractions[: model.past] @ model.past_shares)[1:].argmin())
-    found = [
-        spelled_out(pairs, model.options, x) for x in {tried_least, count - 1} if x or model.past
-    ]
-    levels = np.unique(pairs)
-    found.append(rng.choice(levels, (more, count)))
-    tried = np.unique(np.vstack(found), axis=0)
+    at_random = rng.choice(np.unique(pairs), (more, count))
+    tried = np.unique(np.vstack([spelled_out(model, pairs), at_random]), axis=0)
     finalists = tried[np.argsort(-mean_losses(tried, False))[:_FINALISTS]]
     moves = rng.normal(0, 0.15 * model.hardest_gap, (more // 4, count))
     finalists = np.vstack([finalists, (finalists[0] + moves).clip(model.low, model.high)])

@@ -144,7 +144,7 @@ class ManyModel(NormalModel):
     def is_symmetric(self) -> bool:
         """Whether there is no reason to treat the old option differently from the others."""
         is_even = math.isclose(self.low, -self.high) or min(-self.low, self.high) > self.hardest_gap
-        is_even = is_even and bool(np.ptp(self.floors) < 1e-9)
+        is_even = is_even and bool(np.ptp(self.floors) < 1e-9) and not self.past
         return is_even and self.blind_cost < 0.3 * self.options**0.8
 
     @property

@@ -48,12 +48,15 @@ class ManySampler:
         )
         sums = np.broadcast_arrays(scores[1:], scores[0], weights[1:], weights[0], overlaps[1:])
         exponents = self._factors @ np.reshape(sums, (len(sums), -1))
-        chances = likelihoods(exponents.reshape(-1, len(times[0]))).reshape(exponents.shape)
-        spent = np.reshape(np.broadcast_arrays(times[1:], times[0], np.float32(1)), (3, -1))
-        on_odd, on_old, whole = (chances @ spent.T).T.astype(float)
-        (odd, rest), on_rest = self.pairs.T, model.remaining - (on_odd + on_old) / whole
+        chances = likelihoods(exponents.reshape(-1, len(times[0])))
+        spent = np.stack(np.broadcast_arrays(times[1:], times[0], np.float32(1)), axis=2)
+        by_place = chances.reshape(len(self.pairs), model.options - 1, -1).swapaxes(0, 1) @ spent
+        if not model.past:  # the new options are then alike
+            by_place = by_place.sum(axis=0, keepdims=True)
+        on_odd, on_old = np.moveaxis(by_place[..., :2] / by_place[..., 2:], 2, 0).astype(float)
+        (odd, rest), on_rest = self.pairs.T, model.remaining - on_odd - on_old
         best = np.maximum(np.maximum(odd, rest), 0)
-        return best * model.remaining - odd * on_odd / whole - rest * on_rest
+        return (best * model.remaining - odd * on_odd - rest * on_rest).max(axis=0)
 
 
 def best_many_plan(experiment: Experiment, progress: Progress) -> ManyPlan:

@@ -24,7 +24,7 @@ FOR_THE_MEAN = 0.1
 FOR_A_ROUGH_SPREAD = 0.25
 _STEPS, _LATER_STEPS = (1.0, 0.6), ((0.7,), (0.5, 0.35))
 _CELLS_TO_A_STEP, _FINEST_SPACING = 2.5, 0.02  # of one period's deviation, and of the score's
-_UNEVEN_STEPS = (2.0, 1.0, 2.0, 1.0, 0.5, 1.0, 0.5)  # there are more parameters, further from 0
+_LONG_STEPS = (2.0, 1.0, 2.0, 1.0, 0.5, 1.0, 0.5)
 _FOR_WAVES, _WAVE_STEP, _WAVE_STEPS = 0.02, 0.8, (1.0, 0.6, 0.3, 0.15, 0.05)
 _MOST_WORK = 3e8  # in an exact pass; beyond it fewer shares are used, which costs under a percent
 _COSTLY_OPENING = 0.3  # blind periods that cost more may well set the worst case
@@ -35,10 +35,16 @@ class Found(NamedTuple):
     shares: Floats
     rule: SmoothRule
     prior: Prior  # close to least favourable
+    loss: float  # that the tuning reached
 
 
 def search(model: NormalModel, progress: Progress) -> Found:
-    model = _affordable(model)
+    """Very uneven periods have more parameters and many local minima, so they get a second try."""
+    model, tries = _affordable(model), [_STEPS, _LONG_STEPS] if model.is_uneven else [_STEPS]
+    return min((_search(model, steps, progress) for steps in tries), key=lambda found: found.loss)
+
+
+def _search(model: NormalModel, steps: tuple[float, ...], progress: Progress) -> Found:
     pair = hardest_pair(model).points[:, 0]
     family, sampler = Family(model), Sampler(model)
     bonus = FOR_THE_MEAN * sampler.mean_weights
@@ -47,7 +53,6 @@ def search(model: NormalModel, progress: Progress) -> Found:
     def sampled(parameters: Floats) -> Floats:
         return sampler.regrets(model, family.rule(parameters))
 
-    steps = _UNEVEN_STEPS if model.is_uneven else _STEPS
     free = tune(sampled, np.zeros(family.size), bonus, steps)
     progress(0.5, "the first shares")
 
@@ -56,8 +61,8 @@ def search(model: NormalModel, progress: Progress) -> Found:
             return model, family.rule(np.r_[parameters, [0] * family.opens_freely], opening)
 
         parameters = free.parameters[: family.size - family.opens_freely]
-        for steps in _LATER_STEPS:
-            tuned = tune(_corrected(sampler, case, parameters), parameters, bonus, steps)
+        for later in _LATER_STEPS:
+            tuned = tune(_corrected(sampler, case, parameters), parameters, bonus, later)
             parameters = tuned.parameters
         return tuned, case(parameters)[1]
 
@@ -69,7 +74,8 @@ def search(model: NormalModel, progress: Progress) -> Found:
     if model.is_symmetric:
         weights = (weights + weights[::-1]) / 2
     held = weights > 1e-4
-    return Found(model.shares, rule, Prior(gaps[held, None], weights[held] / weights[held].sum()))
+    prior = Prior(gaps[held, None], weights[held] / weights[held].sum())
+    return Found(model.shares, rule, prior, tuned.loss)
 
 
 def wave_fractions(model: NormalModel, least: float) -> Floats:
