@@ -23,6 +23,8 @@ from .limit.constant import SwitchingCurve as SwitchingCurve
 from .limit.constant import minimax_constant as minimax_constant
 from .limit.constant import risk_surface as risk_surface
 from .limit.constant import switching_curve as switching_curve
+from .limit.drifting.many_options import SharesOfThree as SharesOfThree
+from .limit.drifting.many_options import shares_of_three as shares_of_three
 from .limit.drifting.two_gaps import OptimalShare as OptimalShare
 from .limit.drifting.two_gaps import optimal_share as optimal_share
 from .limit.known.solution import LimitSolution as LimitSolution

@@ -25,6 +25,7 @@ from asymptotic.studies.history import constant_by_history
 from asymptotic.studies.report import Report
 
 _DRAWN_P, _DRAWN_HORIZONS = 0.5, (100, 1000, 10**4)
+_TOLERANCE_BY_OPTIONS = {3: 1e-4, 4: 1e-3, 5: 1e-2}  # loose enough to keep the job quick
 _FIGURES = (
     "switching-curve",
     "risk-by-weight",
@@ -59,6 +60,10 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
     steady = minimax_constant(baseline="steady", progress=stretch(progress, 0.3, 0.55, "steady"))
     progress(0.55, "drifting")
     drifting = minimax_constant(baseline="drifting")
+    many = tuple(
+        minimax_constant(baseline="drifting", options=options, tol=tol)
+        for options, tol in _TOLERANCE_BY_OPTIONS.items()
+    )
     by_history = constant_by_history(progress=stretch(progress, 0.6, 0.85, ""))
 
     figures: dict[str, Callable[..., object]] = {
@@ -73,7 +78,7 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
         progress(0.85 + 0.15 * done / len(images), path.name)
         _draw(path, figures[name])
     progress(1, "done")
-    return Report(worst, check, regret, validation, files, steady, drifting, by_history)
+    return Report(worst, check, regret, validation, files, steady, drifting, by_history, many)
 
 
 def _draw(path: Path, panel: Callable[..., object]) -> None:
@@ -108,6 +113,7 @@ def answer(report: Report) -> Answer:
             Display((f"C = {limit.value(report.check)}",)),
             *limit.prior(worst),
             limit.side_by_side(worst, report.steady, report.drifting),
+            limit.by_options(report.many_options),
         ),
         details=lambda: (
             Paragraph(("The rule's regret over √(pqN), by the gap (θ − p)/√(pq/N):",)),
@@ -121,6 +127,7 @@ def answer(report: Report) -> Answer:
             "regret": limit.regret_values(regret),
             "steady": limit.values(report.steady),
             "drifting": limit.values(report.drifting),
+            "many_options": [limit.values(each) for each in report.many_options],
             "by_history": [
                 {"history": history, "constant": value, "error": error}
                 for history, value, error in zip(

@@ -20,6 +20,8 @@ _SCORES = (0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
 
 
 def of_constant(worst: asymptotic.MinimaxConstant) -> Answer:
+    if worst.options > 2:
+        return _of_many_options(worst)
     if worst.baseline != "known":
         return _of_unknown_baseline(worst)
     return Answer(
@@ -37,6 +39,8 @@ def value(worst: asymptotic.MinimaxConstant) -> str:
 
 
 def prior(worst: asymptotic.MinimaxConstant) -> tuple[Block, ...]:
+    if worst.options > 2:
+        return _one_is_better(worst)
     if worst.baseline != "known":
         return _gaps(worst)
     error = worst.parameter_error
@@ -50,6 +54,8 @@ def prior(worst: asymptotic.MinimaxConstant) -> tuple[Block, ...]:
 
 def values(worst: asymptotic.MinimaxConstant) -> dict[str, Any]:
     names = "constant lam alpha beta error parameter_error baseline history method"
+    if worst.options > 2:
+        names += " options"
     return {**attributes(worst, names), "prior": [list(point) for point in worst.gaps]}
 
 
@@ -81,6 +87,31 @@ def _of_unknown_baseline(worst: asymptotic.MinimaxConstant) -> Answer:
     )
 
 
+def _of_many_options(worst: asymptotic.MinimaxConstant) -> Answer:
+    def triangle(ax: Any) -> object:
+        return asymptotic.plots.shares_of_three(asymptotic.shares_of_three(), ax)
+
+    return Answer(
+        title=f"A lower bound for the minimax constant of {worst.options} options",
+        summary=summary(worst),
+        blocks=prior(worst),
+        method=worst.method,
+        values=values(worst),
+        panels=(triangle,) if worst.options == 3 else (),
+    )
+
+
+def _one_is_better(worst: asymptotic.MinimaxConstant) -> tuple[Block, ...]:
+    gap = plus_minus(asymptotic.Estimate(worst.beta, worst.parameter_error))
+    sentences = (
+        "C is the Bayes risk when one option, equally likely any, is better than all the others "
+        f"by {gap}, in units of σ/√N.",
+        "No other gap has a larger risk, but a prior of another shape may.",
+        "The errors are estimates, from the change between grids.",
+    )
+    return (Paragraph(sentences),)
+
+
 def described(baseline: str, history: float | None) -> str:
     if history:
         return f"steady, and seen in {history:g}·N past trials"
@@ -103,6 +134,14 @@ def side_by_side(known: asymptotic.MinimaxConstant, *others: asymptotic.MinimaxC
         ("the old option's rate", "C", "over known"),
         rows,
         caption="What it costs not to know p, with estimated errors:",
+    )
+
+
+def by_options(constants: tuple[asymptotic.MinimaxConstant, ...]) -> Table:
+    return Table(
+        ("options", "C is at least"),
+        tuple((str(each.options), value(each)) for each in constants),
+        caption="Lower bounds for more options, if the rates are free to drift:",
     )
 
 
@@ -210,6 +249,12 @@ def of_switching_curve(curve: asymptotic.SwitchingCurve) -> Answer:
 
 def summary(worst: asymptotic.MinimaxConstant) -> tuple[str, ...]:
     scale = "σ√N, where σ is one outcome's standard deviation"
+    if worst.options > 2:
+        return (
+            f"C = {value(worst)} ({METHOD_NAMES[worst.method]}), for {worst.options} options whose "
+            "rates are free to drift together.",
+            f"This is a lower bound: over many trials N, the minimax regret is at least C·{scale}.",
+        )
     if worst.baseline == "known":
         scale = "√(pqN), where p is the old option's rate and q = 1 − p"
     return (

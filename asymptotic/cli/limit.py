@@ -33,24 +33,37 @@ _history = click.option(
 @options.baseline
 @_history
 @click.option(
+    "--options",
+    type=int,
+    default=2,
+    metavar="K",
+    help="How many options; up to 6 if the baseline is drifting.",
+)
+@click.option(
     "--method",
     type=click.Choice(["fd", "integral", "batches"]),
     default="fd",
     help="Finite differences; or integral if the baseline is known, and batches if not.",
 )
 @click.option(
-    "--tol", type=float, help="Largest error.  [default for fd: 1e-9; steady: 1e-5; drifting: 1e-7]"
+    "--tol",
+    type=float,
+    help="Largest error.  [default for fd: 1e-9; steady: 1e-5; drifting: 1e-7; 3 options: 1e-5; "
+    "4: 1e-3; more: 1e-2]",
 )
 @options.plot
 def constant(**given: Any) -> Answer:
     """The minimax constant and its least favourable prior.
 
-    For a known baseline, --method integral gives the most digits.
+    For a known baseline, --method integral gives the most digits. With three or more options the
+    constant is a lower bound.
 
     The plot shows the rule's regret at every gap, or its shares if the baseline is drifting.
     """
     from asymptotic.answers.limit import of_constant
 
+    if given["options"] > 3 and click.get_current_context().params["plot"]:
+        raise InputError(f"`plot` draws two or three `options`, not {given['options']}")
     if given["baseline"] == "known":  # too quick to be worth loading a progress bar
         return of_constant(asymptotic.minimax_constant(**given))
     with progress_bar() as progress:

@@ -4,7 +4,7 @@ The equation of Kolnogorov's slides stands at the head of `known/equation.py`.
 
     known/               the slides' problem, in which the old option's rate is known
     steady.py            that rate is constant but unknown
-    drifting/            that rate may move
+    drifting/            that rate may move; for two options, or up to six
     constant.py          the minimax constant of each of the three, and the prior that attains it
     least_favourable.py  the search for that prior where the rate is not known
     regret.py            the regret of that prior's rule at every gap

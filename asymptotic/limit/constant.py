@@ -32,6 +32,8 @@ _TOLERANCES = {
     "steady": {"fd": 1e-5, "batches": 1e-4},
     "drifting": {"fd": 1e-7, "batches": 2e-5},
 }
+# For three or more options: the usual tolerance, and the least that the finest grid meets.
+_TOLERANCES_BY_OPTIONS = {3: (1e-5, 1e-6), 4: (1e-3, 5e-5), 5: (1e-2, 5e-4), 6: (1e-2, 5e-3)}
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class MinimaxConstant(Displayed):
 
     The least favourable prior has weight `lam` on p + `beta`·√(pq/N) and the rest on
     p − `alpha`·√(pq/N). Each of the three is good to `parameter_error`.
+
+    With three or more `options` the constant is only a lower bound for the minimax regret. It is
+    the Bayes risk when each option has the chance `lam` of leading all the others by `beta`, and
+    `alpha` equals `beta`.
     """
 
     constant: float
@@ -53,14 +59,22 @@ class MinimaxConstant(Displayed):
     history: float = 0.0
     # Where the baseline is not known, finding the constant takes in the rule's regret at every gap.
     _regret: "RegretCurve | None" = field(default=None, repr=False, compare=False)
+    options: int = 2
 
     @property
-    def gaps(self) -> list[tuple[float, float]]:
-        """That prior as (gap, weight) pairs, with the gaps in units of √(pq/N)."""
-        return [(-self.alpha, 1 - self.lam), (self.beta, self.lam)]
+    def gaps(self) -> list[tuple[float, ...]]:
+        """That prior as (gap, weight) pairs, with the gaps in units of √(pq/N).
+
+        With more options, each row has every new option's gap to the old one, and then the weight.
+        """
+        new = self.options - 1
+        old_is_best = (*[-self.alpha] * new, 1 - new * self.lam)
+        return [old_is_best, *((*gaps, self.lam) for gaps in (self.beta * np.eye(new)).tolist())]
 
     def prior(self, p: float, horizon: int) -> list[tuple[float, float]]:
         """That prior as (rate, weight) pairs. At short horizons the rates leave [0, 1]."""
+        if self.options > 2:
+            raise InputError("a prior on one rate needs two `options`; with more, read its gaps")
         p, horizon = checks.probability("p", p), checks.count("horizon", horizon, 1, 10**18)
         unit = (p * (1 - p) / horizon) ** 0.5
         return [(p + gap * unit, weight) for gap, weight in self.gaps]
@@ -101,6 +115,7 @@ def minimax_constant(
     *,
     baseline: str = "known",
     history: float | None = None,
+    options: int = 2,
     method: str = "fd",
     tol: float | None = None,
     progress: Progress = silent,
@@ -113,8 +128,14 @@ def minimax_constant(
     If it is known, `method` and `tol` are as in `solve_limit`, and the parameters are good to 1e-6,
     or to 100·`tol` if that is larger. Otherwise `method` is "fd" (to 1e-5 if steady and 1e-7 if
     drifting), or "batches", an independent check at the same prior (to 1e-4 and 2e-5).
+
+    A drifting baseline may have up to six `options`, by "fd": three to 1e-5, four to 1e-3, and
+    five or six to 1e-2. The constant is then a lower bound. A larger `tol` is much quicker.
     """
     history = checked_history(baseline, history)
+    options = checks.count("options", options, 2, max(_TOLERANCES_BY_OPTIONS))
+    if options > 2:
+        return _many_options(options, baseline, method, tol, progress)
     if baseline == "known":
         return _known_baseline(Method(method, tol))
     from asymptotic.limit import least_favourable  # only these need the compiler
@@ -128,6 +149,27 @@ def minimax_constant(
     (constant, error), prior, moved, regret = found
     regret.check_below(constant, error)
     return MinimaxConstant(constant, *prior, error, moved, method, baseline, history, regret)
+
+
+def _many_options(
+    options: int, baseline: str, method: str, tol: float | None, progress: Progress
+) -> MinimaxConstant:
+    if baseline != "drifting":
+        raise InputError(f"{options} `options` need a drifting `baseline`, not a {baseline} one")
+    if method != "fd":
+        raise InputError(f"with {options} `options`, `method` must be fd, not {method}")
+    usual, least = _TOLERANCES_BY_OPTIONS[options]
+    tol = usual if tol is None else checks.tolerance(tol)
+    if tol < least:
+        raise InputError(
+            f"with {options} `options`, `tol` must be at least {least:g}, not {tol:g}, "
+            "as finer grids take too long"
+        )
+    from asymptotic.limit.drifting import many_options  # needs the compiler
+
+    (constant, error), (gap, moved) = many_options.largest_risk(options, tol, progress)
+    prior = 1 / options, gap, gap
+    return MinimaxConstant(constant, *prior, error, moved, method, baseline, options=options)
 
 
 def _known_baseline(method: Method) -> MinimaxConstant:

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from scipy.special import logit, roots_legendre
 
 from asymptotic.core import checks
-from asymptotic.core.errors import ConvergenceError
+from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.types import Floats
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.limit.known.solution import solve_limit
@@ -130,6 +130,8 @@ class LimitRegret:
 def limit_regret(worst: MinimaxConstant | None = None) -> LimitRegret:
     """The regret, at every gap, of the Bayes rule for the least favourable prior `worst`."""
     worst = worst or minimax_constant(method="integral")
+    if worst.options > 2:
+        raise InputError(f"the regret by gap needs two `options`, not {worst.options}")
     if (curve := worst._regret) is not None:
         limits = curve.left.limit, curve.right.limit
         return LimitRegret(curve.peaks, regret_curve.TAIL, None, None, *limits, curve.error, curve)

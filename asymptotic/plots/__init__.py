@@ -10,6 +10,7 @@ from asymptotic.plots.limit import regret_by_drift as regret_by_drift
 from asymptotic.plots.limit import regret_by_gap as regret_by_gap
 from asymptotic.plots.limit import risk_by_weight as risk_by_weight
 from asymptotic.plots.limit import risk_surface as risk_surface
+from asymptotic.plots.limit import shares_of_three as shares_of_three
 from asymptotic.plots.limit import switching_curve as switching_curve
 from asymptotic.plots.one_armed import comparison as comparison
 from asymptotic.plots.one_armed import path as path

@@ -4,16 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgb
+from matplotlib.patheffects import withStroke
+from matplotlib.tri import Triangulation
 
 from asymptotic.limit.constant import MinimaxConstant, RiskSurface
+from asymptotic.limit.drifting.many_options import SharesOfThree
 from asymptotic.limit.drifting.two_gaps import OptimalShare
 from asymptotic.limit.known.solution import LimitSolution
 from asymptotic.limit.regret import LimitRegret
-from asymptotic.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, axes, legend
+from asymptotic.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY, axes, legend
 from asymptotic.studies.convergence import ExactBoundary
 
 REGRET = r"regret$\,/\,\sigma\sqrt{N}$"
 COLOUR_OF = {"known": GREEN, "steady": BLUE, "drifting": ORANGE}
+_NO_TRIALS = 0.02  # nearly; on a grid the contour of a share of 0 is ragged
 _EVEN_GAPS, _FARTHEST_GAP = 2, 300  # the axis turns from linear to logarithmic near the first
 
 
@@ -100,6 +106,36 @@ def optimal_share(share: OptimalShare, ax: Axes | None = None) -> Axes:
         ax.text(0.97, height, words, color="white", ha="right", va="center")
     ax.set(xlim=(0, 1))
     return ax
+
+
+def shares_of_three(rule: SharesOfThree, ax: Axes | None = None) -> Axes:
+    """The triangle of posteriors, with the options' colours mixed in their shares."""
+    ax = axes(ax, "", "")
+    corners = np.array([[0.5, 0.75**0.5], [0, 0], [1, 0]])
+    colours = np.array([to_rgb(colour) for colour in (SKY, ORANGE, GREEN)])
+    mesh = Triangulation(*(rule.posterior @ corners).T)
+    mixed = np.clip(rule.shares[mesh.triangles].mean(axis=1) @ colours, 0, 1)
+    cells = np.stack([mesh.x, mesh.y], axis=1)[mesh.triangles]
+    ax.add_collection(
+        PolyCollection(list(cells), facecolors=mixed, antialiased=False, lw=0, rasterized=True)
+    )
+    for shares in rule.shares.T:
+        ax.tricontour(mesh, shares, levels=[_NO_TRIALS], colors="white", linewidths=1.2)
+    lines = ax.tricontour(mesh, rule.shares[:, 0], [0.2, 0.4, 0.6], colors="black", linewidths=0.6)
+    ax.clabel(lines, fontsize="x-small")
+    for name, (x, y) in zip("ABC", corners, strict=True):
+        ax.text(x, y + (0.03 if y else -0.04), f"{name} is surely best", ha="center", va="center")
+    for name, colour in zip("ABC", colours, strict=True):
+        ax.plot([], [], "s", color=colour, label=f"all trials on {name}")
+    ax.plot([], [], color="black", linewidth=0.6, label="A's share")
+    outline = [withStroke(linewidth=2.4, foreground=GREY)]
+    ax.plot(
+        [], [], color="white", lw=1.2, path_effects=outline, label=f"a share of {_NO_TRIALS:.0%}"
+    )
+    ax.set_title(f"Best shares by the posterior, at $t$ = {rule.t:g}", size="medium")
+    ax.set(xlim=(-0.25, 1.25), ylim=(-0.08, 0.94), aspect="equal")
+    ax.set_axis_off()
+    return legend(ax, "upper left")
 
 
 def regret_by_gap(regrets: Mapping[str, LimitRegret], ax: Axes | None = None) -> Axes:

@@ -19,3 +19,4 @@ class Report:
     steady: MinimaxConstant
     drifting: MinimaxConstant
     by_history: HistoryCurve
+    many_options: tuple[MinimaxConstant, ...]  # lower bounds, for a drifting baseline

@@ -12,7 +12,7 @@ COMMON = {"version", "command", "inputs", "method"}
 KEYS = {
     "constant --method integral": {
         "": "constant lam alpha beta error parameter_error prior baseline history",
-        "inputs": "baseline history method tol plot",
+        "inputs": "baseline history options method tol plot",
     },
     "constant --baseline drifting": {
         "": "constant lam alpha beta error parameter_error prior baseline history ratio_to_known "
@@ -126,7 +126,7 @@ KEYS = {
     },
     "report --out out": {
         "": "constant lam alpha beta error parameter_error prior baseline history check regret "
-        "rows fits files steady drifting by_history",
+        "rows fits files steady drifting by_history many_options",
         "by_history": "history constant error",
         "inputs": "out format",
         "check": "constant lam alpha beta error parameter_error prior baseline history method",
