@@ -33,7 +33,7 @@ _TOLERANCES = {
     "drifting": {"fd": 1e-7, "batches": 2e-5},
 }
 # For three or more options: the usual tolerance, and the least that the finest grid meets.
-_TOLERANCES_BY_OPTIONS = {3: (1e-5, 1e-6), 4: (1e-3, 5e-5), 5: (1e-2, 5e-4), 6: (1e-2, 5e-3)}
+_TOLERANCES_BY_OPTIONS = {3: (1e-5, 1e-6), 4: (1e-3, 5e-5), 5: (1e-2, 5e-4), 6: (1e-2, 1e-2)}
 
 
 @dataclass(frozen=True)

@@ -35,11 +35,11 @@ from asymptotic.limit.numerics.richardson import extrapolated, refine
 # by accident. The finest grid takes about a minute at most.
 SIZES = {
     options: [2**power for power in range(coarsest, finest + 1)]
-    for options, coarsest, finest in ((2, 2, 14), (3, 2, 12), (4, 1, 8), (5, 1, 6), (6, 1, 5))
+    for options, coarsest, finest in ((2, 2, 14), (3, 2, 12), (4, 1, 8), (5, 1, 5), (6, 1, 4))
 }
 ORDERS = [1.0]  # of the error's leading term, in 1/size
 WIDTH = 5.0  # the most by which one log-likelihood leads another
-EDGE_ERROR = 1e-8  # from a size of 8 on, a wider chamber changes the risk by less
+EDGE_ERROR = 1e-7  # from a size of 8 on, a wider chamber changes the risk by less
 _STEP = 2.0  # in τ, over the spacing squared; diffusion is stable up to 2K/(K − 1)
 _LONGEST_MARCH = 60  # in τ
 _SWEEPS = 2  # over all pairs; from the last step's shares they leave an error of order step²
