@@ -16,6 +16,7 @@ from asymptotic.data.health import listed_periods, skipped_periods, trusted_chec
 from asymptotic.data.request import Request
 from asymptotic.data.sources.opening import Tabular
 from asymptotic.data.usual import WEEKDAYS, Usual, read_usual
+from asymptotic.limit.constant import minimax_constant
 from asymptotic.traffic.follow.monitoring import PlanMonitor
 from asymptotic.traffic.follow.observations import Observations, first_periods
 from asymptotic.traffic.follow.past import read_past
@@ -31,6 +32,7 @@ from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import Plan
 from asymptotic.traffic.solve.planning import best_plan, best_waves
 
+_MOST_FOR_THE_LIMIT = 5  # options; the limit for more would take seconds
 # The reader's messages name the forms of data as `monitor` takes them.
 _FORM_NAMES = {"per_period": "`so_far_form` per-period", "totals": "`so_far_form` totals"}
 
@@ -142,6 +144,7 @@ def split(
             if value is not None:
                 raise InputError(f"`{name}` says how to read `so_far`; give that too")
         plan = (best_plan if total is None else best_waves)(experiment, progress)
+        plan = _with_the_limits_bound(plan) if isinstance(plan, ManyPlan) else plan
         return plan if like is None else replace(plan, warnings=tuple(usual.read.warnings))
     if total is not None:
         raise InputError("`total` is for a test that has not begun; with `so_far`, give `size`")
@@ -174,6 +177,18 @@ def _plan_the_rest(
             "that as `sd`"
         )
     return replace(plan, warnings=tuple(followed.warnings))
+
+
+def _with_the_limits_bound(plan: ManyPlan) -> ManyPlan:
+    """No plan beats the limit's Bayes risk, if the range holds that prior's gaps."""
+    experiment, model = plan.experiment, plan.experiment.model
+    if experiment.option_count > _MOST_FOR_THE_LIMIT:
+        return plan
+    limit = minimax_constant(baseline="drifting", options=experiment.option_count, tol=1e-2)
+    lower = (limit.constant - limit.error) * experiment.loss_unit
+    if lower < plan.lower or min(-model.low, model.high) < limit.beta + limit.parameter_error:
+        return plan
+    return ManyPlan(**vars(plan) | {"lower": lower})
 
 
 def _labels(options: int | Sequence[str] | None) -> tuple[str, ...]:

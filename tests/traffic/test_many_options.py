@@ -67,6 +67,14 @@ def test_the_kernel_and_the_general_loop_agree_and_nothing_tried_is_worse(more):
     assert all(own.worst_regret < 1.02 * rival.worst_regret for rival in rivals)
 
 
+def test_the_limit_is_the_lower_bound_where_the_range_holds_its_prior():
+    wide, narrow = (
+        asymptotic.split(4, 250_000, sd=1, effect=(-0.006, high), options=4)
+        for high in (0.006, 0.003)
+    )
+    assert 1600 < wide.lower < 1617.4 and narrow.lower < 1200
+
+
 def test_the_sampler_agrees_with_plain_runs():
     experiment = experiment_for(4, 9, -14, 6, delay=1)
     family, sampler = Family(experiment.model), ManySampler(experiment.model)

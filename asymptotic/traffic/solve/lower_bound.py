@@ -19,7 +19,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import norm
+from scipy.special import ndtr
 
 from asymptotic.core.compiled import kernel
 from asymptotic.core.priors import Prior
@@ -114,7 +114,7 @@ def simple_bound(model: NormalModel) -> float:
     if not model.low < 0 < model.high:
         return blind_bound(model)
     width = model.high - model.low
-    confusion = 2 * norm.cdf(-width * model.score_deviation / 2)
+    confusion = 2 * ndtr(-width * model.score_deviation / 2)
     return max(
         blind_bound(model), float(-model.low * model.high / width * confusion * model.remaining)
     )
@@ -294,7 +294,8 @@ def _unavoidable(model: NormalModel, prior: Prior, exact_periods: int) -> float:
         return float(floor)
     reach = model.baseline_error * np.linspace(-6, 6, 601)
     apparent = np.unique(np.add.outer(gaps, reach))
-    density = norm.pdf(apparent[:, None], gaps, model.baseline_error)
+    errors = (apparent[:, None] - gaps) / model.baseline_error
+    density = np.exp(-(errors**2) / 2) / (math.sqrt(2 * math.pi) * model.baseline_error)
     lesser = np.minimum(density @ np.maximum(weighted, 0), density @ np.maximum(-weighted, 0))
     # The lower of each two neighbouring values keeps the sum below the integral.
     confusion = np.minimum(lesser[1:], lesser[:-1]) @ np.diff(apparent)
