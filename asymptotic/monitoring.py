@@ -17,6 +17,7 @@ from asymptotic.one_armed.follow.monitoring import Monitor
 from asymptotic.one_armed.follow.replay import replay
 from asymptotic.one_armed.rule.design import Design
 from asymptotic.one_armed.rule.table import StoppingTable
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import Plan
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def monitor(
-    design: Design | StoppingTable | Plan | ArrayLike,
+    design: Design | StoppingTable | Plan | ManyPlan | ArrayLike,
     outcomes: ArrayLike | Tabular | None = None,
     *,
     totals: ArrayLike | Tabular | None = None,
@@ -54,11 +55,13 @@ def monitor(
 
     The data are `outcomes`, running `totals` or counts `per_period`, each as an array, a data frame
     or a file. A row of counts is (trials, successes), or for a plan (old_trials, old_total,
-    new_trials, new_total). `read_outcomes` and `read_totals` describe the choice of columns.
+    new_trials, new_total), with two more for each further option. `read_outcomes` and
+    `read_totals` describe the choice of columns.
 
     Several files or frames may be given as a list. `arms`, `start`, `period_length`, `period` and
     `cap` go with a plan. `arms` is "variant=control,new" or {"variant": ("control", "new")}, the
-    old option first. Period 1 begins at `start`, and each lasts `period_length`, such as "week".
+    old option first; it is not needed if the data have the plan's own labels.
+    Period 1 begins at `start`, and each lasts `period_length`, such as "week".
     `period` is the one to plan, by default the next. A plan needs no data for its first period.
     `weights` asks for its allocation as whole numbers with that sum.
 
@@ -87,7 +90,7 @@ def monitor(
     request, trusted = Request(form, **choice, **for_plans), trusted_checks(trust)
     skipped = listed_periods(skip)
 
-    if not isinstance(design, Plan):
+    if not isinstance(design, Plan | ManyPlan):
         for name, value in (for_plans | {"period": period, "weights": weights}).items():
             if value is not None:
                 raise InputError(f"`{name}` goes with a plan from split, not with a stopping rule")

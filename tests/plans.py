@@ -3,9 +3,11 @@
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from asymptotic import Experiment, Plan, ShareTable
+from asymptotic import Experiment, ManyPlan, Plan, ShareTable
+from asymptotic.traffic.rule.many_plan import Schedule
 from asymptotic.traffic.rule.table import Bands
 
 ROWS = [(500, 50, 500, 60), (500, 52, 500, 55), (250, 24, 750, 80), (250, 9, 750, 10)]
@@ -21,6 +23,34 @@ def a_plan(delay=1, **changes):
 
 
 PLAN, AMOUNTS = a_plan(), a_plan(p=None, sd=10.0)
+
+
+def a_many_plan(**changes):
+    settings = {"periods": 12, "size": (4000,), "effect": (-0.05, 0.05), "p": 0.1}
+    experiment = Experiment(**settings | {"options": ("control", "red", "blue", "green")} | changes)
+    count, past, spread = experiment.option_count, len(experiment.past), experiment.spread
+    opening = ((1 / count,) * count,) * (experiment.delay + 1)
+    left = experiment.periods - past - len(opening)
+    widths = (*(spread * np.linspace(400, 200, left - 1)).tolist(), 0.0)
+    table = Schedule(opening, widths, (2.0,) * left, spread / 300, spread / 500, past + 1, spread)
+    return ManyPlan(experiment, table, 150.0, 0.4, (0.01,) * (count - 1), 100.0)
+
+
+def followed(plan, periods, means=None, seed=0, traffic=1):
+    """The rows of a test that is run as the plan says."""
+    experiment, rng = plan.experiment, np.random.default_rng(seed)
+    means = np.linspace(0.095, 0.11, experiment.option_count) if means is None else np.array(means)
+    rows = [list(row) for row in experiment.past]
+    for period in range(len(rows) + 1, periods + 1):
+        shares = np.array(plan.allocation(period, rows))
+        n = rng.multinomial(traffic * experiment.sizes[period - 1], shares / shares.sum())
+        x = (
+            rng.binomial(n, means)
+            if experiment.p
+            else rng.normal(n * means, experiment.sd * n**0.5)
+        )
+        rows.append(np.c_[n, x].ravel().tolist())
+    return rows
 
 
 def saved(*lines):

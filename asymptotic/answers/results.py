@@ -24,7 +24,7 @@ def answer_for(result: object, units: Units = PLAIN) -> Answer:
     if isinstance(result, asymptotic.PlanMonitor):
         from asymptotic.answers.traffic.monitoring import answer
 
-        return answer(result, units)
+        return answer(result, units, answer_for)
     return _of_a_solver(result, units)
 
 

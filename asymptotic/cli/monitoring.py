@@ -91,7 +91,7 @@ def monitor(
     forms = {"totals": totals, "per_period": per_period}
     files = [Path(name) for name in (*totals, *per_period, *log)]
     rule = None if totals and per_period else asymptotic.read_rule(design)
-    if rule is None or not (files or isinstance(rule, asymptotic.Plan)):
+    if rule is None or not (files or isinstance(rule, asymptotic.Plan | asymptotic.ManyPlan)):
         raise click.UsageError("give one of a LOG, --totals FILE and --per-period FILE")
     # Further names after that of a file of counts, as from week_*.csv, are files of counts too.
     form = next((form for form, names in forms.items() if names), "outcomes")
@@ -108,4 +108,4 @@ def monitor(
     words += ["--unit", unit] if unit else []
     saved = Path(design)
     name = f"{saved.stem.partition('-from-')[0]}-from-{result.period}.json"
-    return answer(result, units, [*words, "--out", str(saved.parent / name)])
+    return answer(result, units, answer_for, [*words, "--out", str(saved.parent / name)])

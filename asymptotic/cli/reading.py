@@ -21,7 +21,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--time": {"metavar": "NAME", "help": "The column that gives the order, or none."},
     "--header/--no-header": {"default": None, "help": "Whether the log's first row is a header."},
     "--sheet": {"metavar": "NAME", "multiple": True, "help": "Which sheet of a workbook."},
-    "--arms": {"metavar": "COLUMN=OLD,NEW", "help": "For a plan: the options' labels."},
+    "--arms": {"metavar": "COLUMN=OLD,NEW,...", "help": "For a plan: the options' labels."},
     "--start": {"metavar": "DATE", "help": "For a plan: when period 1 began."},
     "--period-length": {"metavar": "LENGTH", "help": "For a plan: day, week, '3 days' or such."},
     "--period": {"type": options.COUNT, "help": "For a plan: the period to plan, if not the next."},

@@ -6,7 +6,9 @@ from statistics import NormalDist
 MISS = 0.05  # the chance that an interval ever misses the truth
 
 
-def radius(information: float, tuned_to: float, offset_error: float = 0.0) -> float:
+def radius(
+    information: float, tuned_to: float, offset_error: float = 0.0, intervals: int = 1
+) -> float:
     """Half the width of a confidence sequence for a drift, around score / information.
 
     The score S is a Brownian motion in the clock I. Mixing its likelihood ratios over a normal
@@ -17,7 +19,7 @@ def radius(information: float, tuned_to: float, offset_error: float = 0.0) -> fl
     ρ makes it narrowest near the information `tuned_to`, which must be fixed in advance. If every
     observation shares one normal error, of deviation `offset_error`, that takes half of α.
     """
-    precision, level, offset = terms(tuned_to, offset_error)
+    precision, level, offset = terms(tuned_to, offset_error, intervals)
     both = information + precision
     return math.sqrt(both * (math.log(both / precision) + level)) / information + offset
 
@@ -31,7 +33,7 @@ def terms(tuned_to: float, offset_error: float, intervals: int = 1) -> tuple[flo
 
 
 def student_radius(
-    information: float, freedom: int, tuned_to: float, offset_error: float = 0.0
+    information: float, freedom: int, tuned_to: float, offset_error: float = 0.0, intervals: int = 1
 ) -> float:
     """`radius`, in units of a deviation that is itself estimated with so many degrees of freedom.
 
@@ -39,7 +41,7 @@ def student_radius(
     (Lai, 1976). It is infinite until the observations are enough to bound the deviation. A tenth of
     the precision makes that happen sooner.
     """
-    precision, level, _ = terms(tuned_to / 10, offset_error)
+    precision, level, _ = terms(tuned_to / 10, offset_error, intervals)
     prior_share = precision / (information + precision)
     limit = (math.exp(-level) * prior_share) ** (1 / (freedom + 1))
     if limit <= prior_share:

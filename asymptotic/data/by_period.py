@@ -168,8 +168,9 @@ def own_sums(
             own[:, option, figure] = 0
             own[given, option, figure] = steps
             if (steps < 0).any() and (request.is_rate or figure == TRIALS):
+                which = "the old" if option == 0 else "a new" if sums.shape[1] > 2 else "the new"
                 raise InputError(
-                    f"{source}: the {'new' if option else 'old'} option's counts fall in period "
+                    f"{source}: {which} option's counts fall in period "
                     f"{numbers[given][(steps < 0).argmax()]}, so they are not running totals; give "
                     "each period's own counts as `per_period`"
                 )

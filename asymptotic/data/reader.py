@@ -64,7 +64,9 @@ def read_amounts(data: Tabular, column: str | None, is_rate: bool) -> Floats:
 def open_tables(data: Tabular | Sequence[Tabular], request: Request) -> Iterator[list[Table]]:
     header = True if request.column in (0, "0") else request.header
     sheets = [] if request.sheet is None else list(map(str, checks.several("sheet", request.sheet)))
-    by_option = Arms.of(request.arms).among if request.by_period else lambda names: []
+    by_option = (
+        Arms.of(request.arms, request.labels).among if request.by_period else lambda names: []
+    )
     expected = partial(is_expected, request=request)
     sources = data if isinstance(data, list | tuple) else [data]
     paths = [os.path.realpath(x) for x in sources if isinstance(x, str | os.PathLike)]

@@ -20,6 +20,7 @@ class Request:
     is_rate: bool = True
     lower_is_better: bool | None = None
     needs_old_option: bool = False
+    labels: tuple[str, ...] = ()  # the plan's own for its options, if it has any
     pooled: bool = False  # the rows are of no test, so any options will do, and no times are needed
 
     # These are the arguments of `monitor`.

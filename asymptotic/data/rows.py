@@ -201,17 +201,21 @@ class Pass:
             return met, np.arange(len(met))
         column = "" if part.option is None else part.table.label(part.option)
         if len(met) > most:
-            remedy = "keep two with `where`" if column else "name two options' with `columns`"
+            count = "two" if most == 2 else most
+            remedy = (
+                f"keep {count} with `where`" if column else f"name {count} options' with `columns`"
+            )
             raise InputError(
                 f"{self.holder} has {vocabulary.quoted(met)}, but the plan compares {most} "
                 f"options; {remedy}",
                 choices={"where": conditions({column: met} if column else {})},
             )
-        labels, arms = met, Arms.of(self.request.arms)
+        labels, arms = met, Arms.of(self.request.arms, self.request.labels)
         if len(self.request.columns or ()) <= 2 or not met:
             labels = arms.ordered(met, self.holder, column and f"{column}=")
-        elif arms.named(met) == met[::-1]:
+        elif len(named := arms.named(met)) == len(met) and named[0] != met[0]:
             raise InputError("`columns` and `arms` disagree on which option is the old one")
-        if len(labels) > most:
+        if len(labels) > most or len(labels) < len(self.request.labels):
             raise InputError(f"the plan compares {most} options, but `arms` lists {len(labels)}")
+        labels = arms.as_planned(labels)
         return labels, np.array([len(labels) - 1 - labels[::-1].index(x) for x in met], np.int64)

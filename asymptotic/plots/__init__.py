@@ -5,6 +5,7 @@ None of them solves anything or shows a window.
 
 from asymptotic.plots.canvas import save as save
 from asymptotic.plots.finite_memory import memory_price as memory_price
+from asymptotic.plots.following import plan_path as plan_path
 from asymptotic.plots.limit import optimal_share as optimal_share
 from asymptotic.plots.limit import regret_by_drift as regret_by_drift
 from asymptotic.plots.limit import regret_by_gap as regret_by_gap
@@ -25,6 +26,5 @@ from asymptotic.plots.studies import split_convergence as split_convergence
 from asymptotic.plots.studies import steady_convergence as steady_convergence
 from asymptotic.plots.traffic import loss_by_effect as loss_by_effect
 from asymptotic.plots.traffic import plan_bands as plan_bands
-from asymptotic.plots.traffic import plan_path as plan_path
 from asymptotic.plots.two_armed import regret_growth as regret_growth
 from asymptotic.plots.two_armed import regret_surface as regret_surface

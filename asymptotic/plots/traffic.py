@@ -11,7 +11,6 @@ from asymptotic.core.text import rounded_up
 from asymptotic.core.types import Floats
 from asymptotic.plots.canvas import GREY, axes
 from asymptotic.traffic.evaluate.evaluation import PLAN, PlanEvaluation, scanned_effects
-from asymptotic.traffic.follow.monitoring import PlanMonitor
 from asymptotic.traffic.rule.plan import Plan
 
 _HEADROOM = 1.25  # of the axis over the outermost cut
@@ -20,7 +19,6 @@ _MOST_TICKS = 11
 _WIDEST_LINEAR, _LINEAR_GAPS = 120, 5  # in standard errors; a wider range would hide the peaks
 _MOST_OVER_GUARANTEE = 4  # a rival that loses more runs off the top, so that the plan stays legible
 _LEGEND_ROOM = 1.3
-_MARGIN = 0.06  # of the height, around a path that leaves the bands' own range
 
 
 def plan_bands(plan: Plan, ax: Axes | None = None) -> Axes:
@@ -47,21 +45,6 @@ def plan_bands(plan: Plan, ax: Axes | None = None) -> Axes:
     ticks = range(0, len(shares), -(-len(shares) // _MOST_TICKS))
     bar.set_ticks(ticks, labels=[f"{100 * shares[tick]:g}%" for tick in ticks])
     bar.minorticks_off()
-    return ax
-
-
-def plan_path(monitor: PlanMonitor, ax: Axes | None = None) -> Axes:
-    """The lead by which each period was planned, on top of the plan's bands."""
-    ax, leads = plan_bands(monitor.plan, ax), monitor.leads
-    periods = np.arange(len(leads)) + monitor.plan.table.first
-    ax.plot(periods, leads, color="black", linewidth=1.3, label="so far")
-    label = "last period" if monitor.share is None else f"next: {100 * monitor.share:.4g}%"
-    style = {"color": "black", "markeredgecolor": "white", "clip_on": False}
-    ax.plot(periods[-1], leads[-1], "o", label=label, **style)  # type: ignore[arg-type]
-    low, high = ax.get_ylim()
-    margin = _MARGIN * (high - low)
-    ax.set_ylim(min(low, leads.min() - margin), max(high, leads.max() + margin))
-    ax.legend(loc="best", fontsize="small")
     return ax
 
 

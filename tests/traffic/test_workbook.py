@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from plans import PLAN, ROWS
+from plans import PLAN, ROWS, a_many_plan, followed
 
 import asymptotic
 from asymptotic import Experiment, InputError, Plan, ShareTable
@@ -51,6 +51,14 @@ PLANS = {
     "amounts with deviations": a_plan(baseline=-2.0, **AMOUNTS),
     **{x.stem: asymptotic.load_plan(x) for x in sorted(ROOT.glob("tests/saved/plan-*-1.json"))},
 }
+MANY = {
+    "four": a_many_plan(),
+    "ten": a_many_plan(options=tuple("ABCDEFGHIJ")),
+    "floors and delay": a_many_plan(shares=(0.02, 0.9), delay=2, options=("=1/0", "{x}", 'a"b')),
+    "lower and worthwhile": a_many_plan(lower_is_better=True, worthwhile=0.002, p=0.2),
+    "many amounts": a_many_plan(**AMOUNTS),
+    "many from a past": a_many_plan(past=((900, 90, 100, 12, 0, 0, 500, 40),) * 2),
+}
 FAULTS = {
     "text": ((500, "n/a", 500, 60), "numbers only"),
     "number as text": (("500", 50, 500, 60), "numbers only"),
@@ -83,7 +91,7 @@ def fill(path, plan, rows):
     asymptotic.save_table(plan, path)
     book = openpyxl.load_workbook(path)
     for period, row in list(enumerate(rows, 1))[len(plan.experiment.past) :]:
-        for place, value in enumerate(row, 3):
+        for place, value in enumerate(row, 2 + (len(row) // 2 if len(row) > 5 else 1)):
             assert not book["Counts"].cell(HEADER + period, place, value).protection.locked
     book.save(path)
 
@@ -115,6 +123,9 @@ def recalculated(tmp_path_factory):
         fill(folder / f"{name}.xlsx", plan, rows)
     for name, (row, _) in FAULTS.items():
         fill(folder / f"{name}.xlsx", PLAN, [ROWS[0], row, *ROWS[2:]])
+    for name, plan in MANY.items():
+        fill(folder / f"{name}.xlsx", plan, followed(plan, 8))
+    fill(folder / "many with a fault.xlsx", MANY["four"], [(50, 5) * 3 + (5, 50)])
     fill(folder / "empty.xlsx", PLAN, [])
     fill(folder / "pending.xlsx", PLAN, [*ROWS[:3], (250, None, 750, None)])
     with_documented_lookup(folder / "lookup.xlsx", a_plan(handicap=0.001, count=41))
@@ -151,6 +162,30 @@ def test_the_shares_are_the_plans(recalculated, name):
     if not (deviations or plan.experiment.past):
         now = asymptotic.monitor(plan, per_period=rows, trust="split")
         assert top == (("none", "finished") if now.finished else (now.period, now.share))
+
+
+@pytest.mark.parametrize("name", MANY)
+def test_the_shares_of_many_options_are_the_monitors(recalculated, name):
+    plan, count = MANY[name], MANY[name].experiment.option_count
+    now = asymptotic.monitor(plan, per_period=followed(plan, 8), trust="outage")
+    book = openpyxl.load_workbook(recalculated / f"{name}.xlsx", data_only=True)
+    rows, past = list(book["Counts"].values), len(plan.experiment.past)
+    assert rows[1][: count + 1] == pytest.approx((9, *now.allocation.values()), abs=1e-9)
+    shares = [row[1 : count + 1] for row in rows[HEADER:]]
+    assert np.array(shares[past:8]) == pytest.approx(now.asked[past:], abs=1e-9)
+    assert set(shares[9]) == {None} and not any(row[-1] for row in rows[HEADER:])
+    assert rows[HEADER - 1][count + 1] == f"{plan.experiment.labels[0]}: visitors"
+
+
+def test_a_fault_in_the_last_of_many_options(recalculated):
+    top, _, _, notes = read(recalculated, "many with a fault")
+    assert top[1] == "see note" and "from 0 to the visitors" in notes[0]
+
+
+@pytest.mark.parametrize("name", ["plan.csv", "plan.md"])
+def test_many_options_have_no_table(name, tmp_path):
+    with pytest.raises(InputError, match=r"\.xlsx"):
+        asymptotic.save_table(MANY["four"], tmp_path / name)
 
 
 @pytest.mark.parametrize("name", FAULTS)

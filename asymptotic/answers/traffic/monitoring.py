@@ -1,8 +1,8 @@
-"""Given the data so far, how much traffic goes to the new option next?"""
+"""Given the data so far, how much traffic goes to each option next?"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -22,46 +22,64 @@ from asymptotic.answers.answer import (
     warned,
 )
 from asymptotic.answers.one_armed.monitoring import reading_values, warning_values, what_was_read
-from asymptotic.answers.traffic import replanning, share_rule
+from asymptotic.answers.traffic import many_monitoring, replanning, share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import counted, percent, periods, signed
+from asymptotic.traffic.follow.effect import Effect
 
 
 def answer(
-    monitor: asymptotic.PlanMonitor, units: Units = PLAIN, about_the_data: Sequence[str] = ()
+    monitor: asymptotic.PlanMonitor,
+    units: Units,
+    answer_for: Callable[[object, Units], Answer],
+    about_the_data: Sequence[str] = (),
 ) -> Answer:
-    """With the options that give `split` the same data, it shows how to plan again."""
+    """A report builds on the `answer_for` the plan. With the options that give `split` the same
+    data, it shows how to plan again."""
     units, replan = with_calendar(monitor, units), replanning.command(monitor, about_the_data)
     changes = Paragraph((*_changes(monitor, units),))
     advice = f"To plan the {units.period}s left with the figures observed, run:"
     again = (Paragraph((advice,)), Display((replan,))) if replan else ()
     notes = Paragraph((*_notes(monitor, units),)), Paragraph((*_what_was_used(monitor),))
+    if isinstance(monitor.plan, asymptotic.ManyPlan):
+        cost = many_monitoring.cost(monitor, monitor.plan, units)
+        method = "the plan's smooth rule, with normal-mixture confidence sequences"
+        meaning: Sequence[str] = (wording.COST,)
+    else:
+        cost = _guarantee(monitor, monitor.plan, units)
+        method = "the plan's table, with a normal-mixture confidence sequence"
+        meaning = share_rule.meaning_of_cost(monitor.plan.experiment, units)
+    what_to_do, evidence, shares = _state(monitor, units)
     return Answer(
         title="What share next?",
-        summary=(decision(monitor, units), _guarantee(monitor, units), effect(monitor, units)),
+        summary=(what_to_do, cost, evidence),
         warnings=monitor.warnings,
-        blocks=(Paragraph((*_weights(monitor),)), changes, *notes, *again),
-        details=lambda: (
-            Paragraph(
-                (
-                    *share_rule.meaning_of_cost(monitor.plan.experiment, units),
-                    *_about_the_effect(monitor),
-                )
-            ),
-        ),
-        method="the plan's table, with a normal-mixture confidence sequence",
+        blocks=(shares, changes, *notes, *again),
+        details=lambda: (Paragraph((*meaning, *_about_the_effect(monitor))),),
+        method=method,
         values=_values(monitor) | {"replan": replan},
         panels=(lambda ax: asymptotic.plots.plan_path(monitor, ax),),
-        protocol=lambda: _protocol(monitor, units, changes, *notes),
+        protocol=lambda: _protocol(
+            monitor, answer_for(monitor.plan, units), shares, changes, *notes
+        ),
     )
 
 
-def _protocol(monitor: asymptotic.PlanMonitor, units: Units, *notes: Block) -> Protocol:
-    from asymptotic.answers.traffic.plan import protocol  # following needs no compiler
-    from asymptotic.traffic.evaluate.evaluation import evaluate_plan
+def _state(monitor: asymptotic.PlanMonitor, units: Units) -> tuple[Text, Text, Block]:
+    """What to do and what the data show, in a line each, and the shares in full."""
+    if isinstance(monitor.plan, asymptotic.Plan):
+        return decision(monitor, units), effect(monitor, units), Paragraph((*_weights(monitor),))
+    return (
+        many_monitoring.decision(monitor, units, _when(monitor, units)),
+        many_monitoring.who_is_out(monitor),
+        many_monitoring.table(monitor, units),
+    )
 
+
+def _protocol(monitor: asymptotic.PlanMonitor, of_plan: Answer, *notes: Block) -> Protocol:
+    assert of_plan.protocol is not None
     so_far = Paragraph((*_about_the_effect(monitor),)), *notes
-    return replace(protocol(evaluate_plan(monitor.plan), units), decision=so_far)
+    return replace(of_plan.protocol(), decision=so_far)
 
 
 def _day(time: datetime, with_year: bool = False) -> str:
@@ -84,13 +102,16 @@ def decision(monitor: asymptotic.PlanMonitor, units: Units) -> str:
             f"The test is over: send {percent(monitor.share, 4)} of visitors to the new option "
             f"from {units.period} {monitor.period} of {last} on."
         )
-    send, period = f"Send {percent(monitor.share, 4)} of visitors to the new option", monitor.period
+    return (
+        f"Send {percent(monitor.share, 4)} of visitors to the new option {_when(monitor, units)}."
+    )
+
+
+def _when(monitor: asymptotic.PlanMonitor, units: Units) -> str:
+    period = f"{units.period} {monitor.period} of {monitor.plan.experiment.periods}"
     if not monitor.date:
-        return (
-            f"{send} {'on' if units.period == 'day' else 'in'} {units.period} {period} of {last}."
-        )
-    when = f"{'on' if units.period == 'day' else 'from'} {_day(monitor.date)}"
-    return f"{send} {when} ({units.period} {period} of {last})."
+        return f"{'on' if units.period == 'day' else 'in'} {period}"
+    return f"{'on' if units.period == 'day' else 'from'} {_day(monitor.date)} ({period})"
 
 
 def effect(monitor: asymptotic.PlanMonitor, units: Units) -> str:
@@ -121,14 +142,14 @@ def _weights(monitor: asymptotic.PlanMonitor) -> Iterator[Text]:
         yield "Weights: ", Verbatim(listed), "."
 
 
-def _guarantee(monitor: asymptotic.PlanMonitor, units: Units) -> str:
+def _guarantee(monitor: asymptotic.PlanMonitor, plan: asymptotic.Plan, units: Units) -> str:
     if monitor.guarantee is None:
         return "The test is too far from the plan to bound its cost; make a new plan."
     if monitor.changes:
         cost = share_rule.cost(monitor.plan.experiment, monitor.guarantee, units)
-        cost += share_rule.periods_covered(monitor.plan, units)
+        cost += share_rule.periods_covered(plan, units)
         return f"Expected cost of testing: at most {cost}, if the test goes on as it has run."
-    return share_rule.guarantee(monitor.plan, units)
+    return share_rule.guarantee(plan, units)
 
 
 def _notes(monitor: asymptotic.PlanMonitor, units: Units) -> Iterator[str]:
@@ -137,14 +158,16 @@ def _notes(monitor: asymptotic.PlanMonitor, units: Units) -> Iterator[str]:
     if seen.is_stored:
         past = f"it rests on the {counted(last, period)} that the plan was made from"
         yield f"No data were given, so {past if last else 'the test is taken as not yet begun'}."
-    if monitor.finished:
+    if experiment.option_count > 2:
+        yield from many_monitoring.notes(monitor)
+    elif monitor.finished:
         share = percent([*monitor.allocation.values()][-1], 4)
         yield f"The test is over. The plan's last rule gives the new option {share} of visitors."
     elif monitor.settled:
         yield "The options will not be compared again, so this share will not change."
     elif monitor.effect:
         yield "A share is not a verdict: it follows the evidence so far, and can move back."
-    if monitor.effect and monitor.effect.low is None:
+    if any(found and found.low is None for found in monitor.effects.values()):
         yield (
             f"An interval needs the totals of several {period}s. To have one sooner, add a column "
             "'sd' or give a log."
@@ -176,7 +199,7 @@ def _what_was_used(monitor: asymptotic.PlanMonitor) -> Iterator[Text]:
         return
     yield what_was_read(monitor.read)
     for option, label in zip(("old", "new"), seen.options, strict=False):
-        if label:
+        if label and (option == "old" or len(seen.options) == 2):
             yield f"The {option} option has the label ", Verbatim(repr(label)), "."
     if not any(seen.options) and monitor.read.rows:
         yield "All of them are taken as the new option's."
@@ -186,24 +209,34 @@ def _what_was_used(monitor: asymptotic.PlanMonitor) -> Iterator[Text]:
 
 
 def _values(monitor: asymptotic.PlanMonitor) -> dict[str, Any]:
-    effect, lift, read = monitor.effect, monitor.lift, monitor.read
+    read = monitor.read
     return {
         "decision": "finished" if monitor.finished else "continue",
         **attributes(
             monitor, "period share lead leader guarantee changes complete ignored missing"
         ),
-        **attributes(monitor, "allocation weights settled observed_effect"),
+        **attributes(monitor, "allocation weights settled out observed_effect"),
         "date": monitor.date.isoformat().removesuffix("T00:00:00") if monitor.date else None,
-        "effect": effect.estimate if effect else None,
-        "interval": list(effect[1:]) if effect and effect.low is not None else None,
-        "lift": lift[0] if lift else None,
-        "lift_interval": list(lift[1:]) if lift and lift[1] is not None else None,
+        **_effect_values(monitor.effect, monitor.lift),
+        "effects": {
+            x: _effect_values(monitor.effects[x], lift) for x, lift in monitor.lifts.items()
+        },
+        **many_monitoring.values(monitor),
         "planned_guarantee": monitor.plan.guarantee,
         "departures": [x._asdict() for x in monitor.departures],
         "ends_midway": monitor.seen.ends_midway,
         "read": reading_values(read) | {"arms": monitor.seen.counts.options} if read else None,
         "pending": read.pending if read else int(monitor.seen.counts.blanks.sum()),
         "warnings": warning_values(monitor.warnings),
+    }
+
+
+def _effect_values(effect: Effect | None, lift: Effect | None) -> dict[str, Any]:
+    return {
+        "effect": effect.estimate if effect else None,
+        "interval": list(effect[1:]) if effect and effect.low is not None else None,
+        "lift": lift.estimate if lift else None,
+        "lift_interval": list(lift[1:]) if lift and lift.low is not None else None,
     }
 
 
@@ -240,7 +273,7 @@ def _changes(monitor: asymptotic.PlanMonitor, units: Units) -> Iterator[str]:
         yield f"The old option's rate has been {percent(changes['p'], 3)}, not {planned}."
     if "sd" in changes:
         yield f"The standard deviation has been {changes['sd']:,.4g}, not {experiment.sd:,g}."
-    if changes:
+    if changes and isinstance(monitor.plan, asymptotic.Plan):
         cost = share_rule.cost(experiment, monitor.plan.guarantee, units)
         yield f"As planned, the expected cost was at most {cost}."
 
@@ -248,6 +281,6 @@ def _changes(monitor: asymptotic.PlanMonitor, units: Units) -> Iterator[str]:
 def so_far(monitor: asymptotic.PlanMonitor) -> tuple[Block, ...]:
     """The part of the answer that takes no recursion."""
     units = with_calendar(monitor)
-    lines = Summary((decision(monitor, units), effect(monitor, units)))
+    what_to_do, evidence, shares = _state(monitor, units)
     notes = Paragraph((*_notes(monitor, units), *_what_was_used(monitor)))
-    return lines, *warned(monitor.warnings), notes
+    return Summary((what_to_do, evidence)), *warned(monitor.warnings), shares, notes

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 import asymptotic
+from asymptotic.data.columns.arms import are_letters
 from asymptotic.traffic.rule.experiment import TENTHS
 
 
@@ -23,6 +24,7 @@ def command(monitor: asymptotic.PlanMonitor, about_the_data: Sequence[str]) -> s
         sd = float(f"{monitor.spread_seen or sd:.3g}")
     values = {
         "periods": experiment.periods,
+        "options": _options(experiment.options),
         "size": ", ".join(map(str, experiment.size)),
         "p": p and _listed([100 * p], "%"),
         "sd": sd,
@@ -37,6 +39,10 @@ def command(monitor: asymptotic.PlanMonitor, about_the_data: Sequence[str]) -> s
     words = [x for name, v in values.items() if v is not None for x in (f"--{name}", str(v))]
     words += ["--lower-is-better"] if experiment.lower_is_better else []
     return shlex.join(["asymptotic", "split", *words, *about_the_data])
+
+
+def _options(labels: Sequence[str]) -> int | str | None:
+    return len(labels) if are_letters(labels) else ",".join(labels) or None
 
 
 def _range(experiment: asymptotic.Experiment) -> dict[str, str]:

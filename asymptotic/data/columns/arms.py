@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from asymptotic.core.errors import InputError
@@ -13,15 +14,17 @@ from asymptotic.data.vocabulary import key, plain, quoted
 
 
 class Arms(NamedTuple):
-    """What the user said: the column of labels, and the labels, with the old option's first."""
+    """What the user said: the column of labels, and the labels, with the old option's first.
+    `planned` are the labels in the plan, which serve if the user gives none."""
 
     column: str | None = None
     labels: tuple[str, ...] = ()
+    planned: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, arms: object) -> "Arms":
+    def of(cls, arms: object, planned: tuple[str, ...] = ()) -> "Arms":
         if arms is None:
-            return cls()
+            return cls(planned=planned)
         column, labels = None, arms
         if isinstance(arms, str):
             column, _, listed = arms.partition("=") if "=" in arms else (None, "", arms)
@@ -34,7 +37,7 @@ class Arms(NamedTuple):
                 "`arms` must give the old option's label and then the new one's, as in "
                 f"variant=control,new, not {arms!r}"
             )
-        return cls(None if column is None else str(column), tuple(found))
+        return cls(None if column is None else str(column), tuple(found), planned)
 
     def named(self, labels: Iterable[str]) -> list[str]:
         """Those of the labels that the user named, in that order. A label that holds commas may
@@ -47,35 +50,73 @@ class Arms(NamedTuple):
             found, rest = found + same[:1], rest[used:]
         return list(dict.fromkeys(found))
 
+    def in_plan(self, labels: Iterable[str]) -> list[str]:
+        """Those of the labels that the plan has, in its order."""
+        return Arms(labels=self.planned).named(labels)
+
     def among(self, labels: Collection[str]) -> list[str]:
         """Those of the labels that stand for options, if there are at least two."""
+        old = [x for x in labels if is_old(x)]
         if self.labels:
             found = self.named(labels)
+        elif len(old) == 1 and len(labels) == len(self.planned) > 2:
+            found = list(labels)
         else:
-            old = [x for x in labels if is_old(x)]
             found = old and old + [x for x in labels if vocabulary.NEW.fullmatch(key(x))]
+            found = max(found, self.in_plan(labels), key=len)
         return found if len(found) > 1 else []
 
     def ordered(self, labels: Sequence[str], holder: str, prefix: str) -> list[str]:
-        """The labels that a `holder` has, the old option's first. If there is only one, the other
-        option's is added, or the empty text if that is not known."""
+        """The labels that a `holder` has, the old option's first. Those of the options that it
+        lacks are added, or the empty text if they are not known."""
         has, choices = f"{holder} has {quoted(labels)}", {"arms": possible_arms(labels, prefix)}
+        count = len(self.planned) or 2
         if self.labels:
             named = self.named(labels)
             if len(named) < len(labels):
                 raise InputError(f"{has}, but `arms` names {quoted(self.labels)}", choices=choices)
-            if len(named) > 1:
+            if len(named) >= count:
                 return named
             return [next((x for x in named if _same(x, own, named)), own) for own in self.labels]
+        if self.planned and len(self.in_plan(labels)) == len(labels):
+            return self._replace(labels=self.planned).ordered(labels, holder, prefix)
+
         old = [x for x in labels if is_old(x)]
         new = [x for x in labels if x not in old]
+        form = f"{'COLUMN=' if prefix else ''}OLD,NEW{',NEW' * (count - 2)}"
+        if self.planned and not are_letters(self.planned) and any(labels):
+            raise InputError(
+                f"{has}, but the plan's options are {quoted(self.planned)}; give the data's label "
+                f"for each of those in turn with `arms`: {form}"
+            )
+        if len(labels) < count > 2:
+            raise InputError(
+                f"{has}, but the plan compares {count} options; give the rows of them all, or "
+                f"name them all with `arms`: {form}"
+            )
         if len(old) != 1 and (len(labels) > 1 or not all(map(_is_new, new))):
             raise InputError(
-                f"{has}; say which is old and which is new with `arms`: "
-                f"{'COLUMN=' if prefix else ''}OLD,NEW",
-                choices=choices,
+                f"{has}; say which is old and which is new with `arms`: {form}", choices=choices
             )
-        return [*(old or [""]), *(new or [""])]
+        # The order in which they come may change from one export to the next.
+        return [*(old or [""]), *(sorted(new, key=plain) or [""])]
+
+    def as_planned(self, labels: list[str]) -> list[str]:
+        """If these are the labels that the plan was given, its order holds."""
+        planned = self.in_plan(labels)
+        if not labels or are_letters(self.planned) or len(planned) < len(labels):
+            return labels
+        if planned[0] != labels[0]:
+            raise InputError(
+                f"the plan's old option is {self.planned[0]!r}, but `arms` or `columns` puts "
+                f"{labels[0]!r} first"
+            )
+        return planned
+
+
+def are_letters(labels: Sequence[str]) -> bool:
+    """Whether a plan's labels are those that stand in when it is given only a number."""
+    return len(labels) > 2 and list(labels) == list(ascii_uppercase[: len(labels)])
 
 
 def is_old(label: str) -> bool:

@@ -48,7 +48,8 @@ class Roles:
     `measures`, all of a table's rows are one option's. `others` are the columns with no role."""
 
     def __init__(self, table: Table, request: Request, is_one_of_several: bool) -> None:
-        self.table, self._request, self._arms = table, request, Arms.of(request.arms)
+        self.table, self._request = table, request
+        self._arms = Arms.of(request.arms, request.labels)
         self.where = {
             table.column(name): [str(value) for value in checks.several(name, values)]
             for name, values in (request.where or {}).items()

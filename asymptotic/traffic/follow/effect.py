@@ -1,4 +1,7 @@
-"""The effect that the complete periods show, with an interval from the spread that they show."""
+"""The effect that the complete periods show, with an interval from the spread that they show.
+
+An effect is that of one new option against another option, so `rows` are those of a `pair`.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,7 +10,7 @@ import numpy as np
 
 from asymptotic.core import confidence
 from asymptotic.core.types import Floats
-from asymptotic.traffic.rule.plan import Plan
+from asymptotic.traffic.rule.plan import AnyPlan
 
 # Fewer amounts, or fewer of a rate's rarer outcome, may show too little spread by chance.
 _ENOUGH_AMOUNTS, _ENOUGH_EVENTS = 500, 30
@@ -33,13 +36,29 @@ class Scatter(NamedTuple):
         return self.variance > variance * (1 - noise + standard_errors * math.sqrt(noise)) ** 3
 
 
-def by_period(plan: Plan, rows: Floats) -> tuple[Floats, Floats]:
+def pair(
+    rows: Floats, squares: Floats | None, new: int, old: int = 0
+) -> tuple[Floats, Floats | None]:
+    """The rows and the squares of those two options alone."""
+    columns = [2 * old, 2 * old + 1, 2 * new, 2 * new + 1]
+    return rows[:, columns], None if squares is None else squares[:, [old, new]]
+
+
+def _weighted_differences(plan: AnyPlan, rows: Floats) -> tuple[Floats, Floats]:
+    old, old_total, new, new_total = rows.T
+    weights = plan.experiment.weights(rows)
+    if plan.experiment.baseline is not None:
+        return weights, new_total - plan.experiment.baseline * new
+    return weights, (new_total * old - old_total * new) / np.maximum(old + new, 1e-300)
+
+
+def by_period(plan: AnyPlan, rows: Floats) -> tuple[Floats, Floats]:
     """Each period's weight, and its effect, which is 0 if it compares nothing."""
-    weights, differences = np.reshape([plan.evidence([row]) for row in rows], (-1, 2)).T
+    weights, differences = _weighted_differences(plan, rows)
     return weights, differences / np.where(weights > 0, weights, 1)
 
 
-def scatter(plan: Plan, rows: Floats) -> Scatter | None:
+def scatter(plan: AnyPlan, rows: Floats) -> Scatter | None:
     weights, effects = by_period(plan, rows)
     if (freedom := int(np.count_nonzero(weights)) - 1) < 1:
         return None
@@ -47,29 +66,31 @@ def scatter(plan: Plan, rows: Floats) -> Scatter | None:
     return Scatter(float(weights @ residuals**2) / freedom, freedom)
 
 
-def variance_within(plan: Plan, rows: Floats, squares: Floats | None) -> float | None:
+def variance_within(plan: AnyPlan, rows: Floats, squares: Floats | None) -> float | None:
     """The σ² for which the weighted difference has the variance σ² times its weight, as the
-    outcomes within the periods show it. Totals of amounts do not show it."""
+    outcomes within the periods show it. Totals of amounts do not show it. The rows may have any
+    number of options."""
     experiment, trials, totals = plan.experiment, rows[:, ::2], rows[:, 1::2]
-    weight = plan.evidence(rows).weight
-    if weight == 0 or (experiment.p is None and squares is None):
+    if not experiment.weights(rows).any() or (experiment.p is None and squares is None):
         return None
     within = (totals if squares is None else squares) - totals**2 / np.maximum(trials, 1)
     freedom = np.maximum(trials - 1, 0).sum(axis=0)
-    old_variance, new_variance = np.maximum(within.sum(axis=0), 0) / np.maximum(freedom, 1)
+    variances = np.maximum(within.sum(axis=0), 0) / np.maximum(freedom, 1)
     if experiment.baseline is not None:
-        return float(new_variance)
-    old, new = trials.T
-    noise = old * new * (new * old_variance + old * new_variance) / np.maximum(old + new, 1) ** 2
-    return float(noise.sum() / weight)
+        return float(variances[1])
+    shares = trials / np.maximum(trials.sum(axis=1, keepdims=True), 1)
+    parts = (trials * (1 - shares) ** 2).sum(axis=0)
+    return float(parts @ variances / parts.sum())
 
 
-def estimate(plan: Plan, rows: Floats, squares: Floats | None = None) -> Effect | None:
-    """The plain estimate. It is None until a complete period has compared the options."""
-    experiment, (weight, difference) = plan.experiment, plan.evidence(rows)
+def estimate(plan: AnyPlan, rows: Floats, squares: Floats | None = None) -> Effect | None:
+    """The plain estimate. It is None until a complete period has compared the options. The
+    intervals of all the new options share the 5%, so that they hold together."""
+    experiment, rows = plan.experiment, np.reshape(rows, (-1, 4))
+    weight, difference = (float(x.sum()) for x in _weighted_differences(plan, rows))
     if weight == 0:
         return None
-    tuned_to = experiment.usual_weight
+    tuned_to, intervals = experiment.usual_weight, experiment.option_count - 1
     error = experiment.baseline_trials**-0.5 if experiment.baseline_trials else 0.0
     within, between, radii = variance_within(plan, rows, squares), scatter(plan, rows), []
     if within is not None:
@@ -77,9 +98,9 @@ def estimate(plan: Plan, rows: Floats, squares: Floats | None = None) -> Effect 
         if (events < _ENOUGH_EVENTS) if experiment.p else (weight < _ENOUGH_AMOUNTS or not within):
             within = max(within, experiment.deviation**2)
         variance = max(within, between.variance if between else 0)
-        radii.append(math.sqrt(variance) * confidence.radius(weight, tuned_to, error))
+        radii.append(math.sqrt(variance) * confidence.radius(weight, tuned_to, error, intervals))
     if between and between.variance and (within is None or between.exceeds(within, 2)):
-        unit = confidence.student_radius(weight, between.freedom, tuned_to, error)
+        unit = confidence.student_radius(weight, between.freedom, tuned_to, error, intervals)
         radii += [math.sqrt(between.variance) * unit] if math.isfinite(unit) else []
     centre = difference / weight
     if not radii:
@@ -87,14 +108,14 @@ def estimate(plan: Plan, rows: Floats, squares: Floats | None = None) -> Effect 
     return Effect(centre, centre - max(radii), centre + max(radii))
 
 
-def deviation_seen(plan: Plan, rows: Floats, squares: Floats | None) -> float:
+def deviation_seen(plan: AnyPlan, rows: Floats, squares: Floats | None) -> float:
     """That of one outcome, or the plan's if the data do not show it."""
     variance, between = variance_within(plan, rows, squares), scatter(plan, rows)
     variance = variance or plan.experiment.deviation**2
     return math.sqrt(between.variance if between and between.exceeds(variance, 2) else variance)
 
 
-def lift(plan: Plan, rows: Floats, effect: Effect) -> Effect | None:
+def lift(plan: AnyPlan, rows: Floats, effect: Effect) -> Effect | None:
     """The effect over the old option's mean, which is weighted as the differences are.
 
     The interval is Fieller's: the ratios r at which the effect's own test accepts that the new mean

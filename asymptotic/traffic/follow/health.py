@@ -11,16 +11,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from asymptotic.core.text import periods
-from asymptotic.core.types import Floats
+from asymptotic.core.types import Floats, Interval
 from asymptotic.data.health import SURELY, Finding, collapsed_rate
 from asymptotic.traffic.follow import effect
+from asymptotic.traffic.follow.allocation import leads_after, shares_at
 from asymptotic.traffic.follow.observations import Observations
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import Plan
 
 _ROUNDED_SHARE = 0.001  # assignment by hashing gives a share only so exactly
 _STRAGGLERS = 0.01  # of the visitors may still reach an option that is switched off
 # Factors by which a period's comparison is off: from the others', and from all that is plausible.
 _GROSS, _GROSS_IF_NOISY, _GROSS_ALONE = 1.5, 3.0, 3.5
+# With three or more options, shares move with every outcome and may be tiny.
+_CORRECTED_SHARE = 0.02  # a small correction of earlier counts moves a share by this much
+_DECISIVE = 0.05  # an amount that moves a share by more decides it
+_FEW_VISITORS, _SLIVER = 30, 0.02  # with fewer, or a smaller share, an option's mean is too skewed
 _BASELINE_SURELY = 4.0  # standard errors; there is one sum to watch, and not one for each period
 _WHALE_DEVIATIONS, _WHALE_RATIO, _WHALE_ERRORS, _MOST_WHALES = 20, 10, 6, 20
 
@@ -30,13 +36,13 @@ class Health:
     """`rows` are those of the periods that have ended, with zeros for any that are `skipped`. The
     first `complete` of them set the share for the coming `period`."""
 
-    plan: Plan
+    plan: Plan | ManyPlan
     seen: Observations
     rows: Floats
     squares: Floats | None
     complete: int
     period: int
-    asked: Floats  # the plan's share in each period
+    asked: Floats  # the plan's shares, by period and option
     asked_without_skipping: Floats
     skipped: list[int]
 
@@ -46,6 +52,14 @@ class Health:
             yield from check()
         yield from self._outage()
         yield from self._baseline()
+
+    @property
+    def _options(self) -> list[str]:
+        return self.seen.names(self.plan.experiment)
+
+    @property
+    def _has_many(self) -> bool:
+        return isinstance(self.plan, ManyPlan)
 
     def _name(self, place: int) -> str:
         calendar = self.seen.counts.calendar
@@ -75,8 +89,9 @@ class Health:
     def _start(self) -> Iterator[Finding]:
         if self.plan.experiment.past:
             return
-        old, new = self.rows[:, 0], self.rows[:, 2]
-        share, load = self.plan.first_share, (old + new) / self.plan.experiment.sizes[: len(old)]
+        old, new = self.rows[:, 0], self.rows[:, 2::2].sum(axis=1)
+        share = sum(self.plan.first_allocation[1:])
+        load = (old + new) / self.plan.experiment.sizes[: len(old)]
         running = np.flatnonzero(
             (new > (old + new) * share / 10) & (load > load.max(initial=0) / 50)
         )
@@ -84,10 +99,11 @@ class Health:
         is_late = len(running) and self.seen.request.start is None
         is_late = is_late and not set(range(1, before + 1)) <= set(self.skipped)
         if share and (is_late or (old[:before] * share > 10).any()):
+            who, them = ("options have", "them") if self._has_many else ("option has", "it")
             yield Finding(
                 "start",
-                f"The new option has next to no visitors in {periods(range(1, before + 1))}, "
-                "though the plan gave it traffic. The data may begin before the test did.",
+                f"The new {who} next to no visitors in {periods(range(1, before + 1))}, "
+                f"though the plan gave {them} traffic. The data may begin before the test did.",
                 f"Give the test's first period with `start` {self._date(before)}",
             )
 
@@ -95,21 +111,52 @@ class Health:
         """Visitors lost on one option, which is known as a sample ratio mismatch."""
         if not self.rows[:, 0].any():
             return
-        table = [share for bands in self.plan.table.periods for share in bands.shares]
-        allowed = np.union1d([0, 1, *self.plan.experiment.shares], table)
-        slack = np.where(allowed % 1 == 0, _STRAGGLERS, _ROUNDED_SHARE)
         cause = "Visitors on one option may be missing from the data."
-        before, excess, variance = [0.0] if self.seen.counts.early_rows else [], 0.0, 0.0
+        options = range(len(self._options)) if self._has_many else [1]
+        fits = {option: self._fit(option) for option in options}
+        if mismatched := sorted({k for places, _ in fits.values() for k in places}):
+            later = [k + 1 for k in mismatched[1:]]
+            also = f" Nor does it fit in {periods(later)}." if later else ""
+            yield Finding(
+                "split",
+                f"In {self._name(mismatched[0])} {self._misfit(mismatched[0])}.{also} {cause}",
+                f"Mend the logging, or {self._skipping(*mismatched)}",
+            )
+            return
+        option = max(options, key=lambda x: abs(fits[x][1]))
+        if excess := fits[option][1]:
+            yield Finding(
+                "split",
+                f"Up to {self._name(len(self.rows) - 1)}, the split gave {self._options[option]} "
+                f"{abs(excess):,.0f} {'more' if excess > 0 else 'fewer'} visitors than the plan's "
+                f"shares would, which is far beyond chance. {cause}",
+                "Mend the logging",
+            )
+
+    def _fit(self, option: int) -> tuple[list[int], float]:
+        """The periods in which an option's share fits none that may have been set, and its excess
+        of visitors in the others, which is 0 if chance explains it."""
+        before, excess, variance = (
+            [float(option == 0)] * bool(self.seen.counts.early_rows),
+            0.0,
+            0.0,
+        )
         mismatched = []
-        for k, (old, _, new, _) in enumerate(self.rows):
-            asked, trials = [self.asked[k], self.asked_without_skipping[k]], old + new
+        for k, visitors in enumerate(self.rows[:, ::2]):
+            trials = visitors.sum()
             if k < len(self.plan.experiment.past):  # any share may have run before the plan
-                before = [new / trials] if trials else before
+                before = [visitors[option] / trials] if trials else before
                 continue
+            asked = [self.asked[k, option], self.asked_without_skipping[k, option]]
+            if self._has_many:  # a flag may take only whole percentages
+                asked += [
+                    rounded(round(100 * asked[0], 9)) / 100 for rounded in (np.floor, np.ceil)
+                ]
             if not trials:
                 before = before + asked
                 continue
-            ran, low, high = new / trials, min(before + asked), max(before + asked)
+            ran, low, high = visitors[option] / trials, min(before + asked), max(before + asked)
+            allowed, slack = self._allowed(k + 1, before + asked)
             # Half a visitor for the step from counts to a normal, and as much again for its skew.
             distance = np.maximum(abs(ran - allowed) - slack - 1 / trials, 0)
             errors = distance / np.sqrt(np.maximum(allowed * (1 - allowed), 1e-12) / trials)
@@ -122,25 +169,35 @@ class Health:
                     excess += trials * (ran - fitting)
                     variance += trials * fitting * (1 - fitting)
             before = [*asked, fitting]
-        if mismatched:
-            old, _, new, _ = self.rows[mismatched[0]]
-            later = [k + 1 for k in mismatched[1:]]
-            also = f" Nor does it fit in {periods(later)}." if later else ""
-            yield Finding(
-                "split",
-                f"In {self._name(mismatched[0])} the split was {new:,.0f} visitors on the new "
-                f"option and {old:,.0f} on the old, a share of {new / (old + new):.1%}, which fits "
-                f"none of the plan's shares.{also} {cause}",
-                f"Mend the logging, or {self._skipping(*mismatched)}",
+        is_chance = abs(excess) <= SURELY * math.sqrt(variance) + 4 * _ROUNDED_SHARE * variance + 1
+        return mismatched, 0.0 if is_chance else excess
+
+    def _allowed(self, period: int, recent: list[float]) -> tuple[Floats, Floats]:
+        """The shares that an option may have been given, and how far from each it may then be."""
+        plan, slack = self.plan, _ROUNDED_SHARE
+        if isinstance(plan, ManyPlan):
+            allowed = np.array([*recent, 1 / plan.experiment.option_count])
+            slack = slack if period < plan.table.first_adapting else _CORRECTED_SHARE
+        else:
+            table = [share for bands in plan.table.periods for share in bands.shares]
+            allowed = np.union1d([0, 1, *plan.experiment.shares], table)
+        return allowed, np.where(allowed % 1 == 0, max(_STRAGGLERS, slack), slack)
+
+    def _misfit(self, place: int) -> str:
+        visitors, asked = self.rows[place, ::2], self.asked[place]
+        ran = visitors / visitors.sum()
+        if not self._has_many:
+            return (
+                f"the split was {visitors[1]:,.0f} visitors on the new option and "
+                f"{visitors[0]:,.0f} on the old, a share of {ran[1]:.1%}, which fits none of the "
+                "plan's shares"
             )
-        elif abs(excess) > SURELY * math.sqrt(variance) + 4 * _ROUNDED_SHARE * variance + 1:
-            yield Finding(
-                "split",
-                f"Up to {self._name(len(self.rows) - 1)}, the split gave the new option "
-                f"{abs(excess):,.0f} {'more' if excess > 0 else 'fewer'} visitors than the plan's "
-                f"shares would, which is far beyond chance. {cause}",
-                "Mend the logging",
-            )
+        option = int(abs(ran - asked).argmax())
+        return (
+            f"the split gave {self._options[option]} {visitors[option]:,.0f} of "
+            f"{visitors.sum():,.0f} visitors, a share of {ran[option]:.1%}, which does not fit "
+            f"the plan's {asked[option]:.1%}"
+        )
 
     def _whale(self) -> Iterator[Finding]:
         """An amount, or a few, so far beyond all the others that they decide the share."""
@@ -162,24 +219,29 @@ class Health:
             is_huge = size > _WHALE_ERRORS * deviation * math.sqrt(known[:, ::2].sum())
             if size < _WHALE_DEVIATIONS * deviation or not (is_apart or is_huge):
                 continue
-            bands = self.plan.table.bands(min(self.period, experiment.periods))
-            share = bands.share(self.plan.lead(self.rows[: len(known)], self.squares))
-            without = bands.share(self.plan.lead(known, squares))
-            if share != without:
+            leads = (
+                leads_after(self.plan, self.rows[: len(known)], self.squares),
+                leads_after(self.plan, known, squares),
+            )
+            share, without = (shares_at(self.plan, self.period, x) for x in leads)
+            if abs(share - without).max() > _DECISIVE * self._has_many:
+                option = int(abs(share - without).argmax()) if self._has_many else 1
+                whose = f" of {self._options[option]}" if self._has_many else ""
                 yield Finding(
                     "whale",
                     f"The amount of {used[0].value:,.12g} at {used[0].place} is "
                     f"{abs(used[0].value) / deviation:,.0f} standard deviations, and decides the "
-                    f"share: it is {share:.0%} with such amounts and {without:.0%} without. It may "
-                    "be a test order, a reseller or a slip.",
+                    f"share{whose}: it is {share[option]:.0%} with such amounts and "
+                    f"{without[option]:.0%} without. It may be a test order, a reseller or a slip.",
                     f"Correct it, or limit each amount with `cap` {max(others, default=size):g}",
                 )
                 return
 
     def _outage(self) -> Iterator[Finding]:
         experiment, known = self.plan.experiment, self.rows[: self.complete]
-        weights, effects = effect.by_period(self.plan, known)
-        place, compared = self._out_of_line(known, weights, effects), weights > 0
+        compared = experiment.weights(known) > 0
+        found_in_pairs = {pair: self._out_of_line(*pair) for pair in self._pairs()}
+        pair, place = next((x for x in found_in_pairs.items() if x[1] is not None), (None, None))
         if place is None and experiment.p is None:
             place = self._without_amounts(known * compared[:, None])
         elif place is None:
@@ -188,16 +250,32 @@ class Health:
             )
             place = found[0] if found else None
         if place is not None:
-            old, old_total, new, new_total = known[place]
-            shown = f"the new option has a total of {new_total:,.12g} from {new:,.0f} visitors"
-            shown += f" and the old {old_total:,.12g} from {old:,.0f}" if old else ""
             others = "the other periods" if compared.sum() > 2 else "the plan's range of effects"
             yield Finding(
                 "outage",
-                f"In {self._name(place)} {shown}, which is far out of line with {others}. An "
-                "outage or a fault in the tracking is the likely cause.",
+                f"In {self._name(place)} {self._results(place, pair)}, which is far out of line "
+                f"with {others}. An outage or a fault in the tracking is the likely cause.",
                 self._skipping(place).capitalize(),
             )
+
+    def _pairs(self) -> list[tuple[int, int]]:
+        """Each new option is held against the old one and, as that may be out, the busiest."""
+        busiest = int(self.rows[:, ::2].sum(axis=0).argmax())
+        new_options = range(1, len(self._options))
+        return [(new, old) for old in sorted({0, busiest}) for new in new_options if new != old]
+
+    def _results(self, place: int, pair: tuple[int, int] | None) -> str:
+        trials, totals = self.rows[place, ::2], self.rows[place, 1::2]
+        if pair is None and self._has_many:  # the option with the lowest mean, and the highest
+            ranked = sorted(np.flatnonzero(trials).tolist(), key=lambda x: totals[x] / trials[x])
+            pair = ranked[0], ranked[-1]
+        new, old = pair or (1, 0)
+        shown = f"{self._options[new]} has a total of {totals[new]:,.12g} from "
+        shown += f"{trials[new]:,.0f} visitors"
+        other = self._options[old] if self._has_many else "the old"
+        return shown + f" and {other} {totals[old]:,.12g} from {trials[old]:,.0f}" * bool(
+            trials[old]
+        )
 
     def _without_amounts(self, known: Floats) -> int | None:
         """The first period with a total of 0, where amounts like the others' would surely not be.
@@ -211,12 +289,18 @@ class Health:
             int(found.argmax()) if found.any() and self.plan.experiment.baseline is None else None
         )
 
-    def _out_of_line(self, known: Floats, weights: Floats, effects: Floats) -> int | None:
+    def _out_of_line(self, option: int, against: int) -> int | None:
         """The period whose comparison is far from the others', or from any that is plausible."""
-        experiment, places = self.plan.experiment, np.flatnonzero(weights)
+        experiment, rows = self.plan.experiment, self.rows[: self.complete]
+        known, squares = effect.pair(rows, self.squares, option, against)
+        weights, effects = effect.by_period(self.plan, known)
+        enough = np.maximum(_FEW_VISITORS, _SLIVER * rows[:, ::2].sum(axis=1)) * self._has_many
+        places = np.flatnonzero(weights * (known[:, ::2].min(axis=1) >= enough))
         if not len(places):
             return None
-        variances = self._variances(known)[places]
+        low, high = experiment.effect
+        effect_range: Interval = (low - high, high - low) if against else (low, high)
+        variances = self._variances(known, squares)[places]
         known, weights, effects = known[places], weights[places], effects[places]
         new = known[:, 3] / known[:, 2]
         is_noisy = experiment.p is None or experiment.baseline is not None
@@ -227,7 +311,7 @@ class Health:
             pairs = (new, old + usual), (old, new - usual)
             return np.any([(x >= 0) & (factor * x < due) for x, due in pairs], axis=0)
 
-        plausible = effects.clip(*experiment.effect)
+        plausible = effects.clip(*effect_range)
         beyond = abs(effects - plausible) * np.sqrt(weights / variances)
         if (found := (beyond > SURELY) & is_gross(plausible, _GROSS_ALONE)).any():
             return int(places[found.argmax()])
@@ -249,13 +333,13 @@ class Health:
         blame = (errors if len(places) > 2 else abs(effects)) + 1e6 * ~trusted
         return int(places[np.argmax(blame * is_far)]) if is_far.any() else None
 
-    def _variances(self, known: Floats) -> Floats:
+    def _variances(self, known: Floats, squares: Floats | None) -> Floats:
         """Of one outcome in each period. It errs on the high side, as counts are skewed."""
         experiment, trials, totals = self.plan.experiment, known[:, ::2], known[:, 1::2]
         planned = np.full(len(known), experiment.deviation**2)
-        if experiment.p is None and self.squares is None:
+        if experiment.p is None and squares is None:
             return 2.5 * planned  # totals do not show the large amounts that may be in them
-        squares = totals if self.squares is None else np.resize(self.squares, totals.shape)
+        squares = totals if squares is None else squares
         both = np.maximum(trials.sum(axis=1), 1)
         own = squares / np.maximum(trials, 1) - (totals / np.maximum(trials, 1)) ** 2
         pooled = squares.sum(axis=1) / both - (totals.sum(axis=1) / both) ** 2

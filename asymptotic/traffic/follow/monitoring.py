@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -15,24 +14,27 @@ from asymptotic.core.notebook import Displayed
 from asymptotic.core.text import periods
 from asymptotic.core.types import Floats
 from asymptotic.data.health import Finding, settled, skipped_periods
-from asymptotic.traffic.follow.allocation import whole_weights
+from asymptotic.traffic.follow.allocation import leads_after, shares_at, whole_weights
 from asymptotic.traffic.follow.effect import (
     Effect,
     deviation_seen,
     estimate,
     lift,
+    pair,
     scatter,
     variance_within,
 )
 from asymptotic.traffic.follow.health import Health
 from asymptotic.traffic.follow.observations import Observations, first_periods
 from asymptotic.traffic.follow.past import check_past
-from asymptotic.traffic.follow.unbiased import Reruns, weight_of_a_visitor
+from asymptotic.traffic.follow.unbiased import Reruns
 from asymptotic.traffic.rule.experiment import Experiment
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import Plan
 
 _MATERIAL = 0.1  # a relative difference from the plan that is worth a new guarantee
 _FAR = 0.05  # between the share that ran and the one asked for
+_NOTICEABLE, _SURELY_SOME = 0.01, 15  # a share, and visitors, that do not vanish by chance
 _SURELY = 3.5  # standard errors; a smaller difference may be chance
 _ENOUGH_FOR_A_SPREAD = 200  # outcomes
 _WITHOUT_AN_INTERVAL = 3.0  # standard errors, within which the estimate then stays
@@ -45,16 +47,27 @@ class Departure(NamedTuple):
     ran: float
 
 
-class PlanMonitor(Displayed):
-    """The `share` for the new option in `period`, which is None once the test has finished.
+class OptionDeparture(NamedTuple):
+    """Of three or more options, that which was furthest from its share."""
 
-    It rests on the first `complete` periods. By default the period is the first that has not
-    ended.
+    period: int
+    asked: float
+    ran: float
+    option: str
+
+
+class PlanMonitor(Displayed):
+    """The `allocation` for `period`, which by default is the first that has not ended. It rests on
+    the first `complete` periods.
+
+    With two options, `share` is the new one's, and None once the test has finished. With more, it
+    is None, like all else that speaks of one new option: `lead`, `effect`, `observed_effect` and
+    `lift`.
     """
 
     def __init__(
         self,
-        plan: Plan,
+        plan: Plan | ManyPlan,
         seen: Observations,
         period: int | None = None,
         skip: Sequence[object] = (),
@@ -62,6 +75,7 @@ class PlanMonitor(Displayed):
         weights: int | None = None,
     ) -> None:
         self.plan, self.seen, self.read = plan, seen, seen.counts.read
+        self._has_many = isinstance(plan, ManyPlan)
         experiment, counts, present = plan.experiment, seen.counts, seen.periods
         self.period = seen.coming(period, plan.table.first, experiment.periods)
         self.finished = self.period > experiment.periods
@@ -69,23 +83,29 @@ class PlanMonitor(Displayed):
         self.complete = min(max(self.period - 1 - experiment.delay, 0), experiment.periods)
         self.ignored = list(range(self.complete + 1, min(present, experiment.periods) + 1))
         self.skipped, findings = skipped_periods(skip, present, counts.calendar)
-        check_past(experiment, seen.rows[:present], self.skipped)
+        self.labels, self._names = seen.labels(experiment), seen.names(experiment)
+        check_past(experiment, seen, self.skipped)
         self._refuse_blanks()
 
         self.rows = first_periods(seen.rows, self.ended, self.skipped)
-        self._trials = self.rows[:, 0] + self.rows[:, 2]
+        self._trials = self.rows[:, ::2].sum(axis=1)
         self._new_only = experiment.baseline is not None and not self.rows[:, 0].any()
         self.missing = [k + 1 for k in range(self.ended) if self._is_missing(k)]
         self._known = self.rows[: self.complete]
         self._squares = self._complete_squares(self.skipped)
-        self.lead = plan.lead(self._known, self._squares)
-        self._share = plan.table.bands(min(self.period, experiment.periods)).share(self.lead)
-        self.share = None if self.finished else self._share
-        self._weights = None if weights is None else whole_weights(self.allocation, weights)
-        self._observed = estimate(plan, self._known, self._squares)
-        self._refuse_one_option()
+        self._leads_now = leads_after(plan, self._known, self._squares)
+        self._shares_now = shares_at(plan, self.period, self._leads_now)
+        self.lead = None if self._has_many else float(self._leads_now)
+        self.share = None if self._has_many or self.finished else float(self._shares_now[1])
+        self.weights = None if weights is None else self._whole_weights(weights)
+        self._pairs = {
+            label: pair(self._known, self._squares, option)
+            for option, label in enumerate(self.labels[1:], 1)
+        }
+        self._observed = {label: estimate(plan, *own) for label, own in self._pairs.items()}
+        self._refuse_absent_options()
 
-        unskipped = self._shares(self._leads(skipped=())) if skip else self.asked
+        unskipped = self._shares(self._leads(skipped=())) if skip else self.allocations
         health = Health(
             plan,
             seen,
@@ -93,7 +113,7 @@ class PlanMonitor(Displayed):
             self._squares,
             self.complete,
             self.period,
-            self.asked,
+            self.allocations,
             unskipped,
             self.skipped,
         )
@@ -104,34 +124,46 @@ class PlanMonitor(Displayed):
     @property
     def allocation(self) -> dict[str, float]:
         """Each option's share by its label. After the last period, that period's rule gives it."""
-        pairs = zip_longest(self.seen.counts.options, ("old", "new"))
-        labels = [label or default for label, default in pairs]
-        return dict(zip(labels, (round(1 - self._share, 12), self._share), strict=True))
+        return dict(zip(self.labels, self._shares_now.tolist(), strict=True))
 
     @property
-    def weights(self) -> dict[str, int] | None:
-        """The allocation as whole numbers, if their sum was given."""
-        return self._weights
+    def out(self) -> list[str]:
+        """The options that get no traffic now. They can come back until the test is `settled`."""
+        return [label for label, share in self.allocation.items() if share == 0]
+
+    def _whole_weights(self, total: int) -> dict[str, int]:
+        floors = zip(self.labels, self.plan.experiment.floors, strict=True)
+        may_vanish = [label for label, floor in floors if self._has_many and not floor]
+        return whole_weights(self.allocation, total, may_vanish)
+
+    def _of_the_new_option(self, by_label: dict[str, Effect | None]) -> Effect | None:
+        return None if self._has_many else by_label[self.labels[1]]
 
     @property
     def observed_effect(self) -> float | None:
         """The plain estimate: the weighted mean of the periods' differences."""
-        return self._observed.estimate if self._observed else None
+        observed = self._of_the_new_option(self._observed)
+        return observed.estimate if observed else None
 
     def _complete_squares(self, skipped: Sequence[int]) -> Floats | None:
         squares = self.seen.counts.squares
         return None if squares is None else first_periods(squares, self.complete, skipped)
 
-    def _refuse_one_option(self) -> None:
-        """An export of one option would otherwise pass for a tie."""
-        if self.read is None or self._observed or np.count_nonzero(self._trials) < 2:
+    def _refuse_absent_options(self) -> None:
+        """An export that lacks an option would otherwise pass for a tie."""
+        if self.read is None:
             return
-        old, new = self.seen.counts.trials.sum(axis=0)
-        lacks_old = not (old or self._new_only) and (self.asked < 1).any()
-        if lacks_old or (not new and self.asked.any()):
+        if self._has_many:
+            were_due = self._trials @ self.allocations > _SURELY_SOME
+        elif self.observed_effect is None and np.count_nonzero(self._trials) > 1:
+            were_due = self.allocations.any(axis=0) & np.array([not self._new_only, True])
+        else:
+            return
+        for option in np.flatnonzero(were_due & ~self.seen.counts.trials.any(axis=0)):
+            whose = "all the" if self._has_many else "both"
             raise InputError(
-                f"{self.read.source} has no trials of the {'old' if lacks_old else 'new'} option "
-                "in any period, though the plan gave it traffic; give both options' rows"
+                f"{self.read.source} has no trials of {self._names[option]} in any period, though "
+                f"the plan gave it traffic; give {whose} options' rows"
             )
 
     def _refuse_blanks(self) -> None:
@@ -150,13 +182,19 @@ class PlanMonitor(Displayed):
         if self.missing:
             later = " Any that it had counts with the next running total." * self._is_running
             yield Finding("missing", f"The data show no traffic in {periods(self.missing)}.{later}")
+        if self._has_many and self._trials.any():
+            for option in np.flatnonzero(~self.seen.counts.trials.any(axis=0)).tolist():
+                yield Finding("missing", f"The data show no visitors on {self._names[option]}.")
         if far := self.departures:
-            period, asked, ran = far[-1]
+            last = far[-1]
+            option = self.labels.index(last.option) if isinstance(last, OptionDeparture) else 1
+            cost = "expected cost" if self._has_many else "guarantee"
             yield Finding(
                 "departure",
                 f"The split was not the plan's in {periods([x.period for x in far])}: in period "
-                f"{period} the new option got {ran:.0%}, not {100 * asked:.4g}%. The answer uses "
-                "the real split, but the guarantee assumes the plan's.",
+                f"{last.period} {self._names[option]} got {last.ran:.0%}, not "
+                f"{100 * last.asked:.4g}%. The answer uses the real split, but the {cost} assumes "
+                "the plan's.",
             )
 
     @property
@@ -178,13 +216,25 @@ class PlanMonitor(Displayed):
 
     @cached_property
     def leads(self) -> Floats:
-        """The lead by which each period of the plan so far was planned, and the coming one."""
+        """The lead by which each period of the plan so far was planned, and the coming one. With
+        three or more options, each period has a row of them."""
         return self._leads(self.skipped)
 
     @cached_property
-    def asked(self) -> Floats:
-        """The plan's share for each period that has ended. Before the plan, the one that ran."""
+    def allocations(self) -> Floats:
+        """The plan's shares by option, in each period that has ended. Before the plan, those that
+        ran."""
         return self._shares(self.leads)
+
+    @property
+    def asked(self) -> Floats:
+        """The new option's part of the `allocations`, or with three or more options all of them."""
+        return self.allocations if self._has_many else self.allocations[:, 1]
+
+    @cached_property
+    def ran(self) -> Floats:
+        """The real shares by option, in each period that has ended."""
+        return self.rows[:, ::2] / np.maximum(self._trials, 1e-300)[:, None]
 
     def _leads(self, skipped: Sequence[int]) -> Floats:
         plan, experiment = self.plan, self.plan.experiment
@@ -193,28 +243,29 @@ class PlanMonitor(Displayed):
         planned = range(plan.table.first, min(self.period, experiment.periods) + 1)
         known = (max(period - 1 - experiment.delay, 0) for period in planned)
         return np.array(
-            [plan.lead(rows[:k], None if squares is None else squares[:k]) for k in known]
+            [leads_after(plan, rows[:k], None if squares is None else squares[:k]) for k in known]
         )
 
     def _shares(self, leads: Floats) -> Floats:
-        ran = (self.rows[:, 2] / np.maximum(self._trials, 1e-300))[: self.plan.table.first - 1]
-        pairs = zip(self.plan.table.periods, leads, strict=False)
-        return np.r_[ran, [bands.share(lead) for bands, lead in pairs]][: self.ended]
+        first = self.plan.table.first
+        planned = [shares_at(self.plan, period, x) for period, x in enumerate(leads, first)]
+        return np.vstack([self.ran[: first - 1], *planned])[: self.ended]
 
     @property
     def settled(self) -> bool:
         """Whether no further comparison will be made, so that the allocation is for good."""
-        if self.share is None:
+        if self.finished:
             return True
-        plan = self.plan
+        plan, experiment = self.plan, self.plan.experiment
         pending = first_periods(self.seen.rows, self.period, self.skipped)[self.complete :]
-        unseen = self.asked[[k - 1 for k in self.missing if k > self.complete]]
-        if plan.experiment.weights(pending).any():
+        unseen = self.allocations[[k - 1 for k in self.missing if k > self.complete]]
+        to_come = np.repeat(np.vstack([unseen, self._shares_now]), 2, axis=1)  # set out as rows
+        if experiment.weights(np.vstack([pending, to_come])).any():
             return False
-        if weight_of_a_visitor(plan, np.r_[unseen, self.share]).any():
-            return False
-        later = plan.table.periods[self.period - plan.table.first :]
-        return all(bands.share(self.lead) == self.share for bands in later)
+        later = range(self.period, experiment.periods + 1)
+        return all(
+            np.allclose(shares_at(plan, k, self._leads_now), self._shares_now) for k in later
+        )
 
     @cached_property
     def _after_a_gap(self) -> np.ndarray:
@@ -222,39 +273,54 @@ class PlanMonitor(Displayed):
         return np.isin(np.arange(self.ended), self.missing) & self._is_running
 
     @property
-    def departures(self) -> list[Departure]:
+    def departures(self) -> list[Departure | OptionDeparture]:
         """The periods whose real split was far from the one asked for."""
-        found = []
+        found: list[Departure | OptionDeparture] = []
         for k in [] if self._new_only else np.flatnonzero(self._trials).tolist():
-            if self._after_a_gap[k]:
-                continue
-            asked, ran = float(self.asked[k]), float(self.rows[k, 2] / self._trials[k])
-            if abs(ran - asked) > max(
-                _FAR, _SURELY * math.sqrt(asked * (1 - asked) / self._trials[k])
-            ):
-                found.append(Departure(k + 1, asked, ran))
+            asked, ran, trials = self.allocations[k], self.ran[k], self._trials[k]
+            chance = _SURELY * np.sqrt(abs(asked * (1 - asked)) / trials)
+            is_far = abs(ran - asked) > np.maximum(_FAR, chance)
+            if self._has_many:
+                is_far |= (ran == 0) & (asked >= max(_NOTICEABLE, _SURELY_SOME / trials))
+            option = int((abs(ran - asked) * is_far).argmax()) if self._has_many else 1
+            if is_far[option] and not self._after_a_gap[k]:
+                own = Departure(k + 1, float(asked[option]), float(ran[option]))
+                found.append(OptionDeparture(*own, self.labels[option]) if self._has_many else own)
         return found
 
     @property
     def leader(self) -> str | None:
-        """Which option has done better, "old" or "new". The new must gain what is worthwhile."""
+        """Which option has done better, "old" or "new". The new must gain what is worthwhile.
+        Of three or more, it is the label of the one with the greatest lead."""
+        experiment = self.plan.experiment
+        if self._has_many:
+            (best, *tied) = np.flatnonzero(self._leads_now == self._leads_now.max())
+            return None if tied else self.labels[best]
         if self.observed_effect is None:
             return None
-        experiment = self.plan.experiment
         gain = experiment.sign * self.observed_effect - experiment.worthwhile
         return "new" if gain > 0 else "old" if gain < 0 else None
 
     @cached_property
+    def effects(self) -> dict[str, Effect | None]:
+        """Each new option's against the old, with intervals that hold together. The estimate is
+        median-unbiased for two options, and the plain one for more."""
+        plan = self.plan
+        if isinstance(plan, ManyPlan):
+            return self._observed
+        return {label: x and self._corrected(plan, x) for label, x in self._observed.items()}
+
+    @property
     def effect(self) -> Effect | None:
         """The median-unbiased estimate, with the interval around the `observed_effect`."""
-        observed, steered = self._observed, self._steered()
-        if observed is None or not steered.any():
+        return self._of_the_new_option(self.effects)
+
+    def _corrected(self, plan: Plan, observed: Effect) -> Effect:
+        steered, known, squares = self._steered(plan), self._known, self._squares
+        if not steered.any():
             return observed
-        plan, known, squares = self.plan, self._known, self._squares
-        weights, expected = (
-            plan.experiment.weights(known),
-            plan.experiment.sizes * (self.traffic or 1),
-        )
+        weights = plan.experiment.weights(known)
+        expected = plan.experiment.sizes * (self.traffic or 1)
         visitors = expected if self._new_only else self._trials
         deviation = deviation_seen(plan, known, squares)
         radius = _WITHOUT_AN_INTERVAL * deviation / math.sqrt(weights.sum())
@@ -263,9 +329,9 @@ class PlanMonitor(Displayed):
         reruns = Reruns(plan, visitors, weights, steered, deviation, self.spread_seen)
         return observed._replace(estimate=reruns.effect_with_median(observed.estimate, radius))
 
-    def _steered(self) -> np.ndarray:
+    def _steered(self, plan: Plan) -> np.ndarray:
         """Whether the lead set each complete period's share. It set none if most departed."""
-        table, unused = self.plan.table, {*self.skipped, *self.missing}
+        table, unused = plan.table, {*self.skipped, *self.missing}
         planned = range(table.first, self.complete + 1)
         adaptive = {k for k in planned if table.bands(k).cuts} - unused
         followed = adaptive - {x.period for x in self.departures}
@@ -273,12 +339,19 @@ class PlanMonitor(Displayed):
         return np.isin(np.arange(self.complete) + 1, list(followed)) & is_followed
 
     @property
-    def lift(self) -> Effect | None:
-        """The effect and its interval, relative to the old option's mean in the same periods."""
+    def lifts(self) -> dict[str, Effect | None]:
+        """The `effects`, relative to the old option's mean in the same periods."""
         experiment = self.plan.experiment
-        if self.effect is None or (experiment.p is None and not experiment.mean):
-            return None
-        return lift(self.plan, self._known, self.effect)
+        if experiment.p is None and not experiment.mean:
+            return dict.fromkeys(self.effects)
+        return {
+            label: effect and lift(self.plan, self._pairs[label][0], effect)
+            for label, effect in self.effects.items()
+        }
+
+    @property
+    def lift(self) -> Effect | None:
+        return self._of_the_new_option(self.lifts)
 
     @cached_property
     def _traffic_by_period(self) -> tuple[Floats, Floats]:
@@ -318,7 +391,8 @@ class PlanMonitor(Displayed):
                     found["p"] = float(total / trials)
         elif self._known[:, ::2].sum() >= _ENOUGH_FOR_A_SPREAD:
             variance = variance_within(self.plan, self._known, self._squares)
-            between = scatter(self.plan, self._known)
+            pairs = (rows for rows, _ in self._pairs.values())
+            between = scatter(self.plan, max(pairs, key=lambda x: experiment.weights(x).sum()))
             # The scatter of totals is too rough to count unless it is surely more than planned.
             if variance is None and between and between.exceeds(experiment.deviation**2, 3):
                 variance = between.variance
@@ -330,10 +404,13 @@ class PlanMonitor(Displayed):
     def guarantee(self) -> float | None:
         """The plan's, or that of its table with the `changes` from start to end.
 
-        It is None if they are too large for the table to be rated.
+        It is None if they are too large for the table to be rated. A plan for three or more
+        options may have none, and has none under `changes`.
         """
         if not self.changes:
             return self.plan.guarantee
+        if isinstance(self.plan, ManyPlan):
+            return None
         from asymptotic.traffic.rule.performance import PlanPerformance  # loads the compiler
 
         table = self.plan.table

@@ -11,6 +11,7 @@ from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats
 from asymptotic.data import by_period
+from asymptotic.data.columns.arms import Arms
 from asymptotic.data.counts import Counts
 from asymptotic.data.reader import read_counts
 from asymptotic.data.request import Request
@@ -34,8 +35,22 @@ class Observations(NamedTuple):
 
     @property
     def rows(self) -> Floats:
-        """(old trials, old total, new trials, new total) for each period that is listed."""
-        return np.stack([self.counts.trials, self.counts.totals], axis=2).reshape(-1, 4)
+        """Each option's trials and total in turn, for each period that is listed."""
+        trials, totals = self.counts.trials, self.counts.totals
+        return np.stack([trials, totals], axis=2).reshape(-1, 2 * trials.shape[1])
+
+    def labels(self, experiment: Experiment) -> list[str]:
+        """The options' labels in the data. Where they are the plan's too, it spells them."""
+        found = list(self.counts.options)
+        if Arms(planned=experiment.options).in_plan(found) == found:
+            return list(experiment.labels)
+        return [own or planned for own, planned in zip(found, experiment.labels, strict=True)]
+
+    def names(self, experiment: Experiment) -> list[str]:
+        """What a message calls each option."""
+        if experiment.option_count == 2:
+            return ["the old option", "the new option"]
+        return [f"the option {label!r}" for label in self.labels(experiment)]
 
     def coming(self, period: int | None, first: int, last: int) -> int:
         """The period to plan: the one asked for, or else the first that has not ended."""
@@ -58,15 +73,16 @@ def observe(experiment: Experiment, data: Any, request: Request) -> Observations
         is_rate=experiment.p is not None,
         lower_is_better=experiment.lower_is_better,
         needs_old_option=experiment.baseline is None,
+        labels=experiment.options,
     )
     if request.cap is not None and request.is_rate:
         raise InputError("`cap` goes with amounts, and this plan is for a rate")
     if isinstance(data, list) and data and isinstance(data[0], Mapping):
         data = pa.table({name: text_of(row.get(name) for row in data) for name in data[0]})
     if not is_tabular(data):
-        counts = _plain_rows(data, request)
+        counts = _plain_rows(data, request, experiment.option_count)
         return Observations(counts, len(counts.trials), False, request)
-    counts = read_counts(data, request)
+    counts = read_counts(data, request, experiment.option_count)
     periods = _periods_begun(experiment, counts)
     midway = request.is_log and _ends_midway(experiment, counts)
     _check_length(experiment, counts, periods - midway)
@@ -82,20 +98,21 @@ def _periods_begun(experiment: Experiment, counts: Counts) -> int:
     return counts.listed if busy and (new_only or counts.listed == busy + 1) else busy
 
 
-def _plain_rows(data: Any, request: Request) -> Counts:
+def _plain_rows(data: Any, request: Request, options: int) -> Counts:
     if request.chooses:
         raise InputError("columns, rows and dates can be chosen only in a file or a data frame")
-    wanted = (
-        "give a file or a data frame, or as `per_period` or `totals` one row of (old_trials, "
-        "old_total, new_trials, new_total) for each period"
-    )
+    row = "(old_trials, old_total, new_trials, new_total)"
+    if options > 2:
+        row = f"{2 * options} numbers, each option's trials and total in turn,"
+    wanted = "give a file or a data frame, or as `per_period` or `totals` one row of "
+    wanted += f"{row} for each period"
     try:
         rows = np.asarray(data, float)
     except (TypeError, ValueError):
         raise InputError(wanted) from None
-    if rows.size and (request.is_log or rows.ndim != 2 or rows.shape[1] != 4):
+    if rows.size and (request.is_log or rows.ndim != 2 or rows.shape[1] != 2 * options):
         raise InputError(wanted)
-    trials, totals = rows.reshape(-1, 2, 2).transpose(2, 0, 1)
+    trials, totals = rows.reshape(-1, options, 2).transpose(2, 0, 1)
     if not (np.isfinite(trials) & (trials >= 0)).all():
         raise InputError("the trials in each row must be counts")
     sums = np.zeros((*trials.shape, len(by_period.FIGURES)))

@@ -9,7 +9,6 @@ import numpy as np
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.core.text import counted
-from asymptotic.core.types import Floats
 from asymptotic.data.columns.arms import Arms
 from asymptotic.data.counts import Counts
 from asymptotic.data.request import Request
@@ -63,15 +62,18 @@ def read_past(experiment: Experiment, data: Any, form: str | None, asked: Reques
 
 def stored_past(experiment: Experiment, request: Request) -> Observations:
     """All that is known without data, which for most plans is nothing."""
-    trials, totals = np.reshape(experiment.past, (-1, 2, 2)).transpose(2, 0, 1)
-    labels = Arms.of(request.arms).labels
+    trials, totals = experiment.past_rows[:, ::2], experiment.past_rows[:, 1::2]
+    arms, count = Arms.of(request.arms, experiment.options), experiment.option_count
+    labels = tuple(arms.as_planned(list(arms.labels)))
+    if len(labels) not in (0, count):
+        raise InputError(f"the plan compares {count} options, but `arms` lists {len(labels)}")
     counts = Counts(trials, totals, blanks=np.zeros_like(trials), options=labels)
     return Observations(counts, len(trials), False, Request("per_period"), is_stored=True)
 
 
-def check_past(experiment: Experiment, rows: Floats, skipped: Collection[int]) -> None:
+def check_past(experiment: Experiment, seen: Observations, skipped: Collection[int]) -> None:
     """Refuse rows that do not begin with the plan's past. Its last outcomes were still to come."""
-    past = np.reshape(experiment.past, (-1, 4))
+    past, rows, names = experiment.past_rows, seen.rows[: seen.periods], seen.names(experiment)
     if len(rows) < len(past):
         raise InputError(
             f"this plan was made after {counted(len(past), 'period')} of the test, but the data "
@@ -84,11 +86,15 @@ def check_past(experiment: Experiment, rows: Floats, skipped: Collection[int]) -
     for k, column in np.argwhere(abs(rows[: len(past)] - past) > allowed).tolist():
         if k + 1 not in skipped:
             option, figure = divmod(column, 2)
+            noun, verb = (("visitors", "are"), ("total", "is"))[figure]
+            what = f"{names[option]}'s {noun} {verb}"
+            if experiment.option_count > 2:
+                what = f"the {noun} of {names[option]} {verb}"
             remedy = f"{_WHOLE_TEST}. If they have been corrected since, make the plan again"
             if not past[k].any():
                 remedy = f"{_WHOLE_TEST}, with `skip` {k + 1} if you left that period out"
             raise InputError(
                 f"the data contradict the past that this plan was made from: in period {k + 1} "
-                f"the {('old', 'new')[option]} option's {('visitors are', 'total is')[figure]} "
+                f"{what} "
                 f"{rows[k, column]:,.12g}, and the plan has {past[k, column]:,.12g}. {remedy}"
             )
