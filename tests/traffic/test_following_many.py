@@ -179,6 +179,14 @@ def test_a_share_may_round_to_0_but_not_a_floor():
         monitor(a_many_plan(shares=(0.02, 0.9)), weights=3)
 
 
+def test_coarse_weights_pass_the_check_of_the_split():
+    rows = [(1200, 120, 1200, 120, 800, 80, 800, 80)]
+    assert list(monitor(PLAN, weights=10).weights.values()) == [3, 3, 2, 2]
+    assert monitor(PLAN, per_period=rows, weights=10).period == 2
+    with pytest.raises(InputError, match="`trust` split"):
+        monitor(PLAN, per_period=rows)
+
+
 def test_a_departed_test_has_no_figure_and_a_command():
     now = monitor(PLAN, per_period=followed(PLAN, 3, traffic=2))
     assert now.changes == {"traffic": 2} and now.guarantee is None

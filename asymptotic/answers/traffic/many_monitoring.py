@@ -103,12 +103,14 @@ def _estimate(found: Effect | None, scale: float, sign: str) -> tuple[str, str]:
 def notes(monitor: asymptotic.PlanMonitor) -> Iterator[str]:
     if not any(monitor.effects.values()):
         return
-    better = ", and lower is better" if monitor.plan.experiment.lower_is_better else ""
-    yield f"Each estimate is against the old option, in the periods when both ran{better}."
-    yield "It is the plain one, not corrected for the plan's steering."
+    yield "Each estimate is the plain one, against the old option while both ran."
+    if monitor.plan.experiment.lower_is_better:
+        yield "Lower is better."
     yield "The intervals hold together, however often you look."
-    if not monitor.settled:
-        yield "A share is not a verdict."
+    if any(ran[0] == 0 and ran.any() for ran in monitor.ran[: monitor.complete]):
+        yield "The shares also rest on how the others did while the old option was out."
+    elif not monitor.settled:
+        yield "A share is not a verdict: it follows the evidence so far, and can move back."
 
 
 def values(monitor: asymptotic.PlanMonitor) -> dict[str, Any]:

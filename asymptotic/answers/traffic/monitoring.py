@@ -199,7 +199,7 @@ def _what_was_used(monitor: asymptotic.PlanMonitor) -> Iterator[Text]:
         return
     yield what_was_read(monitor.read)
     for option, label in zip(("old", "new"), seen.options, strict=False):
-        if label and (option == "old" or len(seen.options) == 2):
+        if label and len(seen.options) == 2:
             yield f"The {option} option has the label ", Verbatim(repr(label)), "."
     if not any(seen.options) and monitor.read.rows:
         yield "All of them are taken as the new option's."

@@ -45,6 +45,7 @@ class Health:
     asked: Floats  # the plan's shares, by period and option
     asked_without_skipping: Floats
     skipped: list[int]
+    steps: int | None = None  # the sum of the whole numbers that the shares were given as
 
     def findings(self) -> Iterator[Finding]:
         """The checks whose faults would trip the later ones come first."""
@@ -148,10 +149,7 @@ class Health:
                 before = [visitors[option] / trials] if trials else before
                 continue
             asked = [self.asked[k, option], self.asked_without_skipping[k, option]]
-            if self._has_many:  # a flag may take only whole percentages
-                asked += [
-                    rounded(round(100 * asked[0], 9)) / 100 for rounded in (np.floor, np.ceil)
-                ]
+            asked += self._rounded(asked[0]) if self._has_many else []
             if not trials:
                 before = before + asked
                 continue
@@ -171,6 +169,11 @@ class Health:
             before = [*asked, fitting]
         is_chance = abs(excess) <= SURELY * math.sqrt(variance) + 4 * _ROUNDED_SHARE * variance + 1
         return mismatched, 0.0 if is_chance else excess
+
+    def _rounded(self, share: float) -> list[float]:
+        """Down and up, as a flag may take only whole percentages or whole weights."""
+        steps, ways = (100, self.steps or 100), (math.floor, math.ceil)
+        return [way(round(share * count, 9)) / count for count in steps for way in ways]
 
     def _allowed(self, period: int, recent: list[float]) -> tuple[Floats, Floats]:
         """The shares that an option may have been given, and how far from each it may then be."""

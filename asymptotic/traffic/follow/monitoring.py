@@ -83,7 +83,7 @@ class PlanMonitor(Displayed):
         self.complete = min(max(self.period - 1 - experiment.delay, 0), experiment.periods)
         self.ignored = list(range(self.complete + 1, min(present, experiment.periods) + 1))
         self.skipped, findings = skipped_periods(skip, present, counts.calendar)
-        self.labels, self._names = seen.labels(experiment), seen.names(experiment)
+        self._names = seen.names(experiment)
         check_past(experiment, seen, self.skipped)
         self._refuse_blanks()
 
@@ -95,9 +95,7 @@ class PlanMonitor(Displayed):
         self._squares = self._complete_squares(self.skipped)
         self._leads_now = leads_after(plan, self._known, self._squares)
         self._shares_now = shares_at(plan, self.period, self._leads_now)
-        self.lead = None if self._has_many else float(self._leads_now)
-        self.share = None if self._has_many or self.finished else float(self._shares_now[1])
-        self.weights = None if weights is None else self._whole_weights(weights)
+        self._weights = None if weights is None else self._whole_weights(weights)
         self._pairs = {
             label: pair(self._known, self._squares, option)
             for option, label in enumerate(self.labels[1:], 1)
@@ -116,15 +114,34 @@ class PlanMonitor(Displayed):
             self.allocations,
             unskipped,
             self.skipped,
+            weights,
         )
         from_reading = self.read.warnings if self.read else ()
         faults = () if seen.is_stored else health.findings()  # `split` has checked its past
         self.warnings = settled([*from_reading, *faults, *findings, *self._notes()], trust)
 
+    @cached_property
+    def labels(self) -> list[str]:
+        """The options' labels, the old one first."""
+        return self.seen.labels(self.plan.experiment)
+
+    @property
+    def share(self) -> float | None:
+        return None if self._has_many or self.finished else float(self._shares_now[1])
+
+    @property
+    def lead(self) -> float | None:
+        return None if self._has_many else float(self._leads_now)
+
     @property
     def allocation(self) -> dict[str, float]:
         """Each option's share by its label. After the last period, that period's rule gives it."""
         return dict(zip(self.labels, self._shares_now.tolist(), strict=True))
+
+    @property
+    def weights(self) -> dict[str, int] | None:
+        """The allocation as whole numbers, if their sum was given."""
+        return self._weights
 
     @property
     def out(self) -> list[str]:

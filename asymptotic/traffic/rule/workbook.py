@@ -92,7 +92,8 @@ def _columns(plan: Plan | ManyPlan) -> list[_Column]:
         reached = 'ISNUMBER({leads})*({leads}<={lead})+({leads}="any")'
         largest = f"SUMPRODUCT(MAX(({reached})*{{shares}}))"
         share = f'IF({is_past},"past",IF(ISNUMBER({{lead}}),{largest},""))'
-        shares = [_Column("share", _COUNTS, "Share for the new option", share, _share_format(plan))]
+        new = _options(plan)["new"] if plan.experiment.options else "the new option"
+        shares = [_Column("share", _COUNTS, f"Share for {new}", share, _share_format(plan))]
         shown = [_Column("lead", _COUNTS, "Lead that set the share", lead, "#,##0.00")]
         steps = _steps_to_lead(plan)
 
@@ -380,6 +381,8 @@ def _write_top(sheet: Worksheet, layout: _Layout) -> None:
         sheet[f"{letter}1"] = column.header if len(shares) > 1 else "Share to use"
         sheet[f"{letter}2"] = answer.format_map(cells)
         sheet[f"{letter}2"].number_format = column.format
+    if len(shares) > 1:
+        sheet.row_dimensions[1].height = 32  # for labels on a second line
     for letter in ("A", *shares):
         for cell in (sheet[f"{letter}1"], sheet[f"{letter}2"]):
             cell.fill, cell.alignment = _GREEN, Alignment("center", wrap_text=True)
