@@ -155,5 +155,11 @@ def test_the_commands(ask, run):
     assert "&lt;b&gt;" in Path("report.html").read_text("utf-8")
     status, out, _ = run("evaluate plan.json --at 10% --verbose")
     assert status == 0 and "(simulated)" in out.splitlines()[1] and "at most" not in out
+    Path("days.csv").write_text("day,option,visitors,orders\n1,old,2250,110\n1,<b>,2250,140\n")
+    with Path("days.csv").open("a") as days:
+        days.write("1,y,2250,100\n1,z,2250,115\n")
+    now = ask("monitor plan.json --per-period days.csv --html now.html")["allocation"]
+    again = ask(f"{line} --so-far days.csv --table plan.xlsx")["allocation"]
+    assert max(now, key=now.get) == max(again, key=again.get) == "<b>"
     Path("past.csv").write_text("test,option,rate\nt,A,.05\nt,B,.05\nt,C,.06\nt,D,.04\n")
     assert ask("simulate plan.json --experiments past.csv")["rows"][0]["ends_on_best"] > 0.9

@@ -132,13 +132,13 @@ def test_the_lead_is_measured_against_the_spread_seen():
 
 
 @pytest.mark.parametrize("times", [0.5, 2])
-@pytest.mark.parametrize("periods, size, delay", [(28, 20_000, 0), (14, 20_000, 1)])
+@pytest.mark.parametrize("periods, size, delay", [(28, 8000, 0), (14, 20_000, 1)])
 def test_a_rough_rate_costs_under_3_percent(periods, size, delay, times):
     rough, right = (
         asymptotic.split(periods, size, p=p, lift=(-0.2, 0.2), delay=delay)
         for p in (0.03, 0.03 * times)
     )
-    at = np.r_[right.worst_effect, right.experiment.effects(np.array([-3.6, 3.6]))]
+    at = np.r_[right.experiment.effect, right.experiment.effects(np.array([-3.6, 3.6]))]
     log = np.arange(1000) < 30 * times  # it sets the old option's true rate
     worst = [
         max(row.mean for row in simulated(plan, at, outcomes=1.0 * log, runs=30_000))

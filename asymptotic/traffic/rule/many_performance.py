@@ -8,9 +8,9 @@ import numpy as np
 
 from asymptotic.core.types import Floats
 from asymptotic.traffic.rule.experiment import Experiment
-from asymptotic.traffic.rule.many_plan import Schedule
 from asymptotic.traffic.rule.many_runs import BLOCK, ManyRule, luck, play
 from asymptotic.traffic.rule.model import ManyModel
+from asymptotic.traffic.rule.table import Schedule
 
 # The normal numbers drawn for each configuration: in a search's two rounds, and for its result.
 _FIRST_DRAWS, _SECOND_DRAWS, _FRESH_DRAWS = 3 * 10**5, 25 * 10**5, 12 * 10**6

@@ -18,36 +18,9 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats
 from asymptotic.traffic.rule.experiment import Experiment
 from asymptotic.traffic.rule.plan import AnyPlan
-from asymptotic.traffic.rule.table import scale_for
+from asymptotic.traffic.rule.table import Schedule
 
 METHOD = "a smooth rule in the normal model, with a simulated worst case"
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """From the period `first`: the shares of each `opening` period, and then each period's width
-    and the old option's head start, in the units of a lead.
-
-    An option's lead is its total less its trials times the period's mean on all options, summed
-    over the complete periods. For each unit of its weight it loses `pull`, which sends traffic to
-    the options that have been tried least, and the old option gains `handicap`. If the data show
-    another `spread` than this one, the totals are first scaled to it.
-    """
-
-    opening: tuple[tuple[float, ...], ...]
-    widths: tuple[float, ...] = ()
-    head_starts: tuple[float, ...] = ()
-    pull: float = 0.0
-    handicap: float = 0.0
-    first: int = 1
-    spread: float | None = None
-
-    @property
-    def first_adapting(self) -> int:
-        return self.first + len(self.opening)
-
-    def scale(self, seen: Floats | float) -> Floats:
-        return scale_for(seen, self.spread)
 
 
 class Sums(NamedTuple):

@@ -133,7 +133,7 @@ class ManyModel(NormalModel):
 
     @property
     def hardest_gap(self) -> float:
-        """Roughly the lead of one option over the others that costs most. Searches start from it."""
+        """Roughly the lead of one option over the others that costs most: a first guess."""
         return 2.65 * self.options**0.43
 
     @property

@@ -12,9 +12,9 @@ from asymptotic.io.envelope import Format, read_bytes
 from asymptotic.io.output import PathLike
 from asymptotic.traffic.rule.experiment import Experiment
 from asymptotic.traffic.rule.many_plan import METHOD as MANY_METHOD
-from asymptotic.traffic.rule.many_plan import ManyPlan, Schedule
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import METHOD, AnyPlan, Plan
-from asymptotic.traffic.rule.table import Bands, ShareTable
+from asymptotic.traffic.rule.table import Bands, Schedule, ShareTable
 
 _FIGURES = ("guarantee", "lower", "worst_effect")
 _CHECKED = ("experiment", *_FIGURES, "step", "handicap", "table")

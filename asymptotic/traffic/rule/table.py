@@ -1,4 +1,4 @@
-"""The table that a plan follows: the share for the new option, by period and by its lead."""
+"""What a plan follows: a table of shares by period and lead, or for many options a schedule."""
 
 import bisect
 from collections.abc import Iterator
@@ -69,3 +69,30 @@ class ShareTable(Displayed):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         columns = dict(zip(_COLUMNS, zip(*self.tolist(), strict=True), strict=True))
         return arrow_stream(columns, requested_schema)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """From the period `first`: the shares of each `opening` period, and then each period's width
+    and the old option's head start, in the units of a lead.
+
+    An option's lead is its total less its trials times the period's mean on all options, summed
+    over the complete periods. For each unit of its weight it loses `pull`, which sends traffic to
+    the options that have been tried least, and the old option gains `handicap`. If the data show
+    another `spread` than this one, the totals are first scaled to it.
+    """
+
+    opening: tuple[tuple[float, ...], ...]
+    widths: tuple[float, ...] = ()
+    head_starts: tuple[float, ...] = ()
+    pull: float = 0.0
+    handicap: float = 0.0
+    first: int = 1
+    spread: float | None = None
+
+    @property
+    def first_adapting(self) -> int:
+        return self.first + len(self.opening)
+
+    def scale(self, seen: Floats | float) -> Floats:
+        return scale_for(seen, self.spread)

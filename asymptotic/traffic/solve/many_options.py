@@ -6,9 +6,10 @@ from scipy.special import rel_entr
 from asymptotic.core.types import Floats, Progress
 from asymptotic.traffic.rule.experiment import Experiment
 from asymptotic.traffic.rule.many_performance import two_levels, worst_found
-from asymptotic.traffic.rule.many_plan import ManyPlan, Schedule
+from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.many_runs import luck, play
 from asymptotic.traffic.rule.model import ManyModel
+from asymptotic.traffic.rule.table import Schedule
 from asymptotic.traffic.solve.sampling import likelihoods
 from asymptotic.traffic.solve.smooth_rule import Family, SmoothRule, for_many
 from asymptotic.traffic.solve.tuning import Tuned, tune

@@ -155,8 +155,8 @@ def solve(form: Form, progress: Progress) -> Solution:
     rule = asymptotic.read_rule(rule_file)
     data: dict[str, Any] = {rows: Path(data_file)}
     result = asymptotic.monitor(rule, **data, **choice)
-    files[TABLE] = unused("table.csv")
-    asymptotic.save_table(rule.table if isinstance(rule, asymptotic.Plan) else rule, files[TABLE])
+    files[TABLE] = unused("table.xlsx" if isinstance(rule, asymptotic.ManyPlan) else "table.csv")
+    asymptotic.save_table(rule, files[TABLE])
     return Solution(
         answer_for(result),
         ["monitor", rule_file, *words],

@@ -114,7 +114,7 @@ def solve(form: Form, progress: Progress) -> Solution:
     result = evaluate_plan(plan, detect=detect, progress=stretch(progress, 0.7, 1, "comparing"))
     rival = {"detect": result.detect} if detect else {}
     asymptotic.save_plan(plan, "plan.json")
-    asymptotic.save_table(plan.table, "plan.csv")
+    asymptotic.save_table(plan, "plan.csv")
     return Solution(
         answer(result, experiment.get("shares")),
         ["split", *form.words(), "--out", "plan.json", "--table", "plan.csv"],
