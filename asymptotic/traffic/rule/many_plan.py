@@ -89,10 +89,11 @@ class ManyPlan(AnyPlan):
         if changed.isdisjoint({"experiment", "table"}):
             return {}
         from asymptotic.traffic.rule.many_performance import worst_found  # loads the compiler
+        from asymptotic.traffic.rule.three_options import guarantee
 
         lower = 0.0 if "experiment" in changed else self.lower
         worst = worst_found(self.experiment, self.table)._asdict()
-        return worst | {"lower": lower, "guarantee": None}
+        return worst | {"lower": lower, "guarantee": guarantee(self.experiment, self.table)}
 
     def allocation(
         self, period: int, rows: ArrayLike = (), squares: ArrayLike | None = None

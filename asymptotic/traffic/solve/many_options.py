@@ -9,6 +9,7 @@ from asymptotic.traffic.rule.many_performance import two_levels, worst_found
 from asymptotic.traffic.rule.many_plan import ManyPlan, Schedule
 from asymptotic.traffic.rule.many_runs import luck, play
 from asymptotic.traffic.rule.model import ManyModel
+from asymptotic.traffic.rule.three_options import guarantee
 from asymptotic.traffic.solve.sampling import likelihoods
 from asymptotic.traffic.solve.smooth_rule import Family, SmoothRule, for_many
 from asymptotic.traffic.solve.tuning import Tuned, tune
@@ -76,7 +77,9 @@ def best_many_plan(experiment: Experiment, progress: Progress) -> ManyPlan:
             tables.pop(0)
     progress(0.6, "its worst case")
     worst, table = min(((worst_found(experiment, x), x) for x in tables), key=lambda x: x[0][0])
-    return ManyPlan(experiment, table, *worst, experiment.loss_unit * lower_bound(model))
+    progress(0.8, "its guarantee")
+    lower = experiment.loss_unit * lower_bound(model)
+    return ManyPlan(experiment, table, *worst, lower, guarantee(experiment, table))
 
 
 def _schedule(experiment: Experiment, rule: SmoothRule) -> Schedule:
