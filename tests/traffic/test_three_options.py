@@ -92,11 +92,12 @@ def test_the_pass_agrees_with_simulation_where_options_drop_out(seed):
     assert (gaps.max() - gaps) @ times == pytest.approx(mean, abs=4 * error)
 
 
+@pytest.mark.slow
 def test_the_grid_is_of_second_order():
     """The kinks of one rule fall unevenly on the grids, so this takes the mean error of several."""
     finenesses, errors = [1, 2, 4], []
     for seed in range(8):
-        *found, best = (walk_of(*lopsided(seed), x).at((2.0, -1.0)) for x in [*finenesses, 12])
+        *found, best = (walk_of(*lopsided(seed), x).at((2.0, -1.0)) for x in [*finenesses, 10])
         errors.append([np.abs(one.excess - best.excess).sum() for one in found])
     slope = np.polyfit(np.log(finenesses), np.log(errors).mean(axis=0), 1)[0]
     assert slope == pytest.approx(-2, abs=0.35)
@@ -136,6 +137,18 @@ def test_the_guarantee_is_above_every_simulated_loss_and_near_the_worst(seed):
     highest = lattice[np.argsort(performance.losses(lattice, 10**5, 3)[0])[-4:]]
     on_lattice = experiment.loss_unit * performance.losses(highest, 3 * 10**6, 4)[0].max()
     assert 0.995 <= bound / max(worst.worst_regret, on_lattice) <= 1.04
+
+
+@pytest.mark.parametrize(("seed", "gaps"), [(5, (-13.15, 8.45)), (23, (-6.35, 2.71))])
+def test_the_guarantee_holds_where_coarse_grids_agree_by_chance(seed, gaps):
+    experiment, schedule = lopsided(seed)
+    performance, behind = ManyPerformance(experiment, schedule), max(gaps) - np.array([0, *gaps])
+    model, opening = performance.model, performance.rule.opening
+    floors = (
+        model.costs[: len(opening)] @ opening + model.costs[len(opening) :].sum() * model.floors
+    )
+    regret = behind @ (floors + walk_of(experiment, schedule, 16).at(gaps).excess)
+    assert experiment.loss_unit * regret <= guarantee(experiment, schedule)
 
 
 def test_symmetry_does_not_change_the_guarantee():

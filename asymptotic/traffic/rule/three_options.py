@@ -24,9 +24,11 @@ from asymptotic.traffic.rule.worst_case import UNRESOLVED
 
 _TOLERANCE = 0.008  # of the bound above the highest regret at a corner
 _MOST_GRID_ERROR = 0.01  # of that regret; a corner that comes near it then gets a finer grid
+_MARGIN = 0.003  # on top, as that error is an estimate, which can fall short by about half of this
 _LOOSEST = 0.05  # of a bound above that regret without its grid's error; a looser one is not given
-_FINENESSES = (1, 2, 4, 8, 16)
-_MOST_WORK = 6e9  # about 5 s of one core
+_FINENESSES = (0.7, 1.2, 2, 3.5, 6, 10, 17)
+_GRIDS = 3  # in a row, from which an error is estimated
+_MOST_WORK = 8e9  # about 5 s of one core
 _CORNER_WORK = 200_000  # for the cells around a corner
 _FEWEST_CORNERS = 100
 _MOST_BEND = -math.log(UNRESOLVED) / 2
@@ -90,7 +92,7 @@ class Square:
                 break
             cells = np.concatenate([cells[~is_open], halves])
             bounds = np.r_[bounds[~is_open], self._bounds(halves)]
-        bound = float(bounds.max())
+        bound = (1 + _MARGIN) * float(bounds.max())
         return bound if bound <= (1 + _LOOSEST) * self._highest_on_grid + UNRESOLVED else None
 
     def _is_within_reach(self) -> bool:
@@ -98,7 +100,7 @@ class Square:
         since even where the excess is `UNRESOLVED` a cell's bend must not lift it near 1."""
         bend = self._information.sum() * (self.model.high - self.model.low) ** 2 / 8
         corners = max(bend / _MOST_BEND / (1 + self._is_symmetric), _FEWEST_CORNERS)
-        return self._walks[1].at((0.0, 0.0), self._work_left / corners).work < math.inf
+        return self._walks[_GRIDS - 1].at((0.0, 0.0), self._work_left / corners).work < math.inf
 
     def _halves(self, cells: Floats) -> Floats:
         """Across the longer side. With symmetry, those above the diagonal are left out."""
@@ -117,31 +119,34 @@ class Square:
         new = set(_corners(cells)) - self._excess.keys()
         corners = sorted({(max(x), min(x)) for x in new} if self._is_symmetric else new)
         self._work_left -= _CORNER_WORK * len(corners)
-        coarse: dict[Gaps, Pass] = {}
-        for walk in self._walks:
-            fine = self._passes(walk, corners)
+        passes: dict[Gaps, list[Pass]] = {corner: [] for corner in corners}
+        for count, walk in enumerate(self._walks, 1):
+            for corner, found in zip(corners, self._passes(walk, corners), strict=True):
+                passes[corner].append(found)
             if self._work_left < 0:
                 return False
-            if coarse:
-                most_error = math.inf if walk is self._walks[-1] else _MOST_GRID_ERROR
-                corners = [x for x in corners if not self._keep(x, coarse[x], fine[x], most_error)]
-            coarse = fine
+            if count >= _GRIDS:
+                most_error = _MOST_GRID_ERROR if count < len(self._walks) else math.inf
+                corners = [x for x in corners if not self._keep(x, passes[x], most_error)]
         return True
 
-    def _passes(self, walk: ThreeWalk, corners: list[Gaps]) -> dict[Gaps, Pass]:
+    def _passes(self, walk: ThreeWalk, corners: list[Gaps]) -> list[Pass]:
         most = 2 * self._work_left / max(len(corners), 1)  # some take longer than others
         with ThreadPoolExecutor(usable_cores()) as pool:
             found = list(pool.map(lambda gaps: walk.at(gaps, most), corners))
         self._work_left -= sum(one.work for one in found)
-        return dict(zip(corners, found, strict=True))
+        return found
 
-    def _keep(self, gaps: Gaps, coarse: Pass, fine: Pass, most_error: float) -> bool:
+    def _keep(self, gaps: Gaps, passes: list[Pass], most_error: float) -> bool:
         """Keeps the corner's excess, unless its error would make the bound too loose.
 
-        An error of second order is a third of the change between the grids. All of the change is
-        added, whatever its sign, since the kinks of the rule fall unevenly on a grid.
+        An error of second order is half of the last change between grids, or a sixth of the one
+        before. The kinks of the rule fall unevenly on a grid, so two grids can agree by chance.
+        Twice the larger of the two estimates is therefore added, whatever its sign.
         """
-        error = np.abs(fine.excess - coarse.excess) + self._most_excess * fine.dropped + UNRESOLVED
+        coarse, middle, fine = passes[-_GRIDS:]
+        error = np.maximum(abs(fine.excess - middle.excess), abs(middle.excess - coarse.excess) / 3)
+        error += self._most_excess * fine.dropped + UNRESOLVED
         excess = np.minimum(np.maximum(fine.excess, 0) + error, self._most_excess)
         behind = max(0, *gaps) - np.array([0, *gaps])
         regret, on_grid = behind @ (self._floors + excess), behind @ (self._floors + fine.excess)

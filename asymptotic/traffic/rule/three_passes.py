@@ -77,7 +77,7 @@ def _walk(
             return dropped, math.inf
         chances = np.zeros((rows, columns))
         dropped += _spread(steps[:count], top, left, chances)
-        steps, count = np.empty((np.sum(np.abs(chances) >= _NEGLIGIBLE), 6)), 0
+        steps, count = np.empty((int(np.sum(np.abs(chances) >= _NEGLIGIBLE)), 6)), 0
         for row in range(rows):
             for column in range(columns):
                 chance = chances[row, column]
@@ -116,7 +116,7 @@ def _step(
     chance: float, x: float, y: float, pairs: Triple, gaps: Triple, pulls: Triple, spacing: float
 ) -> tuple[float, float, float, float, float, float]:
     """The chance, and in cells: the next x's mean and variance, and y's mean, its slope against x
-    and its variance given x. `pairs` is the information on options 0 and 1, 0 and 2, and 1 and 2."""
+    and its variance given x. `pairs` is the information on each pair of the options a, b and c."""
     ab, ac, bc = pairs
     pulled = pulls[0] * (ab + ac), pulls[1] * (ab + bc), pulls[2] * (ac + bc)
     mean_pull, between = (pulled[0] + pulled[1] + pulled[2]) / 3, bc * (gaps[1] - gaps[2])
