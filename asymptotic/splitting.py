@@ -188,7 +188,8 @@ def _with_the_limits_bound(plan: ManyPlan) -> ManyPlan:
     lower = (limit.constant - limit.error) * experiment.loss_unit
     if lower < plan.lower or min(-model.low, model.high) < limit.beta + limit.parameter_error:
         return plan
-    return ManyPlan(**vars(plan) | {"lower": lower})
+    fields: dict[str, Any] = vars(plan) | {"lower": lower}
+    return ManyPlan(**fields)
 
 
 def _labels(options: int | Sequence[str] | None) -> tuple[str, ...]:

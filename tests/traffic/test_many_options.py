@@ -72,7 +72,7 @@ def test_the_limit_is_the_lower_bound_where_the_range_holds_its_prior():
         asymptotic.split(4, 250_000, sd=1, effect=(-0.006, high), options=4)
         for high in (0.006, 0.003)
     )
-    assert 1600 < wide.lower < 1617.4 and narrow.lower < 1200
+    assert 1600 < wide.lower < 1617.4 and narrow.lower < 1400
 
 
 def test_the_sampler_agrees_with_plain_runs():

@@ -62,7 +62,7 @@ class Family:
         known = np.maximum(known, 1e-12)
         self._learning = learning = max(len(known) - model.blind, 0)  # periods with a width
         usable = np.maximum(1 - known / known[learning], 0)
-        weights = (model.costs[model.blind :] + 1e-9) * (0.15 + usable)
+        weights = model.costs[model.blind :] * (0.15 + usable)
 
         self._width = usable**0.6 * np.maximum(known, 0.02) ** 0.3 * model.fractions.sum() ** 0.5
         self._width /= 1 + 3 * model.known_baseline  # there, a small share saves nothing but time
@@ -151,11 +151,11 @@ class Family:
 
 def _orthogonal(curves: Floats, weights: Floats) -> Floats:
     """As many of the curves as there are periods to tell apart, each with a mean square of 1."""
-    count = min(len(curves), math.ceil(len(weights) / _DECISIONS_TO_A_PARAMETER))
+    count = min(len(curves), math.ceil(np.count_nonzero(weights) / _DECISIONS_TO_A_PARAMETER))
     if not count:
-        return np.zeros((0, 0))
+        return np.zeros((0, len(weights)))
     roots = np.sqrt(weights / weights.sum())
-    return np.linalg.qr((curves[:count] * roots).T)[0].T / roots
+    return np.linalg.qr((curves[:count] * roots).T)[0].T / np.where(roots > 0, roots, 1)
 
 
 def _openings(model: NormalModel) -> Floats:
