@@ -80,7 +80,8 @@ KEYS = {
         "spread table first_share dropped_shares warnings rows comparison detect",
         "inputs": "periods size p sd effect lift delay shares baseline baseline_trials "
         "lower_is_better detect seed out table_file plot html unit period_length mean "
-        "worthwhile total so_far all_rows options like so_far_form column columns where time header sheet arms start "
+        "worthwhile total so_far all_rows options like "
+        "so_far_form column columns where time header sheet arms start "
         "period skip cap id trust",
         "rows": "effect regret ends_on_better periods_split",
         "comparison": "name worst_regret worst_effect regrets test_periods standard_error "

@@ -11,7 +11,8 @@ import asymptotic
 from asymptotic.traffic.rule import three_options
 from asymptotic.traffic.rule.experiment import Experiment
 from asymptotic.traffic.rule.many_performance import ManyPerformance, worst_found
-from asymptotic.traffic.rule.many_plan import ManyPlan, Schedule
+from asymptotic.traffic.rule.many_plan import ManyPlan
+from asymptotic.traffic.rule.table import Schedule
 from asymptotic.traffic.rule.three_options import cell_bounds, guarantee
 from asymptotic.traffic.rule.three_passes import ThreeWalk
 
