@@ -113,9 +113,9 @@ def answer(report: Report) -> Answer:
             Display((f"C = {limit.value(report.check)}",)),
             *limit.prior(worst),
             limit.side_by_side(worst, report.steady, report.drifting),
-            limit.by_options(report.many_options),
         ),
         details=lambda: (
+            limit.by_options(report.many_options),
             Paragraph(("The rule's regret over √(pqN), by the gap (θ − p)/√(pq/N):",)),
             _peaks_and_tails(regret),
             *convergence.blocks(validation, caption="The exact Bayes risk at that prior:"),

@@ -101,6 +101,11 @@ def test_the_allocation_by_hand(plan):
         plan.allocation(3, [(1, 0, 1, 0)] * 2)
 
 
+def test_new_options_that_are_all_far_better_are_still_compared():
+    plan = best_plan(experiment_for(4, 6, 10, 30))
+    assert plan.first_allocation[0] < 0.1 and plan.worst_regret < 6 * plan.experiment.loss_unit
+
+
 def test_a_holdout_is_kept():
     plan = best_plan(experiment_for(3, 5, -8, 8, shares=(0.01, 0.9), delay=1))
     assert plan.allocation(5, [(1e4, 0, 1e4, 900, 1e4, 0)] * 4) == approx((0.1, 0.89, 0.01))

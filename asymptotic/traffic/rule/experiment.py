@@ -151,7 +151,7 @@ class Experiment:
             self._set("baseline_trials", trials)
 
     def _check_worthwhile(self) -> None:
-        gain, best = self.worthwhile, max(self.sign * end for end in self.effect)
+        gain, best = self.worthwhile, max(self.sign * end for end in self.effect) + 0.0
         if gain > max(best, 0):
             raise InputError(
                 f"`worthwhile` is a gain of {gain:g} a visitor, but the range allows at most "

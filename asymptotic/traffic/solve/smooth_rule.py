@@ -74,7 +74,7 @@ class Family:
         self._steepness, self._steepness_curves = np.ones(len(known)), np.zeros((0, len(known)))
         if model.is_uneven:
             self._free_the_weightiest(known, usable)
-        self._handicap = float(hardest_pair(model).points.mean()) * (model.low < 0)
+        self._handicap = float(hardest_pair(model).points.mean()) if model.low < 0 else 0.0
         # About the information so far in runs that are still undecided. As the handicap changes,
         # the centre follows them, so that the two do not undo each other.
         self._information = 0.6 * model.rates[-1] * known[learning] * (1 - usable)
