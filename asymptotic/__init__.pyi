@@ -27,6 +27,10 @@ from .limit.drifting.many_options import SharesOfThree as SharesOfThree
 from .limit.drifting.many_options import shares_of_three as shares_of_three
 from .limit.drifting.two_gaps import OptimalShare as OptimalShare
 from .limit.drifting.two_gaps import optimal_share as optimal_share
+from .limit.known.prior_curve import GittinsIndex as GittinsIndex
+from .limit.known.prior_curve import PriorCurve as PriorCurve
+from .limit.known.prior_curve import gittins_index as gittins_index
+from .limit.known.prior_curve import prior_curve as prior_curve
 from .limit.known.solution import LimitSolution as LimitSolution
 from .limit.known.solution import limit_risk as limit_risk
 from .limit.known.solution import solve_limit as solve_limit

@@ -18,7 +18,6 @@ _method = click.option(
     default="fd",
     help="Finite differences or the integral equation.",
 )
-_tol = click.option("--tol", type=float, help="Largest error.  [default: 1e-9; integral: 1e-12]")
 _ALPHA, _BETA = "The bad rate is p - ALPHA*sqrt(pq/N).", "The good rate is p + BETA*sqrt(pq/N)."
 
 _history = click.option(
@@ -121,16 +120,43 @@ def risk(method: str, prior: Any, baseline: str, history: float | None, **given:
 @click.option("--alpha", type=float, help=_ALPHA + "  [default: least favourable]")
 @click.option("--beta", type=float, help=_BETA + "  [default: least favourable]")
 @click.option(
+    "--prior",
+    type=options.GAP_PRIOR,
+    help="normal, normal:MEAN,SD or GAP:WEIGHT,... on the gap new - old, in units of sd/sqrt(N).",
+)
+@click.option("--discounted", is_flag=True, help="With a normal prior: the Gittins index.")
+@click.option(
     "--at",
     type=options.PROBABILITIES,
+    metavar="T,...",
     default="0,0.1,0.25,0.5,0.75,0.9,0.99,1",
-    help="Shares of the horizon elapsed.",
+    help="Shares of the horizon elapsed; or with --discounted, values of s, by default from 0.01 "
+    "to 1000.",
 )
 @_method
-@_tol
+@click.option(
+    "--tol", type=float, help="Largest error.  [default: 1e-9; integral: 1e-12; with --prior: 1e-6]"
+)
 @options.plot
-def boundary(at: list[float], **given: Any) -> Answer:
-    """When to give up in the limit: the switching curve."""
-    from asymptotic.answers.limit import of_switching_curve
+def boundary(at: list[float], prior: Any, discounted: bool, **given: Any) -> Answer:
+    """When to give up in the limit: the switching curve.
 
-    return of_switching_curve(asymptotic.switching_curve(at, **given))
+    With --prior, the curve is in the score: the sum of the new option's outcomes less the known
+    baseline, in units of sd*sqrt(N).
+
+    With --prior normal --discounted, it is the Gittins index at
+    s = posterior variance / (outcome variance * -log discount).
+    """
+    from asymptotic.answers.limit import of_switching_curve
+    from asymptotic.answers.prior_curve import of_curve, of_index
+
+    if discounted and not isinstance(prior, asymptotic.Normal):
+        raise InputError("`discounted` gives the Gittins index, and needs `prior` to be normal")
+    if prior is None:
+        return of_switching_curve(asymptotic.switching_curve(at, **given))
+    if typed := options.given("alpha", "beta", "method"):
+        raise InputError(f"give `prior` or {typed[0]}, not both")
+    if discounted:
+        s = at if options.given("at") else [0.01, 0.1, 1, 10, 100, 1000]
+        return of_index(asymptotic.gittins_index(s, tol=given["tol"]))
+    return of_curve(asymptotic.prior_curve(prior, at, tol=given["tol"]))

@@ -12,6 +12,7 @@ _SYNONYMS = {
     "discounts": "--discount",
     "boxes": "--box",
     "points": "--point",
+    "s": "--at",
     "t": "--at",
     "trials": "--at",
 }

@@ -115,6 +115,8 @@ def prior(arms: int) -> Spelling:
 
 def _gap_prior(text: str) -> Any:
     kind, _, numbers = text.lower().partition(":")
+    if text.lower() == "normal":
+        return asymptotic.Normal()
     if kind == "normal":
         mean, sd = typed.listed(float)(numbers)
         return asymptotic.Normal(mean, sd)

@@ -1,4 +1,4 @@
-"""The limiting regret of the switching rule at every gap μ = (θ − p)/√(pq/N).
+"""The limiting regret of a switching rule at every gap μ = (θ − p)/√(pq/N).
 
 The scaled excess of successes is X(t) = μt + W(t), and the rule stops at the time τ when X falls
 to a curve −a(t). Its regret is μ·E[1 − τ] for μ > 0 and −μ·E[τ] for μ < 0. The density of τ is
@@ -10,7 +10,7 @@ tangent) serves all gaps. Nothing here uses the risk r: agreement with it is a c
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev
@@ -21,6 +21,7 @@ from asymptotic.core import checks
 from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.types import Floats
 from asymptotic.limit.constant import MinimaxConstant, minimax_constant
+from asymptotic.limit.known.prior_curve import PriorCurve
 from asymptotic.limit.known.solution import solve_limit
 from asymptotic.limit.numerics import regret_curve
 from asymptotic.limit.numerics.regret_curve import Peak
@@ -28,26 +29,38 @@ from asymptotic.limit.numerics.regret_curve import Peak
 _TAIL = 6.0  # beyond ±_TAIL, straight barriers bound the regret in closed form
 _TOLERANCE = 1e-7
 _FLAT = 1e9  # below −_FLAT the regret no longer changes in nine digits
+_BARRIER_DEGREES = (36, 72, 144)
+_PASSAGE_DEGREES = (48, 72, 108, 162)
+_MISFIT = 1e-9  # the most by which a polynomial may miss the barrier
+_FARTHEST = 100.0  # of a user's boundary from 0
+
+Boundary = Callable[[float], float | Floats]
 
 
 class _Barrier:
     """a and its slope as functions of z = √(1 − t), in which a is smooth."""
 
-    def __init__(self, worst: MinimaxConstant) -> None:
-        solution = solve_limit(worst.alpha, worst.beta, method="integral")
-        sigma, tilt = worst.alpha + worst.beta, (worst.beta - worst.alpha) / 2
-
-        def height(z: Floats) -> Floats:
-            t = 1 - z * z
-            return (logit(worst.lam) - logit(solution.switching_curve(t))) / sigma - tilt * t
-
-        self.height = Chebyshev.interpolate(height, 36, domain=[0, 1])
+    def __init__(self, height: Callable[[Floats], Floats]) -> None:
+        probes = np.linspace(0, 1, 1001)
+        exact = height(probes)
+        for degree in _BARRIER_DEGREES:
+            self.height = Chebyshev.interpolate(height, degree, domain=[0, 1])
+            self.misfit = float(np.abs(self.height(probes) - exact).max())
+            if self.misfit <= _MISFIT:
+                break
+        else:
+            raise InputError(
+                "the boundary must be smooth, with no jump, corner or infinite slope before t = 1; "
+                f"a polynomial in √(1 − t) misses this one by {self.misfit:.1e}"
+            )
+        self.start = float(exact[-1])
+        self.chords = self._range_of_chords()
         self._by_z = self.height.deriv()
 
     def slope(self, z: Floats) -> Floats:
         return -self._by_z(z) / (2 * z)
 
-    def range_of_chords(self) -> tuple[float, float]:
+    def _range_of_chords(self) -> tuple[float, float]:
         """The least and the greatest slope of a line from the barrier's start to a later point."""
         start = self.height(1.0)
         # That slope is (a − start)/t with t = (1 − z)(1 + z), which is −rise/over.
@@ -85,16 +98,20 @@ class _Passage:
     def regret(self, gap: Floats) -> Floats:
         mu = np.clip(gap, -_FLAT, _FLAT)[:, None]
         # Integrate in log t, over the times at which the normal density is not negligible.
-        start, pace = self._barrier.height(1.0), np.maximum(np.abs(mu), 1)
-        spread = np.arccosh(1 + 50 / (start * pace))
-        first, last = np.log(start / pace) - spread, np.minimum(np.log(start / pace) + spread, 0)
+        start, (least, most) = self._barrier.start, self._barrier.chords
+        fastest = np.maximum(np.maximum(mu + most, -mu - least), 1)
+        slowest = np.maximum(np.maximum(mu + least, -mu - most), 1)
+        first = np.log(start / fastest) - np.arccosh(1 + 50 / (start * fastest))
+        last = np.log(start / slowest) + np.arccosh(1 + 50 / (start * slowest))
+        last = np.minimum(last, 0)
+        first = np.where(last < 0, first, np.minimum(first, -1))
         log_t = last - (last - first) * self._share
         t, z = np.exp(log_t), np.sqrt(-np.expm1(log_t))
         density = self._z_times_r(np.sqrt(z)) / z * _normal(self._barrier.height(z) + mu * t, t)
         mass = density * (last - first) * self._weight
         saved = np.vecdot(mass, 1 - t)
         # Where τ < 1 is certain, E[τ] is better taken directly than as 1 − saved.
-        certain = (mu[:, 0] < 0) & (last[:, 0] < 0)
+        certain = (mu[:, 0] + most < 0) & (last[:, 0] < 0)
         used = np.where(certain, np.vecdot(mass, t) / np.where(certain, mass.sum(1), 1), 1 - saved)
         return np.abs(mu[:, 0]) * np.where(gap > 0, saved, used)
 
@@ -105,7 +122,7 @@ def _normal(x: Floats, variance: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class LimitRegret:
-    """The regret of the minimax rule over √(pqN); call it with an array of gaps.
+    """The regret of a rule over √(pqN); call it with an array of gaps.
 
     `peaks` lists every local maximum within ±`tail`, where the regret is good to `error`. Beyond
     that it tends to `left_limit` and `right_limit`. If the baseline is known it also stays below
@@ -127,36 +144,103 @@ class LimitRegret:
         return np.concatenate([self._curve(c) for c in chunks]).reshape(gap.shape)[()]
 
 
-def limit_regret(worst: MinimaxConstant | None = None) -> LimitRegret:
-    """The regret, at every gap, of the Bayes rule for the least favourable prior `worst`."""
-    worst = worst or minimax_constant(method="integral")
+def limit_regret(worst: MinimaxConstant | Boundary | None = None) -> LimitRegret:
+    """The regret, at every gap, of the Bayes rule for the least favourable prior `worst`.
+
+    In its place you may give your own boundary, for a known baseline. That is a smooth function of
+    one number, the share t of the horizon elapsed, and it starts below 0. The rule gives up for
+    good once the score falls to it. The score is the sum of the new option's outcomes less the
+    baseline, in units of σ√N. A result of `prior_curve` is such a function.
+    """
+    if callable(worst):
+        return _of_barrier(
+            _users_barrier(worst), worst.error if isinstance(worst, PriorCurve) else 0
+        )
+    worst = minimax_constant(method="integral") if worst is None else worst
+    if not isinstance(worst, MinimaxConstant):
+        raise InputError(
+            "`worst` must come from `minimax_constant`, or be a function that gives the boundary "
+            f"at each time, not {worst!r}"
+        )
     if worst.options > 2:
         raise InputError(f"the regret by gap needs two `options`, not {worst.options}")
     if (curve := worst._regret) is not None:
         limits = curve.left.limit, curve.right.limit
         return LimitRegret(curve.peaks, regret_curve.TAIL, None, None, *limits, curve.error, curve)
-    barrier = _Barrier(worst)
-    coarse, fine = _Passage(barrier, 48), _Passage(barrier, 72)
+    found = _of_barrier(_minimax_barrier(worst), 0.0)
+    return replace(found, error=found.error + worst.parameter_error)
+
+
+def _minimax_barrier(worst: MinimaxConstant) -> _Barrier:
+    solution = solve_limit(worst.alpha, worst.beta, method="integral")
+    sigma, tilt = worst.alpha + worst.beta, (worst.beta - worst.alpha) / 2
+
+    def height(z: Floats) -> Floats:
+        t = 1 - z * z
+        return (logit(worst.lam) - logit(solution.switching_curve(t))) / sigma - tilt * t
+
+    return _Barrier(height)
+
+
+def _users_barrier(boundary: Boundary) -> _Barrier:
+    def score(t: float) -> float:
+        try:
+            value = np.asarray(boundary(t))[()]
+        except Exception as error:
+            raise InputError(
+                "the boundary must take one number from 0 to 1, but at "
+                f"t = {t:g} it raised {type(error).__name__}: {error}"
+            ) from error
+        return checks.number(f"the boundary at t = {t:g}", value, -_FARTHEST, _FARTHEST)
+
+    if (start := score(0.0)) >= 0:
+        raise InputError(
+            f"the boundary must start below 0, not at {start:g}: the score starts at 0, and the "
+            "rule gives up once it falls to the boundary"
+        )
+    return _Barrier(lambda z: -np.array([score(t) for t in (1 - z * z).tolist()]))
+
+
+def _converged_passage(barrier: _Barrier) -> tuple[_Passage, float]:
     probes = np.r_[-np.geomspace(_FLAT, _TAIL, 40), np.linspace(-_TAIL, 3 * _TAIL, 97)]
-    error = float(np.abs(fine.regret(probes) - coarse.regret(probes)).max())
+    probes = np.r_[probes, np.geomspace(3 * _TAIL, _FLAT, 40)]
+    coarse = _Passage(barrier, _PASSAGE_DEGREES[0]).regret(probes)
+    for degree in _PASSAGE_DEGREES[1:]:
+        passage = _Passage(barrier, degree)
+        fine = passage.regret(probes)
+        error, coarse = float(np.abs(fine - coarse).max()), fine
+        if error <= _TOLERANCE:
+            break
+    return passage, error
+
+
+def _of_barrier(barrier: _Barrier, barrier_error: float) -> LimitRegret:
+    fine, error = _converged_passage(barrier)
 
     # On each side of 0 the regret is an entire function, so its interpolant has all its peaks.
     peaks = []
     for low, high in ((-_TAIL, 0), (0, _TAIL)):
-        side = Chebyshev.interpolate(fine.regret, 32, domain=[low, high])
+        side = Chebyshev.interpolate(fine.regret, 64, domain=[low, high])
         error = max(error, float(np.abs(side.coef[-2:]).sum()))
         roots = side.deriv().roots()
         for root in roots[np.isreal(roots)].real:
-            if low < root < high and side.deriv(2)(root) < 0:
+            if low < root < high and side.deriv(2)(root) < -_TOLERANCE:  # not a ripple of rounding
                 peaks.append(Peak(float(root), float(side(root))))
-    if error > _TOLERANCE:
-        raise ConvergenceError(f"the regret curve reached {error:.1e}, not {_TOLERANCE:g}")
+    if not error <= _TOLERANCE:
+        raise ConvergenceError(
+            f"the regret curve reached {error:.1e}, not {_TOLERANCE:g}; the boundary is too steep, "
+            "or starts too near 0"
+        )
 
     # a lies between the lines start + least·t and start + most·t. Hitting the farther one takes
     # start/(|μ| − most) on average, and the nearer is hit with chance exp(−2·start·(μ + least)).
-    start = float(barrier.height(1.0))
-    least, most = barrier.range_of_chords()
-    left_bound = float(start * _TAIL / (_TAIL - most))
-    right_bound = float(_TAIL * np.exp(-2 * start * (_TAIL + least)))
-    error += 1 / _FLAT + worst.parameter_error
+    # Each bound is taken at the gap in its tail where it is largest.
+    start, (least, most) = barrier.start, barrier.chords
+    left, right = max(_TAIL, most + start), max(_TAIL, 1 / (2 * start), -least)
+    left_bound = max(start, start * left / (left - most))
+    right_bound = float(right * np.exp(-2 * start * (right + least)))
+    # A shift of the barrier moves the regret by about as much on the left, and by up to
+    # 2μ²·exp(−2·start·μ) < 1/start² times as much on the right.
+    error += (barrier_error + barrier.misfit) * (1 + start**-2)
+    error += max(1, start * abs(most), start * abs(least)) / _FLAT
     return LimitRegret(tuple(peaks), _TAIL, left_bound, right_bound, start, 0.0, error, fine.regret)

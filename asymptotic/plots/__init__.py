@@ -18,6 +18,8 @@ from asymptotic.plots.one_armed import path as path
 from asymptotic.plots.one_armed import regret_by_rate as regret_by_rate
 from asymptotic.plots.one_armed import side_by_side as side_by_side
 from asymptotic.plots.one_armed import staircase as staircase
+from asymptotic.plots.prior_curve import index_curve as index_curve
+from asymptotic.plots.prior_curve import score_curve as score_curve
 from asymptotic.plots.simulation import loss_ranges as loss_ranges
 from asymptotic.plots.simulation import loss_tails as loss_tails
 from asymptotic.plots.studies import constant_by_history as constant_by_history

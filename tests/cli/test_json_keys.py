@@ -31,7 +31,7 @@ KEYS = {
     },
     "boundary --at 0,1": {
         "": "t lam_hat error alpha beta",
-        "inputs": "at alpha beta method tol plot",
+        "inputs": "at alpha beta prior discounted method tol plot",
     },
     "bayes --p 0.5 --horizon 100 --prior uniform --at 5,10": {
         "": "risk error table",

@@ -4,4 +4,6 @@
 2. `finite_difference.py` solves it, and `integral.py` checks that by an independent method.
 3. `solution.py` turns either answer into the risk r(t, λ) and the switching curve λ̂(t).
 4. `any_prior.py` has a simpler scheme, for priors that are not on two rates.
+5. `tangency.py` solves for the curve of such a prior, and `prior_curve.py` turns that into its
+   score, or into the Gittins index.
 """
