@@ -15,11 +15,13 @@ def of_curve(curve: asymptotic.PriorCurve) -> Answer:
         (percent(share), digits(score, curve.error))
         for share, score in zip(shares, scores, strict=True)
     )
-    at_once = " The score starts at 0, so do not try it at all." if curve(0) >= 0 else ""
+    advice = "Give up the new option once the score falls to the table's threshold."
+    if curve(0) >= 0:
+        advice = "Do not try the new option: the score starts at 0, which is not above the curve."
     return Answer(
         title="The switching curve of a prior",
         summary=(
-            "Give up the new option once the score falls to the table's threshold." + at_once,
+            advice,
             "The score is the sum of its outcomes less the known baseline, in units of σ√N.",
             f"Each threshold has an estimated error of {_error(curve.error)}.",
         ),

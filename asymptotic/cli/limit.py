@@ -116,6 +116,9 @@ def risk(method: str, prior: Any, baseline: str, history: float | None, **given:
     return of_risk(found, method, baseline, history)
 
 
+_TIMES, _S_VALUES = "0,0.1,0.25,0.5,0.75,0.9,0.99,1", "0.01,0.1,1,10,100,1000"
+
+
 @options.command()
 @click.option("--alpha", type=float, help=_ALPHA + "  [default: least favourable]")
 @click.option("--beta", type=float, help=_BETA + "  [default: least favourable]")
@@ -124,14 +127,17 @@ def risk(method: str, prior: Any, baseline: str, history: float | None, **given:
     type=options.GAP_PRIOR,
     help="normal, normal:MEAN,SD or GAP:WEIGHT,... on the gap new - old, in units of sd/sqrt(N).",
 )
-@click.option("--discounted", is_flag=True, help="With a normal prior: the Gittins index.")
+@click.option(
+    "--discounted", is_flag=True, is_eager=True, help="With a normal prior: the Gittins index."
+)
 @click.option(
     "--at",
     type=options.PROBABILITIES,
     metavar="T,...",
-    default="0,0.1,0.25,0.5,0.75,0.9,0.99,1",
-    help="Shares of the horizon elapsed; or with --discounted, values of s, by default from 0.01 "
-    "to 1000.",
+    default=lambda: _S_VALUES if click.get_current_context().params.get("discounted") else _TIMES,
+    help="Shares of the horizon elapsed; or with --discounted, values of s.  [default: from 0 to "
+    "1; s from 0.01 to 1000]",
+    show_default=False,
 )
 @_method
 @click.option(
@@ -157,6 +163,5 @@ def boundary(at: list[float], prior: Any, discounted: bool, **given: Any) -> Ans
     if typed := options.given("alpha", "beta", "method"):
         raise InputError(f"give `prior` or {typed[0]}, not both")
     if discounted:
-        s = at if options.given("at") else [0.01, 0.1, 1, 10, 100, 1000]
-        return of_index(asymptotic.gittins_index(s, tol=given["tol"]))
+        return of_index(asymptotic.gittins_index(at, tol=given["tol"]))
     return of_curve(asymptotic.prior_curve(prior, at, tol=given["tol"]))

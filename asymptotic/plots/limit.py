@@ -79,16 +79,17 @@ def risk_surface(surface: RiskSurface, worst: MinimaxConstant, ax: Axes | None =
 
 
 def regret_by_drift(regret: LimitRegret, ax: Axes | None = None) -> Axes:
-    """The minimax rule's regret at every true rate, with its peaks and its left asymptote."""
+    """A rule's regret at every true rate, with its peaks and its left asymptote."""
     ax = axes(ax, r"true gap $(\theta - p)\,/\sqrt{pq/N}$", r"regret$\,/\sqrt{pqN}$")
     gaps = np.linspace(-20, 12, 641)
-    highest = max(peak.regret for peak in regret.peaks)
     ax.plot(gaps, regret(gaps), label="regret of the switching rule")
-    ax.plot(*zip(*regret.peaks, strict=True), "o", color=RED, label=f"peaks, {highest:.6f}")
-    ax.axhline(highest, color=RED, linewidth=0.7)
+    if regret.peaks:
+        highest = max(peak.regret for peak in regret.peaks)
+        ax.plot(*zip(*regret.peaks, strict=True), "o", color=RED, label=f"peaks, {highest:.6f}")
+        ax.axhline(highest, color=RED, linewidth=0.7)
     label = rf"limit at $-\infty$, {regret.left_limit:.6f}"
     ax.plot([gaps[0], -6], [regret.left_limit] * 2, "--", color=GREY, linewidth=0.9, label=label)
-    ax.set(xlim=(gaps[0], gaps[-1]), ylim=(0, 1.1 * highest))
+    ax.set(xlim=(gaps[0], gaps[-1]), ylim=(0, 1.1 * regret(gaps).max()))
     return legend(ax, "lower left")
 
 

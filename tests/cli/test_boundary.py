@@ -18,6 +18,11 @@ def test_a_bare_normal_prior_is_the_standard_one(ask):
     assert ask("boundary --prior normal") == ask("boundary --prior normal:0,1")
 
 
+def test_the_values_shown_by_default_suit_the_question(ask):
+    index, curve = ask("boundary --prior normal --discounted"), ask("boundary --prior normal")
+    assert index["s"] == index["inputs"]["at"] and max(index["s"]) > 1 == max(curve["t"])
+
+
 def test_the_index(ask):
     found = ask("boundary --prior normal --discounted --at 0,10 --plot index.png")
     index = asymptotic.gittins_index([0, 10])

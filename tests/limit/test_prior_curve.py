@@ -17,6 +17,7 @@ from asymptotic import (
     Normal,
     gittins_index,
     limit_regret,
+    plots,
     prior_curve,
     prior_risk,
     switching_curve,
@@ -143,6 +144,12 @@ def test_a_curve_that_misses_its_tolerance_raises(monkeypatch):
     monkeypatch.setattr(tangency, "DEGREES", (4, 6))
     with pytest.raises(ConvergenceError, match="larger `tol`"):
         prior_curve(FOUR_GAPS, 0)
+
+
+def test_a_regret_without_peaks_can_be_drawn(tmp_path):
+    regret = limit_regret(lambda t: -20)
+    plots.save(tmp_path / "regret.png", lambda ax: plots.regret_by_drift(regret, ax))
+    assert regret.peaks == () and (tmp_path / "regret.png").exists()
 
 
 def regret_of_a_line(start, slope, gap):

@@ -23,7 +23,7 @@ from asymptotic.limit.known.equation import NEWTON_TOLERANCE, Front, front_guess
 
 DEGREES = (12, 18, 27, 40, 60, 90, 135, 200)
 _NEWTON_STEPS = 40
-_ROUNDING = 2e-14  # relative to the largest value
+_ROUNDING = 1e-13  # relative to the largest value
 _FORGOTTEN = 36.0  # after so long, the discount exp(−t) is below rounding
 
 
