@@ -5,6 +5,7 @@ The equation of Kolnogorov's slides stands at the head of `known/equation.py`.
     known/               the slides' problem, in which the old option's rate is known
     steady.py            that rate is constant but unknown
     drifting/            that rate may move; for two options, or up to six
+    discounted/          time has the weight exp(−t) and no end
     constant.py          the minimax constant of each of the three, and the prior that attains it
     least_favourable.py  the search for that prior where the rate is not known
     regret.py            the regret of that prior's rule at every gap

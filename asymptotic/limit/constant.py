@@ -3,7 +3,7 @@
 When the baseline is known, it is the maximum of r(1, λ, α, β).
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,6 +19,7 @@ from asymptotic.limit.known.solution import LimitSolution, Method, solve_limit
 from asymptotic.limit.numerics.newton import climb, parameters
 
 if TYPE_CHECKING:
+    from asymptotic.limit.discounted.known import StationaryMethod
     from asymptotic.limit.numerics.regret_curve import RegretCurve
 
 _STEP = 2e-3  # of the difference quotients in (logit λ, log α, log β)
@@ -27,11 +28,13 @@ _SETTLED = 1e-7  # the length of Newton's last move
 _ROUGHLY_SETTLED = 1e-5  # will do on the first grid, whose maximum is only a start
 _RISK_PER_MOVE = 1e-3  # the error in the risk that a moved maximum is taken to show
 _REACH = 4.5  # the largest α + β for which the search solves the equation
+_DISCOUNTED_REACH = 6.0
 MAX_HISTORY = 1e9
 _TOLERANCES = {
     "steady": {"fd": 1e-5, "batches": 1e-4},
     "drifting": {"fd": 1e-7, "batches": 2e-5},
 }
+_DISCOUNTED_TOLERANCES = {"steady": 1e-4, "drifting": 1e-6}
 # For three or more options: the usual tolerance, and the least that the finest grid meets.
 _TOLERANCES_BY_OPTIONS = {3: (1e-5, 1e-6), 4: (1e-3, 5e-5), 5: (1e-2, 5e-4), 6: (1e-2, 1e-2)}
 
@@ -46,6 +49,8 @@ class MinimaxConstant(Displayed):
     With three or more `options` the constant is only a lower bound for the minimax regret. It is
     the Bayes risk when each option has the chance `lam` of leading all the others by `beta`, and
     `alpha` equals `beta`.
+
+    If it is `discounted`, round n has the weight δⁿ, and N stands for 1/(1 − δ) throughout.
     """
 
     constant: float
@@ -60,6 +65,7 @@ class MinimaxConstant(Displayed):
     # Where the baseline is not known, finding the constant takes in the rule's regret at every gap.
     _regret: "RegretCurve | None" = field(default=None, repr=False, compare=False)
     options: int = 2
+    discounted: bool = False
 
     @property
     def gaps(self) -> list[tuple[float, ...]]:
@@ -116,6 +122,7 @@ def minimax_constant(
     baseline: str = "known",
     history: float | None = None,
     options: int = 2,
+    discounted: bool = False,
     method: str = "fd",
     tol: float | None = None,
     progress: Progress = silent,
@@ -131,13 +138,23 @@ def minimax_constant(
 
     A drifting baseline may have up to six `options`, by "fd": three to 1e-5, four to 1e-3, and
     five or six to 1e-2. The constant is then a lower bound. A larger `tol` is much quicker.
+
+    If `discounted`, round n has the weight δⁿ for ever, and N is 1/(1 − δ). That takes two options
+    and no history. "fd" reaches 1e-9 if the rate is known, 1e-4 if steady and 1e-6 if drifting, and
+    a known rate also has the `method` "closed-form".
     """
     history = checked_history(baseline, history)
     options = checks.count("options", options, 2, max(_TOLERANCES_BY_OPTIONS))
+    if discounted:
+        if options > 2 or history:
+            raise InputError("`discounted` takes two `options` and no `history`")
+        return _discounted(baseline, method, tol, progress)
+    if method == "closed-form":
+        raise InputError("the `method` closed-form goes with `discounted` and a known `baseline`")
     if options > 2:
         return _many_options(options, baseline, method, tol, progress)
     if baseline == "known":
-        return _known_baseline(Method(method, tol))
+        return _known_baseline(Method(method, tol), _REACH)
     from asymptotic.limit import least_favourable  # only these need the compiler
 
     checks.choice("method", method, _TOLERANCES[baseline])
@@ -149,6 +166,31 @@ def minimax_constant(
     (constant, error), prior, moved, regret = found
     regret.check_below(constant, error)
     return MinimaxConstant(constant, *prior, error, moved, method, baseline, history, regret)
+
+
+def _discounted(baseline: str, method: str, tol: float | None, progress: Progress) -> MinimaxConstant:
+    if baseline == "known":
+        from asymptotic.limit.discounted import known
+
+        worst = _known_baseline(known.StationaryMethod(method, tol), _DISCOUNTED_REACH)
+        regret = known.regret(worst.lam, worst.alpha, worst.beta, worst.parameter_error)
+    else:
+        from asymptotic.limit import least_favourable  # only these need the compiler
+        from asymptotic.limit.discounted import drifting
+
+        if method != "fd":
+            raise InputError(
+                f"with `discounted` and a {baseline} `baseline`, `method` must be fd, not {method}"
+            )
+        tol = _DISCOUNTED_TOLERANCES[baseline] if tol is None else checks.tolerance(tol)
+        if baseline == "steady":
+            found = least_favourable.steady_baseline(0.0, method, tol, progress, discounted=True)
+        else:
+            found = drifting.drifting_baseline(tol, progress)
+        (constant, error), prior, moved, regret = found
+        worst = MinimaxConstant(constant, *prior, error, moved, method, baseline)
+    regret.check_below(worst.constant, worst.error)
+    return replace(worst, _regret=regret, discounted=True)
 
 
 def _many_options(
@@ -172,16 +214,16 @@ def _many_options(
     return MinimaxConstant(constant, *prior, error, moved, method, baseline, options=options)
 
 
-def _known_baseline(method: Method) -> MinimaxConstant:
+def _known_baseline(method: "Method | StationaryMethod", reach: float) -> MinimaxConstant:
     """Climb from λ = ½ and α = β = 2, and go on climbing on each finer grid."""
     before = None
-    for coarse, fine in method.refinements(_REACH):
+    for coarse, fine in method.refinements(reach):
         if before is None:
             before = climb(partial(_risk_at_start, coarse), _START, _STEP, _ROUGHLY_SETTLED)
         after = climb(partial(_risk_at_start, fine), before.point, _STEP, _SETTLED)
         point, value = after
-        if parameters(point)[1:].sum() > _REACH:
-            raise ConvergenceError(f"the maximum lies beyond α + β = {_REACH:g}")
+        if parameters(point)[1:].sum() > reach:
+            raise ConvergenceError(f"the maximum lies beyond α + β = {reach:g}")
         # The values alone could agree by accident, so the moved maximum counts as well.
         moved = float(np.abs(parameters(point) - parameters(before.point)).max())
         error = max(abs(value - before.value), _RISK_PER_MOVE * moved) + method.rounding

@@ -4,6 +4,7 @@ The largest Bayes risk on two gaps is at most the minimax regret, and the worst 
 is at least that. So two gaps are enough if that rule's regret rises no higher anywhere.
 """
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asymptotic.core.priors import Prior
-from asymptotic.core.types import Estimate, Floats, Progress, stretch
+from asymptotic.core.types import Estimate, Floats, Progress, silent, stretch
 from asymptotic.limit import steady
 from asymptotic.limit.drifting import two_gaps
 from asymptotic.limit.numerics import batches, grid, regret_curve
@@ -41,31 +42,32 @@ class TwoGapPrior(NamedTuple):
     regret: RegretCurve  # of its Bayes rule
 
 
-def steady_risk(history: float, point: Floats, steps: int, threads: int = grid.THREADS) -> float:
+def steady_risk(history: float, point: Floats, steps: int, threads: int = grid.THREADS, discounted: bool = False) -> float:
     """The Bayes risk on one grid, of the prior at the point (logit λ, log α, log β)."""
-    return steady.bayes_risk(two_points(*parameters(point)), history, _SCALES, steps, threads)
+    prior = two_points(*parameters(point))
+    return steady.bayes_risk(prior, history, _SCALES, steps, threads, discounted)
 
 
-def steady_maximum(history: float, start: Floats, steps: int) -> Maximum:
+def steady_maximum(history: float, start: Floats, steps: int, discounted: bool = False) -> Maximum:
     """The largest Bayes risk on two gaps, with the grid's first-order error removed."""
 
     def risk(point: Floats) -> float:
-        fine, coarse = (steady_risk(history, point, n, threads=1) for n in (steps, steps // 2))
+        fine, coarse = (steady_risk(history, point, n, 1, discounted) for n in (steps, steps // 2))
         return 2 * fine - coarse
 
     with ThreadPoolExecutor(grid.THREADS) as pool:
         return climb(lambda at: np.array(list(pool.map(risk, at.T))), start, _STEP, _SETTLED)
 
 
-def steady_baseline(history: float, method: str, tol: float, progress: Progress) -> TwoGapPrior:
+def steady_baseline(history: float, method: str, tol: float, progress: Progress, discounted: bool = False) -> TwoGapPrior:
     point = _START
     for steps in _SEARCH_STEPS:
         progress(0, "the least favourable prior")
-        before, point = point, steady_maximum(history, point, steps).point
+        before, point = point, steady_maximum(history, point, steps, discounted).point
     lam, alpha, beta = parameters(point).tolist()
     moved = float(np.abs(parameters(point) - parameters(before)).max())
     prior = two_points(lam, alpha, beta)
-    regret = _steady_regret(prior, history, stretch(progress, 0.2, 0.5, "the rule's regret"))
+    regret = _steady_regret(prior, history, discounted, stretch(progress, 0.2, 0.5, "the rule's regret"))
 
     missed = _CURVATURE * moved**2 / 2
     progress = stretch(progress, 0.5, 1, "")
@@ -73,14 +75,34 @@ def steady_baseline(history: float, method: str, tol: float, progress: Progress)
         solve, errors = partial(batches.steady, prior, history), batches.ALIASING["steady"]
         constant = refine(solve, batches.STEPS, batches.ORDERS, tol, errors + missed, progress)
     else:
-        solve, errors = partial(steady_risk, history, point), grid.EDGE_ERROR + missed
-        constant = refine(solve, steady.STEPS, steady.ORDERS, tol, errors, progress, steady.NOISE)
+        constant = _refined_steady_risk(history, point, missed, tol, progress, discounted)
     return TwoGapPrior(constant, (lam, alpha, beta), moved, regret)
 
 
-def _steady_regret(prior: Prior, history: float, progress: Progress) -> RegretCurve:
+def _refined_steady_risk(
+    history: float, point: Floats, missed: float, tol: float, progress: Progress, discounted: bool
+) -> Estimate:
+    """`missed` is how far below the largest risk that of the point may be."""
+    solve = partial(steady_risk, history, point, discounted=discounted)
+    errors, noise = grid.EDGE_ERROR + missed, steady.NOISE
+    if discounted:
+        # Beyond the lattice's end, keeping to one option would cost less than the larger gap.
+        errors += math.exp(-steady.DISCOUNTED_END) * parameters(point)[1:].max()
+        noise = steady.DISCOUNTED_NOISE
+    return refine(solve, steady.STEPS, steady.ORDERS, tol, errors, progress, noise)
+
+
+def rough_discounted_steady(tol: float) -> Estimate:
+    """The discounted steady constant from a short search, without the check of its regret."""
+    before = steady_maximum(0, _START, _SEARCH_STEPS[0], discounted=True).point
+    point = steady_maximum(0, before, _SEARCH_STEPS[1], discounted=True).point
+    missed = _CURVATURE * np.abs(parameters(point) - parameters(before)).max() ** 2 / 2
+    return _refined_steady_risk(0, point, missed, tol, silent, discounted=True)
+
+
+def _steady_regret(prior: Prior, history: float, discounted: bool, progress: Progress) -> RegretCurve:
     sizes = (*_REGRET_STEPS, 2 * _REGRET_STEPS[-1])
-    rules = [steady.Rule(prior, history, _REGRET_SCALES, steps) for steps in sizes]
+    rules = [steady.Rule(prior, history, _REGRET_SCALES, steps, discounted) for steps in sizes]
 
     def regret(gap: float) -> tuple[float, float]:
         used = rules[1:] if abs(gap) > _FAR_GAP else rules[:-1]

@@ -11,6 +11,10 @@ given one switch, and on each side of it only one option is computed. (On the gr
 differ by a truncation error, so the plain minimum can switch again where the options are all but
 level, as in the first steps without a history.) The two nodes beside the switch take a mixture of
 both, which removes the noise that a kink between nodes would cause.
+
+With discounting, each cost has the weight exp(−t₁ − t₂), and the lattice ends at a time beyond
+which next to no weight is left. The order of two steps then matters, so the single switch is an
+assumption, which the tests hold against the plain minimum.
 """
 
 import math
@@ -26,6 +30,8 @@ from asymptotic.limit.numerics.costs import NEW, OLD, GapPrior
 STEPS = [2**power for power in range(7, 15)]
 ORDERS = [1.0, 1.5]  # of the error's leading terms, in 1/steps; the second comes from the start
 NOISE = 0.1  # over steps^1.5; left by the switch's place between nodes, as seen on finer grids
+DISCOUNTED_NOISE = 0.3  # the same with discounting, whose steps are twice as long
+DISCOUNTED_END = 14.0  # the time at which a discounted lattice ends
 _STEPS_TO_A_LEVEL = 4  # costs are tabulated on fewer levels of I, so that they stay in the cache
 _MOST_TREND = 0.9  # times 1/h; more would make a weight negative
 _BLOCK = 8  # loops over nodes run on to a multiple of this, which spares them a slow scalar end
@@ -38,17 +44,25 @@ class Lattice(NamedTuple):
     offset: float
     xi: Floats
     levels: Floats  # of information, at which costs are tabulated
+    discounted: bool
+    new_weights: Floats  # exp(−t₁)
+    old_weights: Floats  # exp(−t₂)
 
     @classmethod
-    def of(cls, history: float, scales: grid.Scales, steps: int) -> "Lattice":
-        offset, most_information = scales.offset, (1 + history) / (2 + history)
+    def of(cls, history: float, scales: grid.Scales, steps: int, discounted: bool = False) -> "Lattice":
+        offset, end = scales.offset, DISCOUNTED_END if discounted else 1
+        most_information = end * (end + history) / (2 * end + history)
+        t1, t2 = grid.graded(end, offset, steps), grid.graded(end, offset + history, steps)
         return cls(
-            grid.graded(1, offset, steps),
-            grid.graded(1, offset + history, steps),
+            t1,
+            t2,
             float(history),
             offset,
-            grid.nodes(scales, 1, steps),
+            grid.nodes(scales, end, steps),
             grid.graded(most_information, offset, steps // _STEPS_TO_A_LEVEL),
+            discounted,
+            np.exp(-t1),
+            np.exp(-t2),
         )
 
     def costs(self, prior: GapPrior) -> Floats:
@@ -56,17 +70,17 @@ class Lattice(NamedTuple):
 
 
 def bayes_risk(
-    prior: GapPrior, history: float, scales: grid.Scales, steps: int, threads: int = grid.THREADS
+    prior: GapPrior, history: float, scales: grid.Scales, steps: int, threads: int = grid.THREADS, discounted: bool = False
 ) -> float:
-    lattice = Lattice.of(history, scales, steps)
+    lattice = Lattice.of(history, scales, steps, discounted)
     return _solve(lattice, lattice.costs(prior), np.zeros((0, 0)), False, 0.0, threads)
 
 
 class Rule:
     """The Bayes rule on one lattice: use the new option where the score is above the switch."""
 
-    def __init__(self, prior: GapPrior, history: float, scales: grid.Scales, steps: int) -> None:
-        lattice = Lattice.of(history, scales, steps)
+    def __init__(self, prior: GapPrior, history: float, scales: grid.Scales, steps: int, discounted: bool = False) -> None:
+        lattice = Lattice.of(history, scales, steps, discounted)
         self._lattice, self._switches = lattice, np.zeros((steps, steps))
         _solve(lattice, lattice.costs(prior), self._switches, False, 0.0, grid.THREADS)
 
@@ -86,7 +100,7 @@ def _solve(
     lattice = lattice._replace(xi=np.pad(lattice.xi, (0, _BLOCK)))
 
     def fill(i: int, j: int) -> None:
-        if lattice.new_times[i] + lattice.old_times[j] < 1:
+        if lattice.new_times[i] + lattice.old_times[j] < lattice.new_times[-1]:
             rows = np.zeros((2 * grid.TILE + 2, nodes + _BLOCK))
             line = np.empty((_QUANTITIES, grid.TILE + 1))
             _tile(lattice, costs, switches, follow, gap, more_new, more_old, i, j, rows, line)
@@ -96,7 +110,9 @@ def _solve(
 
 
 # What is worked out at once for a whole line of a tile. The last three have a row for each option.
-_NOW, _AFTER_NEW, _LEVEL, _ALONG, _DT, _VARIANCE, _TREND, _QUANTITIES = 0, 1, 2, 3, 4, 6, 8, 10
+_NOW, _AFTER_NEW, _LEVEL, _ALONG, _REMAINING, _DT, _VARIANCE, _TREND = 0, 1, 2, 3, 4, 5, 7, 9
+_QUANTITIES = 11
+_WEIGHT_BEYOND_END = math.exp(-DISCOUNTED_END)
 
 
 class _Step(NamedTuple):
@@ -129,7 +145,7 @@ def _tile(
     """Fill one tile of (t₁, t₂). `more_new[j]` and `more_old[i]` hold the values just beyond it,
     and are replaced by its own first ones. `switches`, in nodes, are followed or else recorded.
     `rows` is room for the values on two lines of the tile, which take turns."""
-    t1, t2, xi = lattice.new_times, lattice.old_times, lattice.xi
+    xi = lattice.xi
     side, last, per_spacing = line.shape[1] - 1, more_new.shape[1] - 1, 1 / (xi[1] - xi[0])
     done, doing = 0, side + 1
     for j in range(side):
@@ -141,7 +157,7 @@ def _tile(
         _prepare(line, lattice, i, first_j, gap)
         switch = first_switch
         for j in range(side - 1, -1, -1):
-            remaining = 1 - t1[i] - t2[first_j + j]
+            remaining = line[_REMAINING, j]
             if remaining <= 0:
                 continue
             row = doing + j
@@ -175,14 +191,23 @@ def _copy(source: Floats, source_row: int, target: Floats, target_row: int) -> N
 @borrowing_kernel
 def _prepare(line: Floats, lattice: Lattice, i: int, first_j: int, gap: float) -> None:
     """Do the divisions of a whole line together, in loops that vectorise."""
-    t1, all_t2, history, offset, xi, levels = lattice
+    t1, all_t2, history, offset, xi, levels, discounted, w1, all_w2 = lattice
     t2, side, start, end = all_t2[first_j:], line.shape[1] - 1, t1[i], t1[i + 1]
     for j in range(side + 1):
         line[_NOW, j] = _information(start, t2[j] + history)
         line[_AFTER_NEW, j] = _information(end, t2[j] + history)
-    for j in range(side):
-        line[_DT + NEW, j] = min(end - start, 1 - start - t2[j])
-        line[_DT + OLD, j] = min(t2[j + 1] - t2[j], 1 - start - t2[j])
+    # Lengths of time are measured by their weight.
+    if discounted:
+        w2, at_start, at_end = all_w2[first_j:], w1[i], w1[i + 1]
+        for j in range(side):
+            line[_REMAINING, j] = at_start * w2[j] - _WEIGHT_BEYOND_END
+            line[_DT + NEW, j] = min((at_start - at_end) * w2[j], line[_REMAINING, j])
+            line[_DT + OLD, j] = min(at_start * (w2[j] - w2[j + 1]), line[_REMAINING, j])
+    else:
+        for j in range(side):
+            line[_REMAINING, j] = 1 - start - t2[j]
+            line[_DT + NEW, j] = min(end - start, line[_REMAINING, j])
+            line[_DT + OLD, j] = min(t2[j + 1] - t2[j], line[_REMAINING, j])
     now = line[_NOW]
     for option in (NEW, OLD):
         after = line[_AFTER_NEW] if option == NEW else now[1:]

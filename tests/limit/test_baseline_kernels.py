@@ -40,7 +40,7 @@ def expected(risk, variance, xi, trend=0.0):
 
 def plain_steady(prior, history, steps, mix, gap=0.0):
     """The risk, the regret at `gap`, and the most that one switch a row would lose at a node."""
-    t1, t2, _, offset, xi, levels = lattice = steady.Lattice.of(history, SCALES, steps)
+    t1, t2, _, offset, xi, levels, *_ = lattice = steady.Lattice.of(history, SCALES, steps)
     table, most_lost = lattice.costs(prior), 0
     loss = np.array([[max(-gap, 0)], [max(gap, 0)]])
     values = np.zeros((steps + 1, steps + 1, 2, len(xi)))

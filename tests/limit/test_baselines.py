@@ -80,7 +80,7 @@ def test_reference_drifting_constant():
 
 def test_each_share_is_right_for_a_score_within_the_error():
     share, times = two_gaps.optimal_share(), np.array([0.99999, 0.999, 0.9, 0.4321, 0])
-    z = np.linspace(0, two_gaps._WIDTH, 801) / (2 * share.gap)
+    z = np.linspace(0, two_gaps.WIDTH, 801) / (2 * share.gap)
     for t, finer in zip(times, two_gaps.shares_by_time(share.gap, 800, times), strict=True):
         assert (share(t, z - share.error) <= finer + 1e-12).all()
         assert (finer <= share(t, z + share.error) + 1e-12).all()

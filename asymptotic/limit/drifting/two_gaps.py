@@ -24,7 +24,7 @@ from asymptotic.core.types import Floats
 
 NODES = [50 * 2**power for power in range(7)]
 ORDERS = [2.0]  # of the error's leading term, in 1/nodes
-_WIDTH = 4.0  # in y; `_march` reports if the rule still explores there
+WIDTH = 4.0  # in y; `_march` reports if the rule still explores there
 _STEP = 3.6  # in S, over h²; the scheme is monotone up to 4
 _LONGEST_MARCH = 100.0  # in S
 _SHARE_NODES, _SHARE_TIMES = 400, 200
@@ -32,7 +32,7 @@ _SHARE_NODES, _SHARE_TIMES = 400, 200
 
 def least_favourable(nodes: int) -> tuple[float, float]:
     """The largest Bayes risk on this grid, and the d that has it."""
-    y = np.linspace(0, _WIDTH, nodes + 1)
+    y = np.linspace(0, WIDTH, nodes + 1)
     step = _STEP * y[1] ** 2
     w, shares, centre = np.zeros(len(y)), np.zeros(len(y)), np.zeros(math.ceil(1 / step))
     best = 0.0, 0.0
@@ -48,7 +48,7 @@ def least_favourable(nodes: int) -> tuple[float, float]:
 
 def shares_by_time(gap: float, nodes: int, times: Floats) -> Floats:
     """The best share at y ≥ 0, a row for each of the falling `times` elapsed."""
-    y = np.linspace(0, _WIDTH, nodes + 1)
+    y = np.linspace(0, WIDTH, nodes + 1)
     w, table, reached = np.zeros(len(y)), np.zeros((len(times), len(y))), 0.0
     for shares, target in zip(table, 4 * gap**2 * (1 - times), strict=True):
         steps = max(math.ceil((target - reached) / (_STEP * y[1] ** 2)), 1)
@@ -80,7 +80,7 @@ def optimal_share() -> OptimalShare:
     """The minimax rule when the baseline may drift."""
     gap, root_remaining = least_favourable(_SHARE_NODES)[1], np.linspace(0, 1, _SHARE_TIMES + 1)
     table = shares_by_time(gap, _SHARE_NODES, 1 - root_remaining**2)
-    z = np.linspace(0, _WIDTH, _SHARE_NODES + 1) / (2 * gap)
+    z = np.linspace(0, WIDTH, _SHARE_NODES + 1) / (2 * gap)
     # Between two rows or two nodes, the edge of the band of exploring moves by this at most.
     edges = z[(table < 1).sum(axis=1)]
     error = float(np.abs(np.diff(edges)).max() + z[1])
@@ -90,7 +90,7 @@ def optimal_share() -> OptimalShare:
 
 def regrets(gap: float, true_gaps: Floats, nodes: int) -> Floats:
     """The regret of the rule for ±gap at each true gap > 0."""
-    y, sigma = np.linspace(0, _WIDTH, nodes + 1), 2 * gap
+    y, sigma = np.linspace(0, WIDTH, nodes + 1), 2 * gap
     steps = math.ceil(sigma**2 / (_STEP * y[1] ** 2))
     w, shares = np.zeros(len(y)), np.zeros(len(y))
     wrong_time = np.zeros((2 * nodes + 1, len(true_gaps)))

@@ -118,7 +118,7 @@ def _stencils(derivative: int, order: int) -> Floats:
     return np.array([row["coefficients"] for row in rows], dtype=float)
 
 
-def _difference_matrix(derivative: int, nodes: int, grid: Grid) -> Floats:
+def difference_matrix(derivative: int, nodes: int, grid: Grid) -> Floats:
     """Central stencils, shifted inwards where they would leave the grid."""
     rows = np.arange(nodes)
     first = np.clip(rows - grid.order // 2, 0, nodes - grid.order - 1)
@@ -140,7 +140,7 @@ def _solve_slab(
     x = start + (end - start) * (points + 1) / 2
     x_dx = x[:, None] * to_slopes * 2 / (end - start)
     xi = grid.spacing * np.arange(math.ceil(depth(end) / grid.spacing) + 1)
-    d1, d2 = (_difference_matrix(derivative, len(xi), grid) for derivative in (1, 2))
+    d1, d2 = (difference_matrix(derivative, len(xi), grid) for derivative in (1, 2))
 
     h = guess(x)
     w = np.zeros((len(xi), len(x)))

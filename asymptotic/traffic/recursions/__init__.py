@@ -1,0 +1,1 @@
+"""Exact recursions for splitting traffic."""
