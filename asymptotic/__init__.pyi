@@ -57,6 +57,8 @@ from .simulation.policy import Seen as Seen
 from .splitting import split as split
 from .studies.convergence import Validation as Validation
 from .studies.convergence import validate as validate
+from .studies.discounted_convergence import DiscountedValidation as DiscountedValidation
+from .studies.discounted_convergence import validate_discounted as validate_discounted
 from .studies.history import HistoryCurve as HistoryCurve
 from .studies.history import constant_by_history as constant_by_history
 from .studies.limit_table import limit_accuracy as limit_accuracy

@@ -80,7 +80,7 @@ def test_no_files_import_each_other_in_a_circle():
 
 def test_exact_recursions_do_not_import_the_limit():
     """That is what makes their agreement evidence."""
-    exact = [x for x in TREES if x.startswith(("one_armed.recursions", "two_armed"))]
+    exact = [x for x in TREES if ".recursions" in x or x.startswith("two_armed")]
     assert exact and not [x for module in exact for x in ours(module) if x.startswith("limit")]
 
 

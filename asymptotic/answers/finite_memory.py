@@ -5,7 +5,7 @@ from __future__ import annotations
 import asymptotic
 from asymptotic.answers import wording
 from asymptotic.answers.answer import Answer, Paragraph, Table, attributes
-from asymptotic.core.text import at_most, digits, rounded_down, rounded_up
+from asymptotic.core.text import at_most, digits, plus_minus, rounded_down, rounded_up
 
 
 def answer(result: asymptotic.MemoryEvaluation, searched_from: str | None = None) -> Answer:
@@ -66,19 +66,26 @@ def _chances_of_staying(rule: asymptotic.MemoryRule) -> Table:
 
 
 def of_price(price: asymptotic.MemoryPrice) -> Answer:
-    found = price.thresholds
+    found, exact = price.thresholds, [_worst_cases(price)] if price.rows else []
     return Answer(
         title="The price of a short memory",
         summary=("A short memory costs nothing up to a certain discount δ, given below.",),
-        blocks=(_thresholds(found), _worst_cases(price)),
+        blocks=(_thresholds(found), *exact, _beyond(price), _how_near(price)),
         method="exact games and search",
         values={
             "thresholds": attributes(found, "rules prior error"),
             "rows": [
-                attributes(row, "discount lower upper named best_found") for row in price.rows
+                attributes(row, "discount lower upper named best_found")
+                | {"approximation": float(price.approximation(row.discount))}
+                for row in price.rows
             ],
+            "limit": price.limit,
+            "beyond": [attributes(row, "discount approximation named") for row in price.beyond],
         },
-        panels=(lambda ax: asymptotic.plots.memory_price(price, ax),),
+        panels=(
+            lambda ax: asymptotic.plots.memory_price(price, ax),
+            lambda ax: asymptotic.plots.falling_behind(price, ax),
+        ),
     )
 
 
@@ -87,6 +94,35 @@ def _thresholds(found: asymptotic.Thresholds) -> Table:
     claims["the prior on (0, 1) and (1, 0) is least favourable"] = found.prior
     rows = tuple((claim, digits(limit, 10 * found.error)) for claim, limit in claims.items())
     return Table(("", "up to δ"), rows)
+
+
+def _beyond(price: asymptotic.MemoryPrice) -> Table:
+    rows = tuple(
+        (
+            f"{row.discount:g}",
+            f"{row.approximation:#.2g}",
+            *(f"{rounded_up(x, 4)} ({x / row.approximation:,.0f}×)" for x in row.named.values()),
+        )
+        for row in price.beyond
+    )
+    caption = "Where the exact game is too large, the rules against the limit's approximation:"
+    return Table(("δ", "limit", *price.thresholds.rules), rows, caption)
+
+
+def _how_near(price: asymptotic.MemoryPrice) -> Paragraph:
+    sentences = [
+        f"The limit is ½·C·√(1 − δ), with C = {plus_minus(price.limit)}.",
+        "It is an approximation, not a bound, and the exact values near it only slowly.",
+    ]
+    distances = [
+        f"{price.approximation(row.discount) / row.upper - 1:+.0%} at δ = {row.discount:g}"
+        for row in price.rows[-3:]
+    ]
+    if distances:
+        sentences.append(f"It is off by {', '.join(distances)}.")
+    else:
+        sentences.append("To see how far off it is, add a `discount` such as 0.9.")
+    return Paragraph(tuple(sentences))
 
 
 def _worst_cases(price: asymptotic.MemoryPrice) -> Table:

@@ -14,6 +14,7 @@ METHOD_NAMES = {
     "fd": "finite differences",
     "integral": "integral equation",
     "batches": "normal batches",
+    "closed-form": "closed form",
 }
 _TIMES = (0, 0.25, 0.5, 0.75, 0.9)
 _SCORES = (0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
@@ -42,7 +43,7 @@ def prior(worst: asymptotic.MinimaxConstant) -> tuple[Block, ...]:
     if worst.options > 2:
         return _one_is_better(worst)
     if worst.baseline != "known":
-        return _gaps(worst)
+        return prior_on_gaps(worst)
     error = worst.parameter_error
     lam, alpha, beta = (digits(x, error) for x in (worst.lam, worst.alpha, worst.beta))
     sentence = "Least favourable prior: weight λ on p + β√(pq/N), the rest on p − α√(pq/N), with"
@@ -64,7 +65,7 @@ def _of_unknown_baseline(worst: asymptotic.MinimaxConstant) -> Answer:
     share = asymptotic.optimal_share() if worst.baseline == "drifting" else None
     ratio = worst.constant / known.constant
     found = {**values(worst), "ratio_to_known": ratio, "regret": regret_values(regret)}
-    details = _two_gaps(regret)
+    details = two_gaps_are_enough(regret)
     if share:
         shares = [share(t, _SCORES).tolist() for t in _TIMES]
         found["share"] = {"t": _TIMES, "z": _SCORES, "share": shares, "error": share.error}
@@ -150,16 +151,16 @@ def _ratio(worst: asymptotic.MinimaxConstant, known: asymptotic.MinimaxConstant)
     return digits(worst.constant / known.constant, error)
 
 
-def _gaps(worst: asymptotic.MinimaxConstant) -> tuple[Block, ...]:
+def prior_on_gaps(worst: asymptotic.MinimaxConstant, unit: str = "σ/√N") -> tuple[Block, ...]:
     error = worst.parameter_error
     points = (f"{digits(weight, error)} on {digits(gap, error)}" for gap, weight in worst.gaps)
     return (
-        Paragraph(("Least favourable prior on the gap new − old, in units of σ/√N:",)),
+        Paragraph((f"Least favourable prior on the gap new − old, in units of {unit}:",)),
         Display((f"weight {' and '.join(points)}  (each ± {_error(error)})",)),
     )
 
 
-def _two_gaps(regret: asymptotic.LimitRegret) -> list[Block]:
+def two_gaps_are_enough(regret: asymptotic.LimitRegret) -> list[Block]:
     """`minimax_constant` gives no result if the regret rises above the constant."""
     peaks = " and ".join(
         f"{digits(peak.regret, regret.error)} near {peak.gap:.1f}" for peak in regret.peaks

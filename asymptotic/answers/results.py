@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import asymptotic
-from asymptotic.answers import finite_memory, html, limit
+from asymptotic.answers import discounted, finite_memory, html, limit
 from asymptotic.answers.answer import Answer
 from asymptotic.answers.two_armed import strategies
 from asymptotic.answers.wording import PLAIN, Units
@@ -51,6 +51,10 @@ def _of_a_solver(result: object, units: Units) -> Answer:
             return evaluation.side_by_side(result, units)
         case asymptotic.Simulation():
             return simulation.answer(result, units)
+        case asymptotic.MinimaxConstant(discounted=True):
+            return discounted.of_constant(result)
+        case asymptotic.DiscountedValidation():
+            return discounted.of_validation(result)
         case asymptotic.MinimaxConstant():
             return limit.of_constant(result)
         case asymptotic.Validation():

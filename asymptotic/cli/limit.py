@@ -39,17 +39,19 @@ _history = click.option(
     metavar="K",
     help="How many options; up to 6 if the baseline is drifting.",
 )
+@click.option("--discounted", is_flag=True, help="Weight round n by δ^n for ever, with δ near 1.")
 @click.option(
     "--method",
-    type=click.Choice(["fd", "integral", "batches"]),
+    type=click.Choice(["fd", "integral", "batches", "closed-form"]),
     default="fd",
-    help="Finite differences; or integral if the baseline is known, and batches if not.",
+    help="Finite differences; or integral if the baseline is known, and batches if not; or "
+    "closed-form if it is known and discounted.",
 )
 @click.option(
     "--tol",
     type=float,
     help="Largest error.  [default for fd: 1e-9; steady: 1e-5; drifting: 1e-7; 3 options: 1e-5; "
-    "4: 1e-3; more: 1e-2]",
+    "4: 1e-3; more: 1e-2; discounted: 1e-9, 1e-4 and 1e-6]",
 )
 @options.plot
 def constant(**given: Any) -> Answer:
@@ -60,8 +62,9 @@ def constant(**given: Any) -> Answer:
 
     The plot shows the rule's regret at every gap, or its shares if the baseline is drifting.
     """
-    from asymptotic.answers.limit import of_constant
+    from asymptotic.answers import discounted, limit
 
+    of_constant = discounted.of_constant if given["discounted"] else limit.of_constant
     if given["options"] > 3 and click.get_current_context().params["plot"]:
         raise InputError(f"`plot` draws two or three `options`, not {given['options']}")
     if given["baseline"] == "known":  # too quick to be worth loading a progress bar

@@ -39,6 +39,8 @@ def report(out: str, format: str) -> Answer:
     type=options.COUNTS,
     help="Check the plans of `split` with so many periods.  [drifting: 7,14,30,90,365]",
 )
+@click.option("--discounted", is_flag=True, help="Check the discounted limit, as δ rises to 1.")
+@click.option("--discount", type=options.PROBABILITIES, help="With --discounted: the values of δ.")
 @options.plot
 @click.option(
     "--map",
@@ -53,10 +55,22 @@ def validate(
     horizon: list[int] | None,
     minimax_up_to: int,
     periods: list[int] | None,
+    discounted: bool,
+    discount: list[float] | None,
     map_file: str | None,
 ) -> Answer:
     """Exact recursions, games and plans against their limits."""
     from asymptotic.answers import convergence
+    from asymptotic.answers.discounted import of_validation
+
+    if discounted:
+        if typed := options.given("p", "horizon", "minimax_up_to", "periods", "map_file"):
+            raise InputError(f"{typed[0]} does not go with `discounted`, which takes `discount`")
+        with progress_bar() as progress:
+            found = asymptotic.validate_discounted(discount, baseline=baseline, progress=progress)
+        return of_validation(found)
+    if discount:
+        raise InputError("`discount` goes with `discounted`")
 
     if baseline == "drifting" or periods:
         if baseline == "steady":
@@ -98,7 +112,11 @@ def limit_table(p: float, horizon: int, corrected: bool, table_file: tuple[str, 
 
 
 @options.command("memory-price")
-@click.option("--discount", type=options.PROBABILITIES, help="Values of δ.  [default: 0.3 to 0.9]")
+@click.option(
+    "--discount",
+    type=options.PROBABILITIES,
+    help="Values of δ. Above 0.97 the limit stands in for the exact game.  [default: 0.3 to 0.9]",
+)
 @options.plot
 def memory_price(discount: list[float] | None) -> Answer:
     """What a limited memory costs, by discount."""

@@ -168,7 +168,9 @@ def minimax_constant(
     return MinimaxConstant(constant, *prior, error, moved, method, baseline, history, regret)
 
 
-def _discounted(baseline: str, method: str, tol: float | None, progress: Progress) -> MinimaxConstant:
+def _discounted(
+    baseline: str, method: str, tol: float | None, progress: Progress
+) -> MinimaxConstant:
     if baseline == "known":
         from asymptotic.limit.discounted import known
 

@@ -42,7 +42,9 @@ class TwoGapPrior(NamedTuple):
     regret: RegretCurve  # of its Bayes rule
 
 
-def steady_risk(history: float, point: Floats, steps: int, threads: int = grid.THREADS, discounted: bool = False) -> float:
+def steady_risk(
+    history: float, point: Floats, steps: int, threads: int = grid.THREADS, discounted: bool = False
+) -> float:
     """The Bayes risk on one grid, of the prior at the point (logit λ, log α, log β)."""
     prior = two_points(*parameters(point))
     return steady.bayes_risk(prior, history, _SCALES, steps, threads, discounted)
@@ -59,7 +61,9 @@ def steady_maximum(history: float, start: Floats, steps: int, discounted: bool =
         return climb(lambda at: np.array(list(pool.map(risk, at.T))), start, _STEP, _SETTLED)
 
 
-def steady_baseline(history: float, method: str, tol: float, progress: Progress, discounted: bool = False) -> TwoGapPrior:
+def steady_baseline(
+    history: float, method: str, tol: float, progress: Progress, discounted: bool = False
+) -> TwoGapPrior:
     point = _START
     for steps in _SEARCH_STEPS:
         progress(0, "the least favourable prior")
@@ -67,7 +71,9 @@ def steady_baseline(history: float, method: str, tol: float, progress: Progress,
     lam, alpha, beta = parameters(point).tolist()
     moved = float(np.abs(parameters(point) - parameters(before)).max())
     prior = two_points(lam, alpha, beta)
-    regret = _steady_regret(prior, history, discounted, stretch(progress, 0.2, 0.5, "the rule's regret"))
+    regret = _steady_regret(
+        prior, history, discounted, stretch(progress, 0.2, 0.5, "the rule's regret")
+    )
 
     missed = _CURVATURE * moved**2 / 2
     progress = stretch(progress, 0.5, 1, "")
@@ -100,8 +106,12 @@ def rough_discounted_steady(tol: float) -> Estimate:
     return _refined_steady_risk(0, point, missed, tol, silent, discounted=True)
 
 
-def _steady_regret(prior: Prior, history: float, discounted: bool, progress: Progress) -> RegretCurve:
-    sizes = (*_REGRET_STEPS, 2 * _REGRET_STEPS[-1])
+def _steady_regret(
+    prior: Prior, history: float, discounted: bool, progress: Progress
+) -> RegretCurve:
+    sizes = [*_REGRET_STEPS, 2 * _REGRET_STEPS[-1]]
+    if discounted:  # the lattice covers a longer time
+        sizes = [2 * steps for steps in sizes]
     rules = [steady.Rule(prior, history, _REGRET_SCALES, steps, discounted) for steps in sizes]
 
     def regret(gap: float) -> tuple[float, float]:

@@ -49,7 +49,9 @@ class Lattice(NamedTuple):
     old_weights: Floats  # exp(−t₂)
 
     @classmethod
-    def of(cls, history: float, scales: grid.Scales, steps: int, discounted: bool = False) -> "Lattice":
+    def of(
+        cls, history: float, scales: grid.Scales, steps: int, discounted: bool = False
+    ) -> "Lattice":
         offset, end = scales.offset, DISCOUNTED_END if discounted else 1
         most_information = end * (end + history) / (2 * end + history)
         t1, t2 = grid.graded(end, offset, steps), grid.graded(end, offset + history, steps)
@@ -70,7 +72,12 @@ class Lattice(NamedTuple):
 
 
 def bayes_risk(
-    prior: GapPrior, history: float, scales: grid.Scales, steps: int, threads: int = grid.THREADS, discounted: bool = False
+    prior: GapPrior,
+    history: float,
+    scales: grid.Scales,
+    steps: int,
+    threads: int = grid.THREADS,
+    discounted: bool = False,
 ) -> float:
     lattice = Lattice.of(history, scales, steps, discounted)
     return _solve(lattice, lattice.costs(prior), np.zeros((0, 0)), False, 0.0, threads)
@@ -79,7 +86,14 @@ def bayes_risk(
 class Rule:
     """The Bayes rule on one lattice: use the new option where the score is above the switch."""
 
-    def __init__(self, prior: GapPrior, history: float, scales: grid.Scales, steps: int, discounted: bool = False) -> None:
+    def __init__(
+        self,
+        prior: GapPrior,
+        history: float,
+        scales: grid.Scales,
+        steps: int,
+        discounted: bool = False,
+    ) -> None:
         lattice = Lattice.of(history, scales, steps, discounted)
         self._lattice, self._switches = lattice, np.zeros((steps, steps))
         _solve(lattice, lattice.costs(prior), self._switches, False, 0.0, grid.THREADS)

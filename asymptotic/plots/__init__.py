@@ -4,6 +4,9 @@ None of them solves anything or shows a window.
 """
 
 from asymptotic.plots.canvas import save as save
+from asymptotic.plots.discounted import discounted_convergence as discounted_convergence
+from asymptotic.plots.discounted import discounted_regret as discounted_regret
+from asymptotic.plots.finite_memory import falling_behind as falling_behind
 from asymptotic.plots.finite_memory import memory_price as memory_price
 from asymptotic.plots.following import plan_path as plan_path
 from asymptotic.plots.limit import optimal_share as optimal_share

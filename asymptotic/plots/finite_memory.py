@@ -1,10 +1,13 @@
-"""The figure of what a limited memory costs."""
+"""The figures of what a limited memory costs."""
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
-from asymptotic.plots.canvas import BLUE, GREEN, GREY, RED, axes, legend
+from asymptotic.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, axes, legend
 from asymptotic.studies.memory_price import MemoryPrice
+
+_LIMIT = "unrestricted, as the limit approximates it"
 
 
 def memory_price(price: MemoryPrice, ax: Axes | None = None) -> Axes:
@@ -20,10 +23,35 @@ def memory_price(price: MemoryPrice, ax: Axes | None = None) -> Axes:
     # An empty line gives the rings of all three colours one entry in the legend.
     ax.plot([], "o", color=GREY, markerfacecolor="none", label="best found with that memory")
     ax.plot(discounts, [row.upper for row in price.rows], "k.", label="unrestricted")
-    exact = np.array([min(*discounts, 0.3), price.thresholds.prior])
+    exact = np.array([min([*discounts, 0.3]), price.thresholds.prior])
     ax.plot(exact, (1 - exact) / 2, "k--", linewidth=0.9, label=r"$(1 - \delta)/2$")
+    near_one = 1 - np.linspace(0, np.sqrt(1 - price.thresholds.prior), 100) ** 2
+    ax.plot(near_one, price.approximation(near_one), color=ORANGE, linewidth=1.2, label=_LIMIT)
     ax.set_ylim(bottom=0)
     return legend(ax, "upper right")
+
+
+def falling_behind(price: MemoryPrice, ax: Axes | None = None) -> Axes:
+    """The same on logarithmic axes, where the limit keeps falling and the named rules level off."""
+    ax = axes(ax, r"discount factor $\delta$", "worst regret per round")
+    for (name, (drawn, worst)), colour in zip(
+        price.curves.items(), (RED, GREEN, BLUE), strict=True
+    ):
+        ax.loglog(1 / (1 - drawn), worst, color=colour, linewidth=1.2, label=f"{name} rule")
+    drawn = drawn[drawn > price.thresholds.prior]
+    ax.plot(1 / (1 - drawn), price.approximation(drawn), color=ORANGE, linewidth=1.2, label=_LIMIT)
+    if price.rows:
+        discounts, exact = np.transpose([(row.discount, row.upper) for row in price.rows])
+        ax.plot(1 / (1 - discounts), exact, "k.", label="unrestricted, exact")
+        words = f"the limit is off by {price.approximation(discounts[-1]) / exact[-1] - 1:+.0%}"
+        place = 1 / (1 - discounts[-1]), exact[-1]
+        ax.annotate(words, place, (8, -12), textcoords="offset points", ha="right", size="small")
+    ticks = [x for x in (0.5, 0.9, 0.97, 0.99, 0.999, 0.9999) if x <= drawn[-1] + 1e-12]
+    ax.set_xticks([1 / (1 - x) for x in ticks], [f"{x:g}" for x in ticks])
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.minorticks_off()
+    return legend(ax, "lower left")
 
 
 def _mark(ax: Axes, discount: float, colour: str, align: str) -> None:

@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
 from asymptotic.core.notebook import Displayed
-from asymptotic.core.types import Floats, Progress, silent, stretch
+from asymptotic.core.types import Estimate, Floats, Progress, silent, stretch
 from asymptotic.finite_memory.evaluation import worst_case
 from asymptotic.finite_memory.named import NAMES, named_rule
 from asymptotic.finite_memory.search import best_memory_rule
 from asymptotic.finite_memory.thresholds import Thresholds, thresholds
+from asymptotic.limit.least_favourable import rough_discounted_steady
 from asymptotic.two_armed.rule.region import Region
 from asymptotic.two_armed.solve.minimax import (
     MAX_DISCOUNT,
@@ -21,9 +22,12 @@ from asymptotic.two_armed.solve.minimax import (
 )
 
 DISCOUNTS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
-_MAX_ROWS = 200
+BEYOND = (0.98, 0.99, 0.999)  # where only the limit answers, unless others are asked for
+_MAX_ROWS, _MAX_BEYOND = 200, 0.9999
+_LIMIT_TOLERANCE = 1e-4
 # The curves cover at least these discount factors, so that every threshold is in view.
 _LEAST_DRAWN, _MOST_DRAWN, _CURVE_POINTS = 0.3, 0.7, 50
+_FAR_CURVE_POINTS = 16  # from there on, evenly in log(1 − δ)
 
 
 @dataclass(frozen=True)
@@ -39,17 +43,43 @@ class DiscountRow:
 
 
 @dataclass(frozen=True)
+class LimitRow:
+    """The limit's approximation to the unrestricted minimax regret, which is not a bound, and upper
+    bounds on the worst cases of the named rules."""
+
+    discount: float
+    approximation: float
+    named: dict[str, float]
+
+
+@dataclass(frozen=True)
 class MemoryPrice(Displayed):
     thresholds: Thresholds
     rows: tuple[DiscountRow, ...]
+    limit: Estimate  # the discounted constant of a steady baseline
+    beyond: tuple[LimitRow, ...]  # at discounts too high for the exact game
     curves: dict[str, tuple[Floats, Floats]] = field(repr=False)  # the named rules, for drawing
+
+    def approximation(self, discount: ArrayLike) -> Floats:
+        """What the limit gives for the unrestricted minimax regret per round."""
+        return _per_round(self.limit.value, checks.probabilities("discount", discount))
+
+
+def _per_round(constant: float, discount: Floats | float) -> Floats:
+    """The total regret is the constant times σ/√(1 − δ), and the worst rates have σ = ½."""
+    return constant / 2 * np.sqrt(1 - discount)
 
 
 def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silent) -> MemoryPrice:
-    """Compare the named rules and the best found of their kinds with the unrestricted game."""
+    """Compare the named rules and the best found of their kinds with the unrestricted game.
+
+    Above δ = 0.97 that game is too large, and the discounted limit stands in for it.
+    """
     listed = checks.several("discounts", discounts)
     checks.count("the number of discounts", len(listed), 1, _MAX_ROWS)
-    factors = sorted({checks.number("discount", value, 0, MAX_DISCOUNT) for value in listed})
+    asked = sorted({checks.number("discount", value, 0, _MAX_BEYOND) for value in listed})
+    factors = [discount for discount in asked if discount <= MAX_DISCOUNT]
+    higher = asked[len(factors) :] or BEYOND
     factors.sort(key=_rounds, reverse=True)  # the largest job is first, to be refused at once
     work = np.r_[0, np.cumsum([_work(discount) for discount in factors])]
     rows = []
@@ -60,12 +90,16 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
         except KeyboardInterrupt as stop:
             raise KeyboardInterrupt(f"It was at δ = {discount:g}. {stop}") from None
 
-    drawn = np.linspace(min(*factors, _LEAST_DRAWN), max(*factors, _MOST_DRAWN), _CURVE_POINTS)
+    limit = rough_discounted_steady(_LIMIT_TOLERANCE)
+    beyond = tuple(LimitRow(x, float(_per_round(limit.value, x)), _named(x)) for x in higher)
+    near = np.linspace(min([*factors, _LEAST_DRAWN]), max([*factors, _MOST_DRAWN]), _CURVE_POINTS)
+    drawn = np.r_[near, 1 - np.geomspace(1 - near[-1], 1 - higher[-1], _FAR_CURVE_POINTS)[1:]]
     curves: dict[str, tuple[Floats, Floats]] = {
         name: (drawn, np.array([worst_case(named_rule(name), x).bound for x in drawn]))
         for name in NAMES
     }
-    return MemoryPrice(thresholds(), tuple(sorted(rows, key=lambda row: row.discount)), curves)
+    rows.sort(key=lambda row: row.discount)
+    return MemoryPrice(thresholds(), tuple(rows), limit, beyond, curves)
 
 
 def _work(discount: float) -> float:
@@ -80,8 +114,11 @@ def _rounds(discount: float) -> int:
 
 def _row(discount: float, progress: Progress) -> DiscountRow:
     game = two_arm(discount=discount, progress=progress)
-    named = {name: worst_case(named_rule(name), discount).bound for name in NAMES}
     best = {
         name: worst_case(best_memory_rule(name, discount).rule, discount).bound for name in NAMES
     }
-    return DiscountRow(discount, game.lower, game.upper, named, best)
+    return DiscountRow(discount, game.lower, game.upper, _named(discount), best)
+
+
+def _named(discount: float) -> dict[str, float]:
+    return {name: worst_case(named_rule(name), discount).bound for name in NAMES}

@@ -12,13 +12,21 @@ COMMON = {"version", "command", "inputs", "method"}
 KEYS = {
     "constant --method integral": {
         "": "constant lam alpha beta error parameter_error prior baseline history",
-        "inputs": "baseline history options method tol plot",
+        "inputs": "baseline history options discounted method tol plot",
     },
     "constant --baseline drifting": {
         "": "constant lam alpha beta error parameter_error prior baseline history ratio_to_known "
         "regret share",
         "regret": "peaks tail left_bound right_bound left_limit right_limit error",
         "share": "t z share error",
+    },
+    "constant --discounted": {
+        "": "constant lam alpha beta error parameter_error prior baseline history regret "
+        "closed_form",
+    },
+    "validate --discounted --discount 0.99": {
+        "": "constant error rows extrapolated",
+        "rows": "discount scaled error",
     },
     "risk --prior normal:0,1": {"": "risk error", "inputs.prior": "mean sd"},
     "validate --baseline steady --horizon 5": {
@@ -40,7 +48,7 @@ KEYS = {
     },
     "validate --p 0.5 --horizon 10": {
         "": "worst rows fits",
-        "inputs": "baseline p horizon minimax_up_to periods plot map_file",
+        "inputs": "baseline p horizon minimax_up_to periods discounted discount plot map_file",
         "worst": "constant lam alpha beta error parameter_error prior baseline history method",
         "rows": "p horizon exact exact_error scaled error boundary_distance note minimax "
         "two_point minimax_error limit_rule corrected_rule",
@@ -119,10 +127,11 @@ KEYS = {
         "inputs": "discount at rule payoffs best out",
     },
     "memory-price --discount 0.3": {
-        "": "thresholds rows",
+        "": "thresholds rows limit beyond",
+        "beyond": "discount approximation named",
         "inputs": "discount plot",
         "thresholds": "rules prior error",
-        "rows": "discount lower upper named best_found",
+        "rows": "discount lower upper named best_found approximation",
     },
     "report --out out": {
         "": "constant lam alpha beta error parameter_error prior baseline history check regret "

@@ -38,23 +38,28 @@ def expected(risk, variance, xi, trend=0.0):
     return risk + variance / 2 * moves
 
 
-def plain_steady(prior, history, steps, mix, gap=0.0):
+def plain_steady(prior, history, steps, mix, gap=0.0, discounted=False):
     """The risk, the regret at `gap`, and the most that one switch a row would lose at a node."""
-    t1, t2, _, offset, xi, levels, *_ = lattice = steady.Lattice.of(history, SCALES, steps)
+    lattice = steady.Lattice.of(history, SCALES, steps, discounted)
+    t1, t2, _, offset, xi, levels, *_ = lattice
+
+    def weight(start, end):
+        return np.exp(-start) - np.exp(-end) if discounted else end - start
+
     table, most_lost = lattice.costs(prior), 0
     loss = np.array([[max(-gap, 0)], [max(gap, 0)]])
     values = np.zeros((steps + 1, steps + 1, 2, len(xi)))
     u = t2 + history
     information = np.outer(t1, u) / np.maximum(t1[:, None] + u, 1e-300)
-    for i, j in np.argwhere(t1[:, None] + t2 < 1)[::-1]:
-        remaining, now = 1 - t1[i] - t2[j], information[i, j]
+    for i, j in np.argwhere(t1[:, None] + t2 < t1[-1])[::-1]:
+        remaining, now = weight(t1[i] + t2[j], t1[-1]), information[i, j]
         level = np.searchsorted(levels, now, "right") - 1
         low, here, high = levels[level] + offset, now + offset, levels[level + 1] + offset
         along = (here - low) / (here + low) / ((high - low) / (high + low))
         cost = (1 - along) * table[:, level] + along * table[:, level + 1]
         options, variances = [], []
         for option, later in ((NEW, (i + 1, j)), (OLD, (i, j + 1))):
-            dt = min(t1[later[0]] - t1[i] + t2[later[1]] - t2[j], remaining)
+            dt = min(weight(t1[i] + t2[j], t1[later[0]] + t2[later[1]]), remaining)
             clock = information[later] + offset
             variances.append((information[later] - now) / clock)
             risk = expected(values[later][0], variances[-1], xi) + dt * cost[option]
@@ -95,6 +100,15 @@ def test_the_plain_minimum_has_one_switch_and_mixing_adds_little(seed, history):
     risk, _, most_lost = plain_steady(prior, history, 64, mix=False)
     assert most_lost <= (0 if history else 1e-4)  # an average step costs 1e-2
     assert 0 <= steady.bayes_risk(prior, history, SCALES, 64) - risk < 3e-3
+
+
+@pytest.mark.slow
+def test_the_discounted_lattice_against_a_plain_one():
+    prior = costs.two_points(0.45, 2.5, 3.2)
+    risk, regret, _ = plain_steady(prior, 0, 128, mix=True, gap=-1, discounted=True)
+    assert steady.bayes_risk(prior, 0, SCALES, 128, discounted=True) == approx(risk, abs=1e-8)
+    assert steady.Rule(prior, 0, SCALES, 128, True).regret(-1) == approx(regret, abs=1e-8)
+    assert plain_steady(prior, 0, 64, mix=False, discounted=True)[2] <= 1e-4
 
 
 @pytest.mark.parametrize("lam", [1e-9, 1 - 1e-9])

@@ -89,7 +89,7 @@ def drifting_baseline(tol: float, progress: Progress) -> TwoGapPrior:
     """The game is the same with the options swapped, so a symmetric prior is least favourable."""
     best = cache(least_favourable)
     constant = refine(lambda n: best(n)[0], NODES, ORDERS, tol, _ROUNDING, progress, noisy=True)
-    *coarser, gap = (best(nodes)[1] for nodes in NODES[2:5])
+    *coarser, gap = (best(nodes)[1] for nodes in NODES[4:7])
     moved = max(abs(gap - other) for other in coarser) + _GAP_TOLERANCE
     coarse, fine = (regrets(gap, GAPS, nodes) for nodes in _REGRET_NODES)
     side = HalfCurve(fine, np.abs(fine - coarse))

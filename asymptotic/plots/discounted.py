@@ -1,0 +1,35 @@
+"""Figures of the discounted limit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from asymptotic.limit.constant import MinimaxConstant
+from asymptotic.limit.regret import limit_regret
+from asymptotic.plots.canvas import GREY, ORANGE, axes, legend
+from asymptotic.plots.limit import regret_by_gap
+from asymptotic.studies.discounted_convergence import STUDIES, DiscountedValidation
+
+_REGRET = r"regret$\,\times\sqrt{1 - \delta}\,/\,\sigma$"
+
+
+def discounted_regret(constants: Sequence[MinimaxConstant], ax: Axes | None = None) -> Axes:
+    """The regret of each discounted constant's rule against the true gap."""
+    ax = regret_by_gap({worst.baseline: limit_regret(worst) for worst in constants}, ax)
+    ax.set(xlabel=r"true gap (new $-$ old)$\,/\,(\sigma\sqrt{1 - \delta})$", ylabel=_REGRET)
+    return ax
+
+
+def discounted_convergence(validation: DiscountedValidation, ax: Axes | None = None) -> Axes:
+    """The scaled exact values as δ rises to 1, and where they extrapolate to."""
+    worst = validation.worst
+    order = STUDIES[worst.baseline].order
+    ax = axes(ax, r"$1 - \delta$" if order == 1 else r"$\sqrt{1 - \delta}$", _REGRET)
+    discounts, scaled, errors = np.transpose(validation.rows)
+    ax.errorbar((1 - discounts) ** order, scaled, errors, fmt="o", markersize=4.5, label="exact")
+    label = f"limit with a {worst.baseline} baseline, {worst.constant:.4f}"
+    ax.axhline(worst.constant, color=GREY, ls="--", lw=1, label=label)
+    if found := validation.extrapolated:
+        ax.errorbar(0, *found, fmt="s", color=ORANGE, ms=4, capsize=3, label="extrapolated")
+    return legend(ax, "best")
