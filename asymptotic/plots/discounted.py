@@ -1,6 +1,7 @@
 """Figures of the discounted limit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,7 +17,11 @@ _REGRET = r"regret$\,\times\sqrt{1 - \delta}\,/\,\sigma$"
 
 def discounted_regret(constants: Sequence[MinimaxConstant], ax: Axes | None = None) -> Axes:
     """The regret of each discounted constant's rule against the true gap."""
-    ax = regret_by_gap({worst.baseline: limit_regret(worst) for worst in constants}, ax)
+    regrets = {worst.baseline: limit_regret(worst) for worst in constants}
+    if known := regrets.get("known"):  # its closed form is drawn as solved at every gap
+        highest = max(peak.regret for peak in known.peaks)
+        regrets["known"] = replace(known, left_bound=highest, right_bound=highest)
+    ax = regret_by_gap(regrets, ax)
     ax.set(xlabel=r"true gap (new $-$ old)$\,/\,(\sigma\sqrt{1 - \delta})$", ylabel=_REGRET)
     return ax
 

@@ -104,13 +104,14 @@ def stopping_line(lam: float, alpha: float, beta: float) -> tuple[float, float]:
 def regret(lam: float, alpha: float, beta: float, error: float) -> RegretCurve:
     """That rule's regret at every gap, in closed form. `error` is that of the prior."""
     start, slope = stopping_line(lam, alpha, beta)
-
-    def at(sign: int, size: Floats) -> Floats:
-        exponent = -start * decay_rate(sign * size + slope)
-        return size * (np.exp(exponent) if sign > 0 else -np.expm1(exponent))
-
-    left, right = partial(at, -1), partial(at, 1)
+    left, right = (partial(_regret_of_line, start, slope, sign) for sign in (-1, 1))
     return RegretCurve(_ExactHalf(left, start, error), _ExactHalf(right, 0.0, error))
+
+
+def _regret_of_line(start: float, slope: float, sign: int, size: Floats) -> Floats:
+    """A better option loses the time after stopping, and a worse one the time before."""
+    exponent = -start * decay_rate(sign * size + slope)
+    return size * (np.exp(exponent) if sign > 0 else -np.expm1(exponent))
 
 
 class _ExactHalf(HalfCurve):
