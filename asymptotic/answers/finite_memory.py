@@ -67,10 +67,11 @@ def _chances_of_staying(rule: asymptotic.MemoryRule) -> Table:
 
 def of_price(price: asymptotic.MemoryPrice) -> Answer:
     found, exact = price.thresholds, [_worst_cases(price)] if price.rows else []
+    beyond = [_beyond(price)] if price.beyond else []
     return Answer(
         title="The price of a short memory",
         summary=("A short memory costs nothing up to a certain discount δ, given below.",),
-        blocks=(_thresholds(found), *exact, _beyond(price), _how_near(price)),
+        blocks=(_thresholds(found), *exact, *beyond, _how_near(price)),
         method="exact games and search",
         values={
             "thresholds": attributes(found, "rules prior error"),

@@ -115,7 +115,7 @@ def limit_table(p: float, horizon: int, corrected: bool, table_file: tuple[str, 
 @click.option(
     "--discount",
     type=options.PROBABILITIES,
-    help="Values of δ. Above 0.97 the limit stands in for the exact game.  [default: 0.3 to 0.9]",
+    help="Values of δ. Above 0.97 the limit stands in for the exact game.  [default: 0.3 to 0.999]",
 )
 @options.plot
 def memory_price(discount: list[float] | None) -> Answer:

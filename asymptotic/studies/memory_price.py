@@ -21,13 +21,12 @@ from asymptotic.two_armed.solve.minimax import (
     two_arm,
 )
 
-DISCOUNTS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
-BEYOND = (0.98, 0.99, 0.999)  # where only the limit answers, unless others are asked for
+DISCOUNTS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.98, 0.99, 0.999)
 _MAX_ROWS, _MAX_BEYOND = 200, 0.9999
 _LIMIT_TOLERANCE = 1e-4
 # The curves cover at least these discount factors, so that every threshold is in view.
 _LEAST_DRAWN, _MOST_DRAWN, _CURVE_POINTS = 0.3, 0.7, 50
-_FAR_CURVE_POINTS = 16  # from there on, evenly in log(1 − δ)
+_FARTHEST_DRAWN, _FAR_CURVE_POINTS = 0.999, 16  # they go on to here, evenly in log(1 − δ)
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
     checks.count("the number of discounts", len(listed), 1, _MAX_ROWS)
     asked = sorted({checks.number("discount", value, 0, _MAX_BEYOND) for value in listed})
     factors = [discount for discount in asked if discount <= MAX_DISCOUNT]
-    higher = asked[len(factors) :] or BEYOND
+    higher = asked[len(factors) :]
     factors.sort(key=_rounds, reverse=True)  # the largest job is first, to be refused at once
     work = np.r_[0, np.cumsum([_work(discount) for discount in factors])]
     rows = []
@@ -93,7 +92,8 @@ def memory_price(discounts: ArrayLike = DISCOUNTS, *, progress: Progress = silen
     limit = rough_discounted_steady(_LIMIT_TOLERANCE)
     beyond = tuple(LimitRow(x, float(_per_round(limit.value, x)), _named(x)) for x in higher)
     near = np.linspace(min([*factors, _LEAST_DRAWN]), max([*factors, _MOST_DRAWN]), _CURVE_POINTS)
-    drawn = np.r_[near, 1 - np.geomspace(1 - near[-1], 1 - higher[-1], _FAR_CURVE_POINTS)[1:]]
+    far = 1 - np.geomspace(1 - near[-1], 1 - max(*asked, _FARTHEST_DRAWN), _FAR_CURVE_POINTS)
+    drawn = np.r_[near, far[1:]]
     curves: dict[str, tuple[Floats, Floats]] = {
         name: (drawn, np.array([worst_case(named_rule(name), x).bound for x in drawn]))
         for name in NAMES

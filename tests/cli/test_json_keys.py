@@ -126,7 +126,7 @@ KEYS = {
         "guarantee meets_lower_bound",
         "inputs": "discount at rule payoffs best out",
     },
-    "memory-price --discount 0.3": {
+    "memory-price --discount 0.3,0.99": {
         "": "thresholds rows limit beyond",
         "beyond": "discount approximation named",
         "inputs": "discount plot",
