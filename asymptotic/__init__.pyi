@@ -31,6 +31,8 @@ from .limit.known.solution import LimitSolution as LimitSolution
 from .limit.known.solution import limit_risk as limit_risk
 from .limit.known.solution import solve_limit as solve_limit
 from .limit.prior_risk import prior_risk as prior_risk
+from .limit.proof.prove import Proof as Proof
+from .limit.proof.prove import prove_constant as prove_constant
 from .limit.regret import LimitRegret as LimitRegret
 from .limit.regret import limit_regret as limit_regret
 from .main_job import report as report

@@ -8,7 +8,7 @@ import click
 
 import asymptotic
 from asymptotic.answers.answer import Answer
-from asymptotic.cli import options
+from asymptotic.cli import options, proof
 from asymptotic.cli.screen import progress_bar
 from asymptotic.core.errors import InputError
 
@@ -51,6 +51,8 @@ _history = click.option(
     help="Largest error.  [default for fd: 1e-9; steady: 1e-5; drifting: 1e-7; 3 options: 1e-5; "
     "4: 1e-3; more: 1e-2]",
 )
+@proof.prove
+@proof.certificate
 @options.plot
 def constant(**given: Any) -> Answer:
     """The minimax constant and its least favourable prior.
@@ -62,6 +64,8 @@ def constant(**given: Any) -> Answer:
     """
     from asymptotic.answers.limit import of_constant
 
+    if (proved := proof.answer(given.pop("prove"), given.pop("certificate"), given)) is not None:
+        return proved
     if given["options"] > 3 and click.get_current_context().params["plot"]:
         raise InputError(f"`plot` draws two or three `options`, not {given['options']}")
     if given["baseline"] == "known":  # too quick to be worth loading a progress bar

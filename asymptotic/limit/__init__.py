@@ -9,6 +9,7 @@ The equation of Kolnogorov's slides stands at the head of `known/equation.py`.
     least_favourable.py  the search for that prior where the rate is not known
     regret.py            the regret of that prior's rule at every gap
     prior_risk.py        the Bayes risk of any other prior
+    proof/               bounds on the known baseline's constant, proved in ball arithmetic
     numerics/            the grids, costs and extrapolations that they share
 
 Nothing here imports an exact recursion, so their agreement is evidence.
