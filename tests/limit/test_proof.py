@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 from fractions import Fraction
@@ -16,7 +17,7 @@ import asymptotic
 from asymptotic.limit.proof import balls, check, prove, search
 from asymptotic.limit.proof.certificate import Certificate, Gap
 
-# By the integral equation, which three other methods confirm to fewer digits.
+# From an independent solution of the integral equation, in floating point.
 BELOW, ABOVE = Fraction("0.3735203350407"), Fraction("0.3735203350409")
 
 
@@ -42,15 +43,24 @@ def test_a_loose_proof(tol):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("tol", [1e-6, 1e-8, 1e-10, None])
-def test_the_full_proof(tol):
+@pytest.mark.parametrize("tol", [10.0**-digits for digits in range(2, 12)])
+def test_every_width(tol):
     proof = asymptotic.prove_constant(tol=tol)
-    assert holds_the_constant(proof.lower, proof.upper) and 0 < proof.width <= (tol or 1e-12)
+    assert holds_the_constant(proof.lower, proof.upper) and 0 < proof.width <= tol
+
+
+@pytest.mark.slow
+def test_the_full_proof_gives_the_theorem_as_stated():
+    page = (Path(__file__).parents[2] / "docs/mathematics/proof.md").read_text("utf-8")
+    lower, upper = map(Fraction, re.search(r"([\d.]+) ≤ C ≤ ([\d.]+\d)", page).groups())
+    proof = asymptotic.prove_constant()
+    assert lower <= Fraction(proof.lower) < Fraction(proof.upper) <= upper <= lower + 1e-12
+    assert holds_the_constant(proof.lower, proof.upper)
 
 
 def test_a_crude_certificate_gives_crude_bounds():
     gaps = tuple(Gap(k / 2, 1e-2, (0.9, 0.9)) for k in range(-9, 10))
-    lower, upper = check.check(Certificate(0.4, 2.5, 1.7, 1e-3, (0.6,), gaps))
+    lower, upper = check.check(Certificate(0.4, 2.5, 1.7, 1e-3, (0.6, -0.04), gaps))
     assert 0.2 < lower < 0.37 and 0.4 < upper < 20
 
 
@@ -69,7 +79,7 @@ WIDER = {
     "beta": lambda c: c._replace(beta=c.beta * 0.9),
     "higher boundary": lambda c: c._replace(front=shifted(c.front, -0.03)),
     "lower boundary": lambda c: c._replace(front=shifted(c.front, 0.03)),
-    "ripple": lambda c: c._replace(front=(*c.front, 0, 0, 0, 1e-3)),
+    "ripple": lambda c: c._replace(front=(*c.front[:3], c.front[3] + 5e-3)),
     "half the gaps": lambda c: c._replace(gaps=tuple(x for x in c.gaps if not -4 < x.gap < 0)),
     "short tail": lambda c: c._replace(gaps=tuple(x for x in c.gaps if x.gap > -2)),
     "no effort": lambda c: c._replace(gaps=tuple(x._replace(accuracy=1.0) for x in c.gaps)),
@@ -127,7 +137,7 @@ def test_the_lower_bound_of_other_priors(lam, alpha, beta):
         assert check.lower_bound(wrong) < risk
 
 
-DEPTH, RISE = 0.5, 0.25  # of a straight boundary, whose passage time has a closed form
+DEPTH, RISE = 0.3125, 0.25  # of a straight boundary, whose passage time has a closed form
 LINE = (RISE - DEPTH) - RISE * search._Z**2
 
 
@@ -157,10 +167,8 @@ def test_a_straight_boundary_has_its_closed_form(gap, terms, radius):
 
 def test_the_worst_regret_of_a_straight_boundary():
     worst = max(float(regret_of_line(gap)) for gap in np.linspace(-6, 6, 2000))
-    rule = search.Rule(LINE)
-    gaps = rule.gaps(worst + 1e-3)
-    far = Gap(-6.0, 1e-5, tuple(rule.density(-6.0)[:16].tolist()))
-    assert max(worst, DEPTH) <= check.upper_bound(line(), (far, *gaps)) < 0.51
+    gaps = search.Rule(LINE).gaps(worst + 1e-3)
+    assert worst < check.upper_bound(line(), gaps) < worst + 1e-3
 
 
 @pytest.mark.parametrize(("low", "high"), [(-5, -1), (-2, 0), (0, 3), (1, 2), (1.5, 1.51)])

@@ -66,14 +66,17 @@ def integral(f: Function, start: float, accuracy: float) -> arb:
     is how the library learns where f is analytic; its `analytic` flag is for branch cuts.
     """
     goal = accuracy / 64  # for each piece into which the library cuts the interval
-    return acb.integral(
-        lambda angle, _analytic: f(angle),
-        start,
-        arb.pi() / 2,
-        abs_tol=goal,
-        rel_tol=goal,
-        eval_limit=MOST_EVALUATIONS,
-    ).real
+    try:
+        return acb.integral(
+            lambda angle, _analytic: f(angle),
+            start,
+            arb.pi() / 2,
+            abs_tol=goal,
+            rel_tol=goal,
+            eval_limit=MOST_EVALUATIONS,
+        ).real
+    except SystemError as error:  # the library wraps whatever interrupts f, such as Ctrl-C
+        raise error.__cause__ or error from None
 
 
 def supremum(integrand: Callable[[acb], Function], accuracy: float) -> arb:
