@@ -12,8 +12,9 @@ COMMON = {"version", "command", "inputs", "method"}
 KEYS = {
     "constant --method integral": {
         "": "constant lam alpha beta error parameter_error prior baseline history",
-        "inputs": "baseline history options method tol plot",
+        "inputs": "baseline history options method tol prove certificate plot",
     },
+    "constant --prove --tol 0.1": {"": "lower upper width certificate searched gaps library"},
     "constant --baseline drifting": {
         "": "constant lam alpha beta error parameter_error prior baseline history ratio_to_known "
         "regret share",
