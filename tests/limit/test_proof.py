@@ -183,6 +183,21 @@ def test_the_bound_on_the_tails(gap):
     assert regret_of_line(gap) < check.tails(line(), arb(first), arb(last))
 
 
+def test_the_bound_between_gaps_where_convexity_is_an_equality():
+    times = [(-(arb(gap) ** 2) / 2).exp() for gap in (-2, -1)]
+    assert check.between(arb(-2), arb(-1), *times) > times[1]  # which is the regret at −1
+
+
+def test_the_left_tail_of_a_falling_line():
+    """On the line −a − t, a gap of −30 stops after a/29 on average, and all but surely in time."""
+    falling = balls.Z**2 - acb(1 + DEPTH)
+    assert 30 * DEPTH / 29 - 1e-9 < check.tails(falling, arb(-30), arb(50)) < 0.33
+
+
+def test_a_supremum_sees_beyond_its_last_node():
+    assert balls.supremum(lambda z: lambda angle: z * angle.cos(), 1e-12) >= 1
+
+
 def test_a_supremum_sees_between_its_nodes():
     """However few the nodes, a polynomial that vanishes at all of them is not missed."""
     for degree in range(1, 25):

@@ -65,18 +65,23 @@ def integral(f: Function, start: float, accuracy: float) -> arb:
     f must be meromorphic. A ball that holds a pole then gives a value that is not finite, which
     is how the library learns where f is analytic; its `analytic` flag is for branch cuts.
     """
+    raised: list[BaseException] = []
+
+    def guarded(angle: acb, _analytic: bool) -> acb:
+        """The library carries on after an exception, such as Ctrl-C, so we hold it to the end."""
+        try:
+            return f(angle)
+        except BaseException as error:
+            raised.append(error)
+            return acb(arb.nan(), arb.nan())
+
     goal = accuracy / 64  # for each piece into which the library cuts the interval
-    try:
-        return acb.integral(
-            lambda angle, _analytic: f(angle),
-            start,
-            arb.pi() / 2,
-            abs_tol=goal,
-            rel_tol=goal,
-            eval_limit=MOST_EVALUATIONS,
-        ).real
-    except SystemError as error:  # the library wraps whatever interrupts f, such as Ctrl-C
-        raise error.__cause__ or error from None
+    found = acb.integral(
+        guarded, start, arb.pi() / 2, abs_tol=goal, rel_tol=goal, eval_limit=MOST_EVALUATIONS
+    )
+    if raised:
+        raise raised[0]
+    return found.real
 
 
 def supremum(integrand: Callable[[acb], Function], accuracy: float) -> arb:
