@@ -184,8 +184,9 @@ def test_the_bound_on_the_tails(gap):
 
 
 def test_the_bound_between_gaps_where_convexity_is_an_equality():
-    times = [(-(arb(gap) ** 2) / 2).exp() for gap in (-2, -1)]
-    assert check.between(arb(-2), arb(-1), *times) > times[1]  # which is the regret at −1
+    """If E[τ] were exp(−μ²/2), the regret would peak at μ = −1, and the bound would be exact."""
+    times = [(-(arb(gap) ** 2) / 2).exp() for gap in (-1.5, -0.5)]
+    assert check.between(arb(-1.5), arb(-0.5), *times).overlaps(arb(-0.5).exp())
 
 
 def test_the_left_tail_of_a_falling_line():
