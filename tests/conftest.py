@@ -20,10 +20,14 @@ def worst():
     return asymptotic.minimax_constant(method="integral")
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Run a command line in an empty folder; return its status, output and error output."""
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def run(capsys):
+    """Run a command line; return its status, output and error output."""
 
     def call(line):
         status = main(shlex.split(line))
