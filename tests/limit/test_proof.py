@@ -195,14 +195,16 @@ def test_the_left_tail_of_a_falling_line():
     assert 30 * DEPTH / 29 - 1e-9 < check.tails(falling, arb(-30), arb(50)) < 0.33
 
 
-def test_a_supremum_sees_beyond_its_last_node():
-    assert balls.supremum(lambda z: lambda angle: z * angle.cos(), 1e-12) >= 1
+@pytest.mark.parametrize("peak", [0, 0.3, 1])
+def test_a_supremum_sees_a_peak_at_an_end_or_off_its_nodes(peak):
+    bound = balls.supremum(lambda z: lambda angle: (1 - (z - peak) ** 2) * angle.cos(), 1e-12)
+    assert bound >= 1
 
 
 def test_a_supremum_sees_between_its_nodes():
     """However few the nodes, a polynomial that vanishes at all of them is not missed."""
     for degree in range(1, 25):
-        wave = balls.function(balls.chebyshev([0] * degree + [1e-9]))
+        wave = balls.function(balls.chebyshev([0] * (degree - 1) + [1e-9, 0, -1e-9]))
         bound = balls.supremum(lambda z, wave=wave: lambda angle: wave(z) * angle.cos(), 1e-3)
         assert bound > 1e-9
 
@@ -225,6 +227,17 @@ def test_what_is_assumed_of_the_library():
     pole = 1 / acb(wide, wide)
     for f in (check.normal_density, check.normal_distribution, acb_poly([1, 1])):
         assert not f(pole).is_finite()
+
+
+def test_an_integral_beside_an_essential_singularity():
+    """As in step 2, the integrand is flat at 0 along the real line, and unbounded off it."""
+
+    def f(angle):
+        return check.normal_density(0.25 / angle.sin()) * 0.25 * angle.cos() / angle.sin() ** 2
+
+    assert not f(acb(arb(0, 0.1), arb(0, 0.1))).is_finite()
+    found = balls.integral(f, check.FIRST_ANGLE, 1e-14)
+    assert found.overlaps(check.normal_distribution(acb(-0.25)).real) and found.rad() < 1e-12
 
 
 def test_an_integral_that_runs_out_of_work_still_holds(monkeypatch):

@@ -62,8 +62,8 @@ def slopes_from(polynomial: acb_poly, z: acb) -> Function:
 def integral(f: Function, start: float, accuracy: float) -> arb:
     """∫ f from `start` to π/2, for f that is real there.
 
-    f must be meromorphic. A ball that holds a pole then gives a value that is not finite, which
-    is how the library learns where f is analytic; its `analytic` flag is for branch cuts.
+    f must be built from entire functions and quotients. It is then analytic on any ball where its
+    value is finite, which is what the library needs; its `analytic` flag is for branch cuts.
     """
     raised: list[BaseException] = []
 
@@ -89,7 +89,7 @@ def supremum(integrand: Callable[[acb], Function], accuracy: float) -> arb:
 
     Let |F| ≤ M on the ellipse with foci 0 and 1 and semi-axes 5/8 and 3/8 (Bernstein's, ρ = 2).
     Then a polynomial of degree n − 1 is within 4M/2ⁿ of F on [0, 1]. And such a polynomial is at
-    most 1 + (2/π)·log n times its largest size at the n Chebyshev points.
+    most 1 + (2/π)·log n times its largest size at the n extrema of Tₙ₋₁(2z − 1), ends included.
     """
     turns = [2 * arc for arc in cover(32)]
     ellipse = [acb(4 + 5 * turn.cos_pi(), 3 * turn.sin_pi()) / 8 for turn in turns]
@@ -97,10 +97,10 @@ def supremum(integrand: Callable[[acb], Function], accuracy: float) -> arb:
     sizes = (f(angle).abs_upper() for f in map(integrand, ellipse) for angle in angles)
     size = largest(sizes) * arb.pi() / 2
 
-    n = next((n for n in range(1, MOST_NODES) if 4 * size / 2**n < accuracy), 0)
+    n = next((n for n in range(2, MOST_NODES) if 4 * size / 2**n < accuracy), 0)
     require(n > 0, "its residuals are of moderate size near the interval")
     distance = 4 * size / 2**n
-    nodes = [acb(1 + (arb(2 * k + 1) / (2 * n)).cos_pi()) / 2 for k in range(n)]
+    nodes = [acb(1 + (arb(k) / (n - 1)).cos_pi()) / 2 for k in range(n)]
     at_nodes = largest(integral(integrand(z), 0, accuracy).abs_upper() for z in nodes)
     lebesgue = 1 + 2 / arb.pi() * arb(n).log()
     return distance + lebesgue * (at_nodes + distance)
