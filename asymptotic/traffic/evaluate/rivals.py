@@ -49,9 +49,7 @@ class FixedTest:
         return worst_case(sides, self.information, certain)
 
     def _side(self, sign: int, end: float) -> HalfRange:
-        return HalfRange(
-            end, self._floor(sign), lambda gap: float(self._excess(sign, np.array(gap)))
-        )
+        return HalfRange(end, self._floor(sign), lambda gaps: self._excess(sign, gaps))
 
     @property
     def _afterwards(self) -> float:

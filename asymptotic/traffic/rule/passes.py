@@ -7,15 +7,18 @@ and the oldest digit's outcomes arrive and move the score. A score that leaves t
 its end.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from asymptotic.core.compiled import kernel
+from asymptotic.core.machine import usable_cores
 from asymptotic.core.types import Floats, Ints
 from asymptotic.traffic.rule.model import NormalModel
 
 NEGLIGIBLE = 1e-15  # a state that is less likely is dropped
+_WORTH_THREADS = 50_000  # states in a pass
 NARROW = 0.8  # in cells; a normal density that is narrower is not resolved by its samples
 
 
@@ -100,6 +103,18 @@ class Walk:
         later = chances[model.blind :]
         _forward(mass, choices.later, kinds, self.steps, self.size_of_period[1:], later)
         return chances
+
+
+def chances_at(model: NormalModel, cells: Cells, choices: Choices, gaps: Floats) -> Floats:
+    """[gap, period, share]. Long passes are shared among the cores."""
+
+    def walked(gap: float) -> Floats:
+        return Walk(model, cells, gap).chances(choices)
+
+    states = len(model.rates) ** model.delay * model.periods * cells.half
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        found = list((pool.map if states > _WORTH_THREADS else map)(walked, gaps))
+    return np.reshape(found, (len(gaps), model.periods, len(model.shares)))
 
 
 @kernel

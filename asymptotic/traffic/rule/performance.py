@@ -11,7 +11,7 @@ from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.types import Floats
 from asymptotic.traffic.rule.apparent_gaps import ApparentGaps
 from asymptotic.traffic.rule.experiment import Experiment
-from asymptotic.traffic.rule.passes import Cells, Choices, Walk
+from asymptotic.traffic.rule.passes import Cells, Choices, chances_at
 from asymptotic.traffic.rule.table import Bands, ShareTable
 from asymptotic.traffic.rule.worst_case import HalfRange, worst_case
 
@@ -24,6 +24,8 @@ _MARGIN = 4.5  # deviations of the score from the outermost cut to the grid's en
 _MOST_CELLS = 20_000
 _APPARENT_SPACING = 0.1  # in asinh, for averaging over the error of a baseline
 _NEAR_WORST = 0.97  # of the worst regret; the grid's error is measured at peaks above this
+# Of the bound above the highest regret seen. It is looser where queues times periods are many.
+_TOLERANCES, _COSTLY_PASS = (5e-4, 2e-3), 2000
 _MOST_GRID_ERROR, _MOST_SPLIT = 0.01, 4
 
 
@@ -66,6 +68,7 @@ class PlanPerformance:
     def guarantee(self) -> Guarantee:
         model = self.model
         sides = [self._side(end) for end in (min(model.low, 0), max(model.high, 0)) if end]
+        sides = sides[-1:] if self._is_symmetric else sides
         if not sides:
             return Guarantee(0.0, 0.0)
         if not self._adapts:
@@ -75,14 +78,23 @@ class PlanPerformance:
             informing = model.rates[-1] * model.fractions[: -model.blind].sum()
             # However long the test, it tells no more of the gap than the baseline's error allows.
             informing /= 1 + informing * model.baseline_error**2
+            tolerance = _TOLERANCES[len(model.rates) ** model.delay * model.periods > _COSTLY_PASS]
             certain = self._certain + 7 * model.baseline_error
-            worst = worst_case(sides, informing, certain)
+            worst = worst_case(sides, informing, certain, tolerance)
             while (error := self._grid_error(worst.tried)) is None:
                 self._split *= 2
-                worst = worst_case(sides, informing, certain)
+                worst = worst_case(sides, informing, certain, tolerance)
             bound, gap = worst.bound + error, worst.gap
         effect = self.experiment.effects(np.array(gap))
         return Guarantee(float(self.experiment.loss_unit * bound), float(effect))
+
+    @property
+    def _is_symmetric(self) -> bool:
+        """Whether the regret is the same at a gap and at its opposite."""
+        return (self.model.is_symmetric and not self._handicap) and all(
+            np.allclose(shares, 1 - np.flip(shares)) and np.array_equal(cuts, -np.flip(cuts))
+            for shares, cuts in self._periods
+        )
 
     def _side(self, end: float) -> HalfRange:
         model = self.model
@@ -92,8 +104,8 @@ class PlanPerformance:
         floors = 1 - best if end > 0 else best
         extra = model.costs[:, None] * (on_worse - floors[:, None])
 
-        def excess(gap: float) -> float:
-            return float((self._chances(np.array([gap]), self._split)[0] * extra).sum())
+        def excess(gaps: Floats) -> Floats:
+            return (self._chances(gaps, self._split) * extra).sum(axis=(1, 2))
 
         return HalfRange(end, float(model.costs @ floors), excess)
 
@@ -143,9 +155,7 @@ class PlanPerformance:
         if split not in self._grids:
             self._grids[split] = self._grid(split)
         cells, choices = self._grids[split]
-        walks = (Walk(model, cells, gap - self._handicap) for gap in gaps)
-        found = [walk.chances(choices) for walk in walks]
-        return np.reshape(found, (len(gaps), model.periods, len(model.shares)))
+        return chances_at(model, cells, choices, gaps - self._handicap)
 
     def _grid(self, split: int) -> tuple[Cells, Choices]:
         model, step = self.model, self._step

@@ -9,13 +9,14 @@ values at the ends of an interval bound the regret inside it, to the square of i
 import heapq
 import math
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from asymptotic.core.types import Floats
+
 UNRESOLVED = 1e-8  # an excess that the grids may have dropped
-_TOLERANCE = 5e-4  # of the bound above the highest value seen
+_AT_ONCE = 4  # intervals that are halved together, so that their passes can share the cores
 _PARTS = np.linspace(0, 1, 1025)  # of an interval, over each of which the bound is taken as level
 
 
@@ -24,7 +25,7 @@ class HalfRange(NamedTuple):
 
     end: float
     floor: float
-    excess: Callable[[float], float]  # at a gap
+    excess: Callable[[Floats], Floats]  # at each gap
 
 
 class Worst(NamedTuple):
@@ -33,21 +34,29 @@ class Worst(NamedTuple):
     tried: dict[float, float]  # the regret at each
 
 
-def worst_case(sides: list[HalfRange], information: float, certain: float = math.inf) -> Worst:
-    """Beyond a gap of ±`certain` the excess must be below `UNRESOLVED`."""
+def worst_case(
+    sides: list[HalfRange], information: float, certain: float = math.inf, tolerance: float = 5e-4
+) -> Worst:
+    """Beyond a gap of ±`certain` the excess must be below `UNRESOLVED`. The bound ends within
+    `tolerance` of the highest value seen."""
     tried: dict[float, float] = {0.0: 0.0}
 
-    @cache
-    def log_excess(side: int, size: float) -> float:
+    log_excess: dict[tuple[int, float], float] = {}
+
+    def measure(side: int, sizes: Floats) -> None:
         end, floor, excess = sides[side]
-        gap = math.copysign(size, end)
-        found = max(excess(gap), 0) if size < certain else 0.0
-        tried[gap] = size * (floor + found)
-        return math.log(found + UNRESOLVED)
+        gaps, found = np.copysign(sizes, end), np.zeros(len(sizes))
+        if (is_open := sizes < certain).any():
+            found[is_open] = np.maximum(excess(gaps[is_open]), 0)
+        for size, gap, value in zip(sizes.tolist(), gaps.tolist(), found.tolist(), strict=True):
+            tried[gap], log_excess[side, size] = (
+                size * (floor + value),
+                math.log(value + UNRESOLVED),
+            )
 
     def interval(side: int, near: float, far: float) -> tuple[float, int, float, float]:
         """With its bound negated, for the heap."""
-        chord = np.interp(_PARTS, [0, 1], [log_excess(side, near), log_excess(side, far)])
+        chord = np.interp(_PARTS, [0, 1], [log_excess[side, near], log_excess[side, far]])
         bend = information * (far - near) ** 2 / 2 if near < certain else 0.0
         logs = chord + bend * (_PARTS * (1 - _PARTS) + _PARTS[1] ** 2 / 4)
         excess = np.exp(np.minimum(np.maximum(logs[:-1], logs[1:]), 0))
@@ -58,13 +67,19 @@ def worst_case(sides: list[HalfRange], information: float, certain: float = math
 
     heap = []
     for side, (end, _, _) in enumerate(sides):
+        measure(side, np.unique([0.0, min(abs(end), certain), abs(end)]))
         heap.append(interval(side, 0.0, min(abs(end), certain)))
         if abs(end) > certain:
             heap.append(interval(side, certain, abs(end)))
     heapq.heapify(heap)
     allowance = 2 * UNRESOLVED * min(max(abs(side.end) for side in sides), certain)
-    while -heap[0][0] > max(tried.values()) * (1 + _TOLERANCE) + allowance:
-        _, side, near, far = heapq.heappop(heap)
-        for ends in ((near, (near + far) / 2), ((near + far) / 2, far)):
-            heapq.heappush(heap, interval(side, *ends))
+    while -heap[0][0] > (level := max(tried.values()) * (1 + tolerance) + allowance):
+        halved: list[tuple[int, float, float]] = []
+        while heap and len(halved) < _AT_ONCE and -heap[0][0] > level:
+            halved.append(heapq.heappop(heap)[1:])
+        for side in {side for side, _, _ in halved}:
+            measure(side, np.array([(near + far) / 2 for own, near, far in halved if own == side]))
+        for side, near, far in halved:
+            for ends in ((near, (near + far) / 2), ((near + far) / 2, far)):
+                heapq.heappush(heap, interval(side, *ends))
     return Worst(-heap[0][0], max(tried, key=tried.__getitem__), tried)

@@ -1,6 +1,7 @@
 """Minimax plans for splitting traffic."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -53,11 +54,13 @@ def best_for_two(experiment: Experiment, progress: Progress = silent) -> Plan:
     found = search(model, stretch(progress, 0, 0.6, "the table"))
     progress(0.6, "the guarantee")
     table = _table(experiment, found)
-    guarantee, effect = PlanPerformance(experiment, table).guarantee()
+    with ThreadPoolExecutor(1) as beside:
+        bounding = beside.submit(lower_bound, model, found.prior)
+        guarantee, effect = PlanPerformance(experiment, table).guarantee()
+        progress(0.8, "the lower bound")
+        lower = experiment.loss_unit * bounding.result()
     if fixed.guarantee <= guarantee:
         table, guarantee, effect = fixed.table, fixed.guarantee, fixed.worst_effect
-    progress(0.8, "the lower bound")
-    lower = experiment.loss_unit * lower_bound(model, found.prior)
     return Plan(experiment, table, guarantee, lower, effect)
 
 

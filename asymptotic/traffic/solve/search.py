@@ -10,7 +10,7 @@ import numpy as np
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Progress
 from asymptotic.traffic.rule.model import ManyModel, NormalModel
-from asymptotic.traffic.rule.passes import Cells, Choices, Walk
+from asymptotic.traffic.rule.passes import Cells, Choices, chances_at
 from asymptotic.traffic.solve.lower_bound import blind_bound, hardest_pair
 from asymptotic.traffic.solve.many_options import ManySampler
 from asymptotic.traffic.solve.sampling import Sampler
@@ -23,10 +23,11 @@ FOR_THE_MEAN = 0.1
 # planned, the range's ends move in standard errors, and those gaps may become the worst.
 FOR_A_ROUGH_SPREAD = 0.25
 _STEPS, _LATER_STEPS = (1.0, 0.6), ((0.7,), (0.5, 0.35))
-_CELLS_TO_A_STEP, _FINEST_SPACING = 2.5, 0.02  # of one period's deviation, and of the score's
+_CELLS_TO_A_STEP, _FINEST_SPACING = 2.8, 0.02  # of one period's deviation, and of the score's
 _LONG_STEPS = (2.0, 1.0, 2.0, 1.0, 0.5, 1.0, 0.5)
 _FOR_WAVES, _WAVE_STEP, _WAVE_STEPS = 0.02, 0.8, (1.0, 0.6, 0.3, 0.15, 0.05)
 _MOST_WORK = 3e8  # in an exact pass; beyond it fewer shares are used, which costs under a percent
+_AMPLE_WORK = 1e8  # below it, the grid is no coarser than the finest spacing
 _COSTLY_OPENING = 0.3  # blind periods that cost more may well set the worst case
 _HOPELESS = 1.1  # times another opening's regret
 
@@ -61,7 +62,8 @@ def _search(model: NormalModel, steps: tuple[float, ...], progress: Progress) ->
             return model, family.rule(np.r_[parameters, [0] * family.opens_freely], opening)
 
         parameters = free.parameters[: family.size - family.opens_freely]
-        for later in _LATER_STEPS:
+        # Where even the fewest shares make a pass costly, one correction must do.
+        for later in _LATER_STEPS[_work(model) > _MOST_WORK :]:
             tuned = tune(_corrected(sampler, case, parameters), parameters, bonus, later)
             parameters = tuned.parameters
         return tuned, case(parameters)[1]
@@ -129,9 +131,8 @@ def _blind_cost(model: NormalModel, openings: Floats) -> Floats:
 def spacing(model: NormalModel) -> float:
     """Of a grid that is just fine enough to compare rules on."""
     first = max(model.first_deviation / 1.5, model.step_deviation / 20)
-    return min(
-        model.step_deviation / _CELLS_TO_A_STEP, _FINEST_SPACING * model.score_deviation, first
-    )
+    finest = _FINEST_SPACING * model.score_deviation if _work(model) < _AMPLE_WORK else math.inf
+    return min(model.step_deviation / _CELLS_TO_A_STEP, finest, first)
 
 
 def _exact_times(model: NormalModel, rule: SmoothRule, gaps: Floats) -> Floats:
@@ -140,8 +141,13 @@ def _exact_times(model: NormalModel, rule: SmoothRule, gaps: Floats) -> Floats:
     cells = Cells(step, math.ceil(reach / step), 4.5)
     later = np.array([np.searchsorted(row, cells.centres) for row in cuts])
     choices = Choices(np.searchsorted(model.shares, rule.opening), later)
-    walks = (Walk(model, cells, gap - rule.handicap) for gap in gaps)
-    return np.array([model.costs @ walk.chances(choices) @ model.shares for walk in walks])
+    return chances_at(model, cells, choices, gaps - rule.handicap) @ model.shares @ model.costs
+
+
+def _work(model: NormalModel) -> float:
+    """Roughly, of an exact pass. An estimated baseline needs many more passes for its guarantee."""
+    passes = 30 if model.baseline_error else 1
+    return float(passes * len(model.rates) ** model.delay * model.periods**1.5 * 2000)
 
 
 def _affordable(model: NormalModel) -> NormalModel:
@@ -158,6 +164,6 @@ def _affordable(model: NormalModel) -> NormalModel:
         if count == len(model.rates):
             kinds = model.kinds
         fewer = model.with_shares(model.shares[np.isin(model.kinds, [*kinds, *needed])])
-        if len(fewer.rates) ** model.delay * model.periods**1.5 * 2000 <= _MOST_WORK:
+        if _work(fewer) <= _MOST_WORK:
             break
     return fewer
