@@ -1,6 +1,7 @@
 """Time whole commands here and at another commit, in one run: against_commit.py COMMIT
 
-Both run in this environment, after compiling, and must give the same answers.
+Both run in this environment, after compiling, and must give the same answers. A plan's guarantee
+may differ by 2%, as its rule may.
 """
 
 import json
@@ -19,6 +20,7 @@ WARM_UP = (
     "design --p 0.3 --horizon 2000 --out design.json",
     "design --p 0.9999 --horizon 20000",
     "two-arm --horizon 5",
+    "split --p 3% --lift -10%,20% --size 10000 --periods 5 --delay 1",
     "memory-rule two-round --discount 0.5",
 )
 # Each command, the key of its answer, and how many runs to take the best of.
@@ -33,6 +35,9 @@ CASES = (
     ("design --p 0.9999 --horizon 1e6", "upper", 1),
     ("bayes --p 0.5 --horizon 1e9 --prior 0.49996:0.6,0.500026:0.4", "risk", 3),
     ("two-arm --horizon 200", "upper", 1),
+    ("report --out out", "constant", 2),
+    ("split --p 3.1% --lift -20%,20% --size 15000 --periods 90 --delay 2", "guarantee", 3),
+    ("split --p 3% --lift -10%,20% --size 10000 --periods 90 --delay 5", "guarantee", 1),
 )
 
 
@@ -66,7 +71,7 @@ def main(commit: str) -> None:
             runs = [[run(line, source, folder) for source in (other, ROOT)] for _ in range(repeats)]
             before, now = (min(side, key=lambda one: one[0]) for side in zip(*runs, strict=True))
             answers = json.loads(before[2])[key], json.loads(now[2])[key]
-            if not math.isclose(*answers, rel_tol=1e-4):
+            if not math.isclose(*answers, rel_tol=0.02 if key == "guarantee" else 1e-4):
                 raise RuntimeError(f"{line}: the answers differ, {answers}")
             costs = [f"{seconds:.3g} s, {memory:,.0f} MB" for seconds, memory, _ in (before, now)]
             rows.append((line, *costs, f"{before[0] / now[0]:.2f}"))

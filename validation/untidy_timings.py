@@ -7,6 +7,7 @@ import contextlib
 import io
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def others(rng):
             f"two-arm --horizon {rng.integers(3, 50)}",
             f"two-arm --discount {p}",
             f"memory-rule two-round --discount {p}",
-            f"constant --baseline {rng.choice(['known', 'drifting'])} --tol 1e-{rng.integers(3, 7)}",
+            f"constant --baseline {rng.choice(['known', 'drifting'])} --tol 1e-5",
         ]
     )
 
@@ -74,6 +75,8 @@ def main():
     found, made = [], ""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for line, _ in zip(lines(), range(LINES), strict=False):
+            if "--out" in line:
+                Path("rule.json").unlink(missing_ok=True)
             wall, cpu = time.perf_counter(), time.process_time()
             with contextlib.redirect_stdout(io.StringIO()):
                 status = run(line.split())

@@ -72,6 +72,7 @@ class Setup(NamedTuple):
     world: World
     policies: dict[str, Policy]
     test_trials: dict[str, int]
+    effort: int = 1  # of one period, relative to a plan's for two options
 
 
 def compare(
@@ -88,7 +89,9 @@ def compare(
     policies = setup.policies | {str(x): checked(x, policy) for x, policy in own_policies.items()}
     steps = len(setup.world.sizes) * len(truths) * len(policies)
     if runs is None:
-        runs = int(np.clip(_USUAL_STEPS // steps // 100 * 100, _FEWEST_RUNS, _USUAL_RUNS))
+        runs = int(
+            np.clip(_USUAL_STEPS // setup.effort // steps // 100 * 100, _FEWEST_RUNS, _USUAL_RUNS)
+        )
     runs = checks.count("runs", runs, 2, MAX_RUNS)
     cases = len(np.atleast_2d(next(iter(truths.values()))))
     runs = math.ceil(runs / cases) * cases  # each past test counts the same

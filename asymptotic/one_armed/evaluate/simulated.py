@@ -122,7 +122,7 @@ def setup(design: Design, detect: float | None, prior_sd: float | None) -> compa
         comparison.CONVENTIONAL: test(comparison.CONVENTIONAL, CRITICAL),
     }
     trials = each | {comparison.FIXED: int(fixed.trials[0])}
-    return comparison.Setup(replace(world, watch=RateInterval()), policies, trials)
+    return comparison.Setup(replace(world, watch=RateInterval()), policies, trials, effort=3)
 
 
 def thompson_regret(

@@ -114,7 +114,7 @@ def setup(
     known = experiment.baseline is not None
     interval = EffectInterval(experiment.usual_weight, deviation, known, experiment.baseline_trials)
     world = replace(world_of(experiment, outcomes), watch=interval)
-    return comparison.Setup(world, policies, trials | {comparison.ROLL: each})
+    return comparison.Setup(world, policies, trials | {comparison.ROLL: each}, count - 1)
 
 
 def thompson_regret(experiment: Experiment, effects: Floats, seed: int) -> tuple[Floats, Floats]:
