@@ -1,12 +1,13 @@
 """One look for all figures, and saving them."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from asymptotic.io.output import PLOT_SUFFIXES, PathLike, check_target, replacing
 
@@ -14,7 +15,9 @@ from asymptotic.io.output import PLOT_SUFFIXES, PathLike, check_target, replacin
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
 BLUE, ORANGE, GREEN, RED, _, SKY = COLOURS
 GREY = "#666666"
-_PANEL = (6.0, 4.1)  # inches
+_PANEL = (6.0, 4.5)  # inches
+_AXIS_DEPTH = 0.5  # inches under the plot, for its ticks and their label
+_MOST_COLUMNS = 4  # of a legend
 _DPI = 200  # sharp in print, at some 100 kB a panel
 
 
@@ -29,8 +32,31 @@ def axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     return ax
 
 
-def legend(ax: Axes, place: Any, **options: Any) -> Axes:
-    ax.legend(loc=place, frameon=False, fontsize="small", title_fontsize="small", **options)
+def legend(ax: Axes, names: Sequence[str] = (), **options: Any) -> Axes:
+    """Put the key under the plot, where it can cover no data, in as many columns as fit.
+
+    `names` are a user's own labels for the `handles`, and are shown as they are.
+    """
+    below = ax.transAxes + ScaledTranslation(0, -_AXIS_DEPTH, ax.figure.dpi_scale_trans)
+    if names:
+        options["labels"] = ["name"] * len(names)
+    for columns in range(_MOST_COLUMNS, 0, -1):
+        key = ax.legend(
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=below,
+            ncols=columns,
+            frameon=False,
+            fontsize="small",
+            title_fontsize="small",
+            **options,
+        )
+        # Set afterwards, a name may begin with an underscore or hold dollar signs. A file's name
+        # may also hold bytes that are no text, which no font can draw.
+        for text, name in zip(key.get_texts(), names, strict=False):
+            text.set(text=name.encode(errors="replace").decode(), parse_math=False)
+        if key.get_window_extent().width <= ax.bbox.width:
+            break
     return ax
 
 

@@ -37,4 +37,4 @@ def discounted_convergence(validation: DiscountedValidation, ax: Axes | None = N
     ax.axhline(worst.constant, color=GREY, ls="--", lw=1, label=label)
     if found := validation.extrapolated:
         ax.errorbar(0, *found, fmt="s", color=ORANGE, ms=4, capsize=3, label="extrapolated")
-    return legend(ax, "best")
+    return legend(ax)

@@ -28,7 +28,7 @@ def memory_price(price: MemoryPrice, ax: Axes | None = None) -> Axes:
     near_one = 1 - np.linspace(0, np.sqrt(1 - price.thresholds.prior), 100) ** 2
     ax.plot(near_one, price.approximation(near_one), color=ORANGE, linewidth=1.2, label=_LIMIT)
     ax.set_ylim(bottom=0)
-    return legend(ax, "upper right")
+    return legend(ax)
 
 
 def falling_behind(price: MemoryPrice, ax: Axes | None = None) -> Axes:
@@ -51,7 +51,7 @@ def falling_behind(price: MemoryPrice, ax: Axes | None = None) -> Axes:
     ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.yaxis.set_major_formatter("{x:g}")
     ax.minorticks_off()
-    return legend(ax, "lower left")
+    return legend(ax)
 
 
 def _mark(ax: Axes, discount: float, colour: str, align: str) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from asymptotic.plots.canvas import COLOURS, axes
+from asymptotic.plots.canvas import COLOURS, axes, legend
 from asymptotic.plots.traffic import plan_bands
 from asymptotic.traffic.follow.monitoring import PlanMonitor
 from asymptotic.traffic.rule.plan import Plan
@@ -32,8 +32,7 @@ def _leads(monitor: PlanMonitor, ax: Axes) -> Axes:
     low, high = ax.get_ylim()
     margin = _MARGIN * (high - low)
     ax.set_ylim(min(low, leads.min() - margin), max(high, leads.max() + margin))
-    ax.legend(loc="best", fontsize="small")
-    return ax
+    return legend(ax)
 
 
 def _shares(monitor: PlanMonitor, ax: Axes) -> Axes:
@@ -50,16 +49,7 @@ def _shares(monitor: PlanMonitor, ax: Axes) -> Axes:
     ax.set(xlim=(0.5, monitor.plan.experiment.periods + 0.5), ylim=(0, 1), title=title)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    key = ax.legend(
-        bands[::-1],
-        ["option"] * len(bands),
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
-        frameon=False,
-        fontsize="small",
-    )
-    # Set afterwards, a label may begin with an underscore or hold dollar signs.
-    for text, label in zip(key.get_texts(), monitor.labels[::-1], strict=True):
-        short = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
-        text.set(text=short, parse_math=False)
-    return ax
+    names = [
+        x if len(x) <= _LONGEST_LABEL else x[: _LONGEST_LABEL - 1] + "…" for x in monitor.labels
+    ]
+    return legend(ax, names[::-1], handles=bands[::-1])

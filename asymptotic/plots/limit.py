@@ -43,7 +43,7 @@ def switching_curve(
     ax.text(0.8, curve[165] / 2.5, "stop", ha="center", va="center", size="large")
     ax.set(xlim=(0, 1), ylim=(0, top))
     ax.set_title(rf"$\alpha$ = {solution.alpha:.5g}, $\beta$ = {solution.beta:.5g}", size="medium")
-    return legend(ax, "upper left", markerscale=2)
+    return legend(ax, markerscale=2)
 
 
 def risk_by_weight(
@@ -60,7 +60,7 @@ def risk_by_weight(
         ax.plot(touch, t * solution.beta * touch, "o", color=line.get_color(), markersize=4.5)
     ax.plot([], [], "--o", color=GREY, lw=0.9, ms=4.5, label=r"tangent $t\beta\lambda$")
     ax.set(xlim=(0, 1), ylim=(0, 1.2 * solution.risk(max(times), lam).max()))
-    return legend(ax, "upper right", title="share remaining")
+    return legend(ax, title="share remaining")
 
 
 def risk_surface(surface: RiskSurface, worst: MinimaxConstant, ax: Axes | None = None) -> Axes:
@@ -90,7 +90,7 @@ def regret_by_drift(regret: LimitRegret, ax: Axes | None = None) -> Axes:
     label = rf"limit at $-\infty$, {regret.left_limit:.6f}"
     ax.plot([gaps[0], -6], [regret.left_limit] * 2, "--", color=GREY, linewidth=0.9, label=label)
     ax.set(xlim=(gaps[0], gaps[-1]), ylim=(0, 1.1 * regret(gaps).max()))
-    return legend(ax, "lower left")
+    return legend(ax)
 
 
 def optimal_share(share: OptimalShare, ax: Axes | None = None) -> Axes:
@@ -136,7 +136,7 @@ def shares_of_three(rule: SharesOfThree, ax: Axes | None = None) -> Axes:
     ax.set_title(f"Best shares by the posterior, at $t$ = {rule.t:g}", size="medium")
     ax.set(xlim=(-0.25, 1.25), ylim=(-0.08, 0.94), aspect="equal")
     ax.set_axis_off()
-    return legend(ax, "upper left")
+    return legend(ax)
 
 
 def regret_by_gap(regrets: Mapping[str, LimitRegret], ax: Axes | None = None) -> Axes:
@@ -156,5 +156,5 @@ def regret_by_gap(regrets: Mapping[str, LimitRegret], ax: Axes | None = None) ->
     ticks = [-100, -30, -10, -3, -1, 0, 1, 3, 10, 30, 100]
     ax.set_xticks(ticks, [f"${tick}$" for tick in ticks])
     ax.minorticks_off()
-    ax.set(xlim=(gaps[0], gaps[-1]), ylim=(0, 1.15 * ax.get_ylim()[1]))
-    return legend(ax, "upper center", ncols=4)
+    ax.set(xlim=(gaps[0], gaps[-1]), ylim=(0, None))
+    return legend(ax)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from asymptotic.core.text import percent
 from asymptotic.core.types import Floats, Ints
 from asymptotic.one_armed.evaluate.evaluation import Evaluation
 from asymptotic.one_armed.follow.monitoring import Monitor
@@ -17,7 +18,7 @@ from asymptotic.plots.canvas import BLUE, GREY, ORANGE, RED, axes, legend
 _MOST_STEPS = 3000  # more are narrower than a pixel
 _MOST_MARKERS = 100  # more looks than this would run together into a line
 _ROOM = 0.3  # above and below a boundary or a path, as a share of its range; the labels go there
-_HEADROOM = 1.4  # the height of a regret axis over its highest curve, which leaves the legend room
+_HEADROOM = 1.1  # the height of a regret axis over its highest curve
 # An arcsine axis is used when the rates span this many times the stretch of interest around p,
 # and p lies this far from ½. Nearer to ½ that scale is almost linear anyway.
 _CRUSHED, _FAR_FROM_HALF = 4, 0.3
@@ -39,7 +40,9 @@ def staircase(
     beyond any count, so the limits of the height may be widened afterwards.
     """
     counted = "events" if table.lower_is_better else "successes"
-    ax = axes(ax, "trials on the new option", f"{counted} − {p:g} × trials" if p else counted)
+    ax = axes(
+        ax, "trials on the new option", f"{counted} − {percent(p)} of trials" if p else counted
+    )
     ax.set_title("When to give up on the new option", size="medium")
     end = min(horizon, last_look or horizon)
     ax.set(xlim=(0, end), ylim=(-1, 1))
@@ -106,7 +109,7 @@ def path(monitor: Monitor, ax: Axes | None = None) -> Axes:
     (low, high), room = ax.get_ylim(), _ROOM * np.ptp(shown)
     ax.set_ylim(min(low, shown.min() - room), max(high, shown.max() + room))
     ax.set_xlim(right=max(ax.get_xlim()[1], n[-1]))
-    return legend(ax, "lower left" if problem.lower_is_better else "upper left")
+    return legend(ax)
 
 
 def _label(ax: Axes, place: tuple[float, float], words: str, colour: str) -> Axes:
@@ -133,7 +136,7 @@ def regret_by_rate(design: Design, rates: Floats, regrets: Floats, ax: Axes | No
     ax.scatter(points, levels, 15 + 110 * weights, RED, label=label, zorder=3, clip_on=False)
     ax.set_ylim(0, _HEADROOM * design.guarantee or 1)
     _rate_axis(ax, design.problem, rates)
-    return legend(ax, "upper right")
+    return legend(ax)
 
 
 def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
@@ -150,7 +153,7 @@ def comparison(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
             ax.errorbar(rates, rule.regrets, bars, fmt="o", markersize=3.5, label=label)
     _rate_axis(ax, evaluation.problem, evaluation.comparison[0].curve[0])
     ax.set_ylim(0, _HEADROOM * max(rule.curve[1].max() for rule in evaluation.comparison) or 1)
-    return legend(ax, "upper right")
+    return legend(ax)
 
 
 def side_by_side(evaluations: Mapping[str, Evaluation], ax: Axes | None = None) -> Axes:
@@ -162,12 +165,7 @@ def side_by_side(evaluations: Mapping[str, Evaluation], ax: Axes | None = None) 
     shared = max(rates[0] for rates, _ in curves), min(rates[-1] for rates, _ in curves)
     _rate_axis(ax, problem, np.array(shared))
     ax.set_ylim(0, _HEADROOM * max(regrets.max() for _, regrets in curves) or 1)
-    # The names are a user's: a leading underscore must not hide one, nor a dollar start a formula.
-    # A file's name may also hold bytes that are no text, which no font can draw.
-    key = ax.legend(lines, ["rule"] * len(lines), frameon=False, fontsize="small")
-    for text, name in zip(key.get_texts(), evaluations, strict=True):
-        text.set(text=str(name).encode(errors="replace").decode(), parse_math=False)
-    return ax
+    return legend(ax, [*map(str, evaluations)], handles=lines)
 
 
 def _regret_axes(ax: Axes | None, problem: Problem) -> Axes:
@@ -186,6 +184,7 @@ def _rate_axis(ax: Axes, problem: Problem, rates: Floats) -> None:
         ticks = np.sin(np.linspace(_angle(low), _angle(high), 8)) ** 2
         round_ticks = [float(f"{min(x, 1 - x):.1g}") for x in ticks]
         ax.set_xticks(np.where(ticks < 0.5, round_ticks, np.subtract(1, round_ticks)))
+    ax.xaxis.set_major_formatter(lambda rate, _: f"{100 * rate:z.6g}%")
     if low < high:
         ax.set_xlim(low, high)
 

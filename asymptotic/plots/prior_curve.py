@@ -38,4 +38,4 @@ def index_curve(index: GittinsIndex, ax: Axes | None = None) -> Axes:
     ax.plot(small, np.sqrt(small / 2), "--", color=GREY, linewidth=0.9, label=r"$\sqrt{s/2}$")
     ax.plot(index.s[shown], index.index[shown], "o", color=BLUE, markersize=4.5)
     ax.set_ylim(bottom=0)
-    return legend(ax, "upper left")
+    return legend(ax)

@@ -41,7 +41,7 @@ def loss_ranges(
     ax.tick_params(axis="y", labelsize="small", length=0)
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     ax.invert_yaxis()
-    return legend(ax, "lower left", bbox_to_anchor=(0, 1), ncols=3)
+    return legend(ax)
 
 
 def _figure(value: float) -> str:
@@ -59,4 +59,4 @@ def loss_tails(
         ax.semilogy(losses, 100 * chances, label=_label(row.name), **style)
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}%"))
-    return legend(ax, "lower left", bbox_to_anchor=(0, 1), ncols=3)
+    return legend(ax)

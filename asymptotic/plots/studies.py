@@ -27,7 +27,7 @@ def convergence(validation: Validation, ax: Axes | None = None) -> Axes:
                 *zip(*points, strict=True), "o-", markersize=4, label=f"$p$ = {fit.p:g}{order}"
             )
     ax.grid(alpha=0.25)
-    return legend(ax, "lower left") if ax.lines else ax
+    return legend(ax) if ax.lines else ax
 
 
 def limit_accuracy(found: AccuracyMap, which: str = "value", ax: Axes | None = None) -> Axes:
@@ -48,11 +48,11 @@ def limit_accuracy(found: AccuracyMap, which: str = "value", ax: Axes | None = N
     )
     ax.set_xticks(np.arange(len(found.horizons)) + 0.5, [f"{n:,}" for n in found.horizons], size=7)
     ax.set_yticks(np.arange(len(found.p)) + 0.5, [f"{p:g}" for p in found.p], size=8)
-    ax.set_title(titles[which], size="medium", pad=22)
+    ax.set_title(titles[which], size="medium")
     if which != "value":
         colours["no such table"] = "white"
     keys = [Patch(fc=c, ec=GREY, lw=0.5, label=name) for name, c in colours.items()]
-    return legend(ax, (0.02, 1.005), handles=keys, ncols=4)
+    return legend(ax, handles=keys)
 
 
 def steady_convergence(validation: SteadyValidation, ax: Axes | None = None) -> Axes:
@@ -69,7 +69,7 @@ def steady_convergence(validation: SteadyValidation, ax: Axes | None = None) -> 
         ax.plot(x, fitted, color=ORANGE, label=r"fit, limit $+\ a/\sqrt{N} + b/N$")
         ax.errorbar(0, *fit.limit, color=ORANGE, marker="s", markersize=4, capsize=3)
     ax.set_xlim(left=-0.006)
-    return legend(ax, "center right")
+    return legend(ax)
 
 
 def split_convergence(validation: SplitValidation, ax: Axes | None = None) -> Axes:
@@ -84,7 +84,7 @@ def split_convergence(validation: SplitValidation, ax: Axes | None = None) -> Ax
     ax.set_xscale("log")
     ax.set_xticks(periods, [f"{count:.0f}" for count in periods])
     ax.minorticks_off()
-    return legend(ax, "upper right")
+    return legend(ax)
 
 
 def constant_by_history(

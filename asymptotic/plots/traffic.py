@@ -19,7 +19,6 @@ _PALEST, _DARKEST = 0.12, 0.88  # of the colour map, so that a black line shows 
 _MOST_TICKS = 11
 _WIDEST_LINEAR, _LINEAR_GAPS = 120, 5  # in standard errors; a wider range would hide the peaks
 _MOST_OVER_GUARANTEE = 4  # a rival that loses more runs off the top, so that the plan stays legible
-_LEGEND_ROOM = 1.3
 
 
 def plan_bands(plan: Plan, ax: Axes | None = None) -> Axes:
@@ -65,7 +64,7 @@ def loss_by_effect(evaluation: PlanEvaluation, ax: Axes | None = None) -> Axes:
     marker = "o" if len(effects) == 1 else ""
     ax.plot(scale * effects, plan.regret(effects), lw=2.4, marker=marker, label=PLAN, zorder=3)
     highest = max(rule.worst_regret for rule in evaluation.comparison)
-    top = _LEGEND_ROOM * min(highest, _MOST_OVER_GUARANTEE * plan.guarantee)
+    top = 1.05 * min(highest, _MOST_OVER_GUARANTEE * plan.guarantee)
     for rule in evaluation.comparison:
         if len(rule.curve[0]):
             simulated = rule.standard_error is not None
@@ -77,8 +76,7 @@ def loss_by_effect(evaluation: PlanEvaluation, ax: Axes | None = None) -> Axes:
     if np.ptp(effects) > _WIDEST_LINEAR * experiment.gap_unit:
         _squeeze_the_ends(ax, scale * effects, _LINEAR_GAPS * scale * experiment.gap_unit)
     ax.set(ylim=(0, top or 1), title="Loss by true effect")
-    ax.legend(framealpha=0.9, edgecolor="none", fontsize="small")
-    return ax
+    return legend(ax)
 
 
 def _simulated_losses(evaluation: PlanEvaluation, ax: Axes, scale: float) -> Axes:
@@ -93,7 +91,7 @@ def _simulated_losses(evaluation: PlanEvaluation, ax: Axes, scale: float) -> Axe
     highest = max(max(rule.regrets) for rule in evaluation.comparison)
     ax.set_ylim(0, 1.05 * min(highest, _MOST_OVER_GUARANTEE * own.worst_regret) or 1)
     ax.set_ylabel(f"{ax.get_ylabel()} (simulated)")
-    return legend(ax, "lower left", bbox_to_anchor=(0, 1), ncols=2)
+    return legend(ax)
 
 
 def plan_widths(plan: ManyPlan, ax: Axes | None = None) -> Axes:
@@ -109,7 +107,7 @@ def plan_widths(plan: ManyPlan, ax: Axes | None = None) -> Axes:
     ax.stairs(widths, edges, fill=True, alpha=0.3, color=GREY, label="traffic is still shared")
     ax.set(xlim=(table.first - 0.5, plan.experiment.periods + 0.5))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    return legend(ax, "lower left", bbox_to_anchor=(0, 1), ncols=2)
+    return legend(ax)
 
 
 def _squeeze_the_ends(ax: Axes, effects: Floats, linear: float) -> None:
