@@ -2,6 +2,9 @@
 
 Sentences name arguments in backquotes, as in "give the plausible rates with `within`", and each
 front end shows its own name for them. Cells, displayed lines and `Verbatim` text are never changed.
+
+A report's reader has no arguments to give, so a report leaves out the sentences that name one. To
+keep the rest of such a sentence, write "[[words for a screen|words for paper]]" within it.
 """
 
 from __future__ import annotations
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
     from asymptotic.data.health import Finding
 
 _BACKQUOTED = re.compile(r"`([^`]+)`")
+_SCREEN_OR_PAPER = re.compile(r"\[\[([^|]*)\|([^|]*?)\]\]")
+_BETWEEN_SENTENCES = re.compile(r"(?<=\.)(?= )")
 
 
 @dataclass(frozen=True)
@@ -83,11 +88,12 @@ class Protocol:
 
     question: tuple[Block, ...]
     decision: tuple[Block, ...] = ()  # what the data so far say, beyond the summary
-    rule: tuple[Block, ...]
-    guarantee: tuple[Block, ...]
-    assumptions: tuple[Block, ...]
+    data: tuple[Block, ...] = ()  # the counts so far, and the lead
+    rule: tuple[Block, ...] = ()
+    guarantee: tuple[Block, ...] = ()
+    assumptions: tuple[Block, ...] = ()
     characteristics: tuple[Block, ...]
-    table: tuple[Block, ...]
+    table: tuple[Block, ...] = ()
 
 
 class Deferred(Mapping[str, Any]):
@@ -115,6 +121,7 @@ class Answer:
     """A screen shows the summary, the warnings and the blocks. The details come on request."""
 
     title: str
+    test: str = ""  # which test it is about, in words that tell it from others
     summary: tuple[Text, ...]  # at most three lines: what to do, its cost, and how that compares
     warnings: Sequence[Finding] = ()  # what the reader must know about the data
     blocks: tuple[Block, ...] = ()
@@ -146,12 +153,24 @@ def spell(text: Text, names: Mapping[str, str], escape: Callable[[str], str] = s
         if isinstance(part, Verbatim):
             spelled.append(escape(part.text))
             continue
-        for place, piece in enumerate(_BACKQUOTED.split(part)):
+        for place, piece in enumerate(_BACKQUOTED.split(_SCREEN_OR_PAPER.sub(r"\1", part))):
             is_backquoted = place % 2 == 1
             spelled.append(
                 names.get(piece, escape(f"`{piece}`")) if is_backquoted else escape(piece)
             )
     return "".join(spelled)
+
+
+def on_paper(text: Text) -> Text:
+    """The text for a reader who cannot run anything."""
+
+    def reworded(words: str) -> str:
+        sentences = _BETWEEN_SENTENCES.split(_SCREEN_OR_PAPER.sub(r"\2", words))
+        return "".join(sentence for sentence in sentences if not _BACKQUOTED.search(sentence))
+
+    if isinstance(text, str):
+        return reworded(text).strip()
+    return tuple(part if isinstance(part, Verbatim) else reworded(part) for part in text)
 
 
 def backquoted(text: Text) -> list[str]:

@@ -3,8 +3,9 @@
 All text is escaped here. Only a front end's `names` for arguments are taken as HTML.
 """
 
+import re
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 
 import asymptotic
@@ -19,6 +20,7 @@ from asymptotic.answers.answer import (
     Table,
     Text,
     backquoted,
+    on_paper,
     spell,
 )
 
@@ -46,6 +48,7 @@ _PAGE_STYLE = """\
 body { font: 1rem/1.5 system-ui, sans-serif; color: #111; background: #fff; max-width: 46em;
   margin: 2em auto; padding: 0 1em; overflow-wrap: break-word; }
 h1 { font-size: 1.6em; line-height: 1.2; }
+.subtitle { color: #555; margin-top: -.6em; }
 h2 { font-size: 1.2em; margin-top: 1.6em; break-after: avoid; }
 h3 { font-size: 1em; margin-bottom: 0; break-after: avoid; }
 p code { white-space: nowrap; }
@@ -54,13 +57,14 @@ pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f3f3f3; paddi
 @media print { body { font-size: 10pt; max-width: none; margin: 0; padding: 0; } }
 """
 _KEPT_TOGETHER = 30  # rows; in print, a longer table may run over pages, in columns if it is narrow
+_LONGEST_NAME = 60  # characters; at four bytes each they still fit in a file's name
 # The browser itself then refuses scripts, and anything from outside the file.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def blocks(blocks: Iterable[Block], names: Mapping[str, str]) -> str:
     """A fragment, with a front end's `names` for the arguments."""
-    return "\n".join(filter(None, (_block(block, names) for block in blocks)))
+    return _joined(blocks, lambda text: _text(text, names))
 
 
 def code(word: str) -> str:
@@ -90,6 +94,9 @@ def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
         for heading, content in sections.items()
         if content
     )
+    heading = f"<h1>{escape(answer.test or answer.title)}</h1>"
+    if answer.test:
+        heading += f'\n<p class="subtitle">{escape(answer.title)}</p>'
     page = f"""\
 <!DOCTYPE html>
 <html lang="en">
@@ -97,13 +104,13 @@ def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">
-<title>{escape(answer.title)}</title>
+<title>{escape(_name(answer))}</title>
 <style>
 {_PAGE_STYLE}{STYLE}</style>
 </head>
 <body>
 <main>
-<h1>{escape(answer.title)}</h1>
+{heading}
 {body}
 </main>
 </body>
@@ -112,37 +119,61 @@ def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
     return page.encode(errors="replace").decode()  # a file's name may hold bytes that are no text
 
 
+def file_name(answer: Answer) -> str:
+    """A name for the report's file, made only of letters, digits, hyphens and inner points."""
+    words = re.findall(
+        r"[^\W_]+(?:\.\d\w*)?", _name(answer).lower().replace("%", "pct").replace(",", "")
+    )
+    stem = "-".join(words)
+    if len(stem) > _LONGEST_NAME:
+        stem = stem[: _LONGEST_NAME + 1].rsplit("-", 1)[0][:_LONGEST_NAME]
+    return f"{stem}.html"
+
+
+def _name(answer: Answer) -> str:
+    return f"{answer.test} · {answer.title}" if answer.test else answer.title
+
+
 def _sections(answer: Answer, names: Mapping[str, str]) -> dict[str, str]:
     plots = "\n".join(figures(answer))
     if answer.protocol is None:
         return {"The answer": blocks((*answer.opening, *answer.body()), names), "Plots": plots}
     protocol = answer.protocol()
     return {
-        "The answer": blocks((*answer.opening, *protocol.decision), names),
-        "The question": blocks(protocol.question, names),
-        "The rule": blocks(protocol.rule, names),
-        "The guarantee": blocks(protocol.guarantee, names),
-        "Assumptions": blocks(protocol.assumptions, names),
-        "Operating characteristics": blocks(protocol.characteristics, names),
+        "The answer": _printed((*answer.opening, *protocol.decision)),
+        "The data": _printed(protocol.data),
+        "The question": _printed(protocol.question),
+        "The rule": _printed(protocol.rule),
+        "The guarantee": _printed(protocol.guarantee),
+        "Assumptions": _printed(protocol.assumptions),
+        "Operating characteristics": _printed(protocol.characteristics),
         "Plots": plots,
-        "The table": blocks(protocol.table, names),
+        "The table": _printed(protocol.table),
     }
 
 
-def _block(block: Block, names: Mapping[str, str]) -> str:
+def _printed(blocks: Iterable[Block]) -> str:
+    return _joined(blocks, lambda text: spell(on_paper(text), {}, escape))
+
+
+def _joined(blocks: Iterable[Block], as_html: Callable[[Text], str]) -> str:
+    return "\n".join(filter(None, (_block(block, as_html) for block in blocks)))
+
+
+def _block(block: Block, as_html: Callable[[Text], str]) -> str:
     if isinstance(block, Summary):
-        return "\n".join(f"<p>{_text(line, names)}</p>" for line in block.lines)
+        return "\n".join(f"<p>{as_html(line)}</p>" for line in block.lines)
     if isinstance(block, Heading):
-        return f"<h3>{_text(block.text, names)}</h3>"
+        return f"<h3>{as_html(block.text)}</h3>"
     if isinstance(block, Paragraph):
-        words = " ".join(_text(sentence, names) for sentence in block.sentences)
+        words = " ".join(filter(None, map(as_html, block.sentences)))
         return f"<p>{words}</p>" if words else ""
     if isinstance(block, Bullets):
-        items = "".join(f"<li>{_text(item, names)}</li>\n" for item in block.items)
+        items = "".join(f"<li>{as_html(item)}</li>\n" for item in block.items)
         return f"<ul>\n{items}</ul>"
     if isinstance(block, Display):
         return f'<p class="answer-display">{"<br>".join(map(escape, block.lines))}</p>'
-    return _table(block, names)
+    return _table(block, as_html)
 
 
 def _text(text: Text, names: Mapping[str, str]) -> str:
@@ -150,7 +181,7 @@ def _text(text: Text, names: Mapping[str, str]) -> str:
     return spell(text, {**as_code, **names}, escape)
 
 
-def _table(table: Table, names: Mapping[str, str]) -> str:
+def _table(table: Table, as_html: Callable[[Text], str]) -> str:
     """Its wrapper takes the focus, so that a keyboard can scroll it."""
     headers = "".join(f'<th scope="col">{_header(header)}</th>' for header in table.headers)
     classes = "answer-table"
@@ -158,13 +189,13 @@ def _table(table: Table, names: Mapping[str, str]) -> str:
         classes += " answer-long answer-narrow" if len(table.headers) == 2 else " answer-long"
     lines = [f'<div class="{classes}" tabindex="0"><table>']
     if table.caption:
-        lines.append(f"<caption>{_text(table.caption, names)}</caption>")
+        lines.append(f"<caption>{as_html(table.caption)}</caption>")
     lines += [f"<thead><tr>{headers}</tr></thead>", "<tbody>", *map(_row, table.rows)]
     lines.append("</tbody></table></div>")
     if table.more:
-        lines.append(f'<p class="answer-note">… {_text(table.more, names)}</p>')
+        lines.append(f'<p class="answer-note">… {as_html(table.more)}</p>')
     if table.note:
-        lines.append(f'<p class="answer-note">{_text(table.note, names)}</p>')
+        lines.append(f'<p class="answer-note">{as_html(table.note)}</p>')
     return "\n".join(lines)
 
 

@@ -7,9 +7,10 @@ from dataclasses import asdict
 from itertools import groupby
 
 import asymptotic
-from asymptotic.answers import wording
-from asymptotic.answers.answer import Answer, Block, Paragraph, Table, attributes
-from asymptotic.answers.traffic import share_rule
+from asymptotic.answers import naming, wording
+from asymptotic.answers.answer import Answer, Block, Paragraph, Protocol, Table, attributes
+from asymptotic.answers.one_armed import stopping_rule
+from asymptotic.answers.traffic import plan, share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import counted, listed, percent
 from asymptotic.simulation.comparison import LABELS, SimulatedRow
@@ -20,15 +21,21 @@ def answer(result: asymptotic.Simulation, units: Units = PLAIN) -> Answer:
     hardest = max(by_effect, key=lambda rows: rows[0].mean)
     others = [rows for rows in by_effect if rows is not hardest]
     effect = hardest[0].effect
+    blocks: tuple[Block, ...] = (
+        _table(result, hardest, units),
+        *([_means(result, by_effect, units)] if others else []),
+        Paragraph(tuple(_notes(result))),
+    )
+
+    def details() -> tuple[Block, ...]:
+        return *(_table(result, rows, units) for rows in others), *_small_print(result)
+
     return Answer(
         title="What one run can look like",
+        test=_name(result.rule, units),
         summary=_summary(result, hardest, units),
-        blocks=(
-            _table(result, hardest, units),
-            *([_means(result, by_effect, units)] if others else []),
-            Paragraph(tuple(_notes(result))),
-        ),
-        details=lambda: (*(_table(result, rows, units) for rows in others), *_small_print(result)),
+        blocks=blocks,
+        details=details,
         method="simulation with common random numbers",
         values={
             "rows": [asdict(row) for row in result.rows],
@@ -40,7 +47,27 @@ def answer(result: asymptotic.Simulation, units: Units = PLAIN) -> Answer:
             ),
             lambda ax: asymptotic.plots.loss_tails(result, ax, effect=effect),
         ),
+        protocol=lambda: _protocol(result.rule, units, (*blocks, *details())),
     )
+
+
+def _name(rule: asymptotic.AnyPlan | asymptotic.Design, units: Units) -> str:
+    if isinstance(rule, asymptotic.Design):
+        return naming.of_problem(rule.problem)
+    return naming.of_experiment(rule.experiment, units)
+
+
+def _protocol(
+    rule: asymptotic.AnyPlan | asymptotic.Design, units: Units, figures: tuple[Block, ...]
+) -> Protocol:
+    if isinstance(rule, asymptotic.Design):
+        inputs = stopping_rule.question(rule.problem, rule.problem.last_look, bare=False)[1:]
+        unit = stopping_rule.unit_of_cost(rule.problem)
+    else:
+        inputs = (plan.inputs(rule.experiment, units),)
+        unit = plan.unit_of_cost(rule.experiment, units)
+    asked = Paragraph(("How much can one run of this test lose, and how do other rules compare?",))
+    return Protocol(question=(asked, *inputs), characteristics=(unit, *figures))
 
 
 def _label(name: str) -> str:
@@ -127,8 +154,8 @@ def _notes(result: asymptotic.Simulation) -> Iterator[str]:
     )
     if isinstance(result.rule, asymptotic.ManyPlan) and result.tests is None:
         yield (
-            "In `at`, a gain is that of one new option alone, and a loss is that of all the new "
-            "ones. Without `at`, this is the worst case found."
+            "[[In `at`, a|A]] gain is that of one new option alone, and a loss is that of all the "
+            "new ones. Without `at`, this is the worst case found."
         )
     if result.shrunk:
         yield "The past tests' differences were shrunk first, so that noise is not taken for gain."

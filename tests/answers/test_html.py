@@ -11,7 +11,17 @@ import pytest
 
 import asymptotic
 from asymptotic.answers import html
-from asymptotic.answers.answer import Bullets, Display, Heading, Paragraph, Table, Verbatim
+from asymptotic.answers.answer import (
+    Answer,
+    Bullets,
+    Display,
+    Heading,
+    Paragraph,
+    Table,
+    Verbatim,
+    on_paper,
+    spell,
+)
 from asymptotic.answers.one_armed import by_rate, design, stopping_rule
 from asymptotic.answers.traffic import share_rule
 from asymptotic.traffic.rule.table import Bands
@@ -92,6 +102,8 @@ def test_every_report_is_whole_and_needs_no_other_file(line, run, files):
     assert "at most" in page.text["The guarantee"] and page.rows["Operating characteristics"]
     assert f"asymptotic {line}" in page.text["How this was made"]
     assert asymptotic.__version__ in page.text["How this was made"]
+    assert len(page.all("code")) == 1  # the command, and no option in the text
+    assert not any("[[" in text or "`" in text for text in [*page.text.values()])
     assert not page.all("script") and not any("href" in found for _, found in page.tags)
     assert page.all("img") and all(cell["scope"] in ("row", "col") for cell in page.all("th"))
     for image in page.all("img"):
@@ -208,3 +220,47 @@ def test_a_name_that_is_no_text_is_still_reported(files):
     rated = asymptotic.evaluate({"caf\udce9.csv": asymptotic.read_table("t.csv")}, 0.1, 60)
     asymptotic.save_report(rated, "r.html")
     assert "caf?.csv" in read().text["The rule"]
+
+
+def test_paper_keeps_the_facts_and_drops_the_advice():
+    text = (
+        "It errs 2.5% of the time[[, which `limit` caps|]]. Give `within`. [[`monitor`|It]] ends."
+    )
+    assert on_paper(text) == "It errs 2.5% of the time. It ends."
+    assert spell(text, {}) == (
+        "It errs 2.5% of the time, which `limit` caps. Give `within`. `monitor` ends."
+    )
+
+
+def test_a_report_on_a_plans_data_holds_the_counts_and_the_lead(run, files):
+    assert run("monitor plan.json --per-period days.csv --html r.html")[0] == 0
+    page = read()
+    assert page.rows["The data"][1:] == [
+        ["1", "old", "2,000", "50.0%", "60", "3.00%", ""],
+        ["", "new", "2,000", "50.0%", "55", "2.75%", "0"],
+    ]
+    assert "lead is now" in page.text["The data"] and "days: A/B test over" in page.text[""]
+
+
+def test_a_report_on_a_log_holds_the_counts_and_the_lead(run, files):
+    assert run("monitor t.csv log.csv --p 0.1 --horizon 60 --html r.html")[0] == 0
+    assert read().rows["The data"][-1] == ["3", "2", "66.7%", "+1.70"]
+
+
+def test_a_simulation_is_reported_with_its_inputs(run, files):
+    assert run("simulate d.json --runs 100 --html r.html")[0] == 0
+    page = read()
+    assert "Known rate" in page.text["The question"] and len(page.all("code")) == 1
+
+
+@pytest.mark.parametrize(
+    ("test", "name"),
+    [
+        ("1,000 trials at 0.5%", "1000-trials-at-0.5pct-plan.html"),
+        ("../..\\<b>: caf\udce9\n", "b-caf-plan.html"),
+        ("x" * 300, "x" * 60 + ".html"),
+        ("", "plan.html"),
+    ],
+)
+def test_a_reports_file_has_a_safe_name(test, name):
+    assert html.file_name(Answer(title="Plan", test=test, summary=(), method="", values={})) == name

@@ -48,7 +48,7 @@ def characteristics(
 def type_1_error(trial: Trial) -> str:
     return (
         f"It adopts an option that is no better {percent(trial.type_1_error, 3)} of the time "
-        "(the type I error, which `type_1_error` can limit)."
+        "(the type I error[[, which `type_1_error` can limit|]])."
     )
 
 
@@ -77,7 +77,7 @@ def enrolment(trial: Trial) -> str:
     early = f"Stopping early means before the last look, at {last:,}"
     if not delay:
         return f"{early}; enrolment counts up to it."
-    example = f": `until` {last - delay:,} enrols at most {last:,}" if last > delay else ""
+    example = f"[[: `until` {last - delay:,} enrols at most {last:,}|]]" if last > delay else ""
     return (
         f"{early} outcomes. With the {delay:,} under way by then, enrolment can reach "
         f"{trial.most_enrolled:,}. To keep to a cap, design the last look {delay:,} below "

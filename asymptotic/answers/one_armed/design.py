@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 import asymptotic
-from asymptotic.answers import wording
+from asymptotic.answers import naming, wording
 from asymptotic.answers.answer import (
     Answer,
     Block,
@@ -62,6 +62,7 @@ def answer(design: asymptotic.Design) -> Answer:
 
     return Answer(
         title="The minimax rule against a known rate",
+        test=naming.of_problem(problem),
         summary=lines,
         blocks=(*tables, Paragraph((*notes, *_caveats(design)))),
         details=lambda: tuple(details()),
@@ -141,7 +142,7 @@ def advice(design: asymptotic.Design) -> list[str]:
         return []
     return [
         f"Testing both options side by side should cost less, roughly {at_most(estimate, 2)} or "
-        "below: see `split`."
+        "below[[: see `split`|]]."
     ]
 
 
@@ -156,8 +157,8 @@ def summary(design: asymptotic.Design) -> tuple[tuple[str, ...], tuple[Table, ..
         best = wording.minimax(design)
     elif not design.draw and design.table_regret > _WORTH_RANDOMISING * design.upper:
         best = (
-            f"Drawing one of {len(design.mixture)} tables by lot, with `randomised`, would lower "
-            f"this to {at_most(design.upper)}."
+            f"Drawing one of {len(design.mixture)} tables by lot[[, with `randomised`,|]] would "
+            f"lower this to {at_most(design.upper)}."
         )
     return (rule, wording.guarantee(problem, design.guarantee), best), tables
 
@@ -166,7 +167,8 @@ def _caveats(design: asymptotic.Design) -> Iterator[str]:
     """What a reader must know even without the details."""
     yield from wording.draw(design)
     if (sooner := at_most(curtailed_guarantee(design))) != at_most(design.guarantee):
-        yield f"`monitor` also stops once adoption is out of reach, which can cost {sooner}."
+        monitor = "[[`monitor`|Monitoring]]"
+        yield f"{monitor} also stops once adoption is out of reach, which can cost {sooner}."
     hopeless = 1.0 if design.problem.lower_is_better else 0.0
     hardest = [rate for rate, _ in _hardest(design)]
     worst = hardest if design.draw else [design.worst_rate]

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 import asymptotic
-from asymptotic.answers import wording
+from asymptotic.answers import naming, wording
 from asymptotic.answers.answer import (
     Answer,
     Block,
@@ -37,6 +37,7 @@ def answer(result: asymptotic.Evaluation, units: Units = PLAIN) -> Answer:
     last_look = result.trial.last_look if result.trial else None
     return Answer(
         title="How good the rule is",
+        test=naming.of_problem(result.problem),
         summary=lines,
         blocks=(first, Paragraph(notes)),
         details=lambda: (*details, Paragraph((wording.COST, *conditions))),
@@ -94,7 +95,7 @@ def _rivals(result: asymptotic.Evaluation) -> Table:
             limit = percent(problem.type_1_error, 3)
             caption += f", and all but Thompson sampling keep the type I error within {limit}"
         elif result.trial:
-            caption += ", and no limit on the type I error unless you give `type_1_error`"
+            caption += ", and no limit on the type I error[[ unless you give `type_1_error`|]]"
         caption += ":"
     return Table(("rule", "worst cost", "at rate"), tuple(rows), caption, note=note)
 
@@ -118,6 +119,7 @@ def side_by_side(results: Mapping[str, asymptotic.Evaluation], units: Units = PL
     tables = _worst_cases(results), _by_rate(results), by_rate.KEY
     return Answer(
         title="The rules side by side",
+        test=naming.of_problem(problem),
         summary=(
             ("Of these rules, ", Verbatim(name), " has the lowest cost at worst."),
             wording.guarantee(problem, best.worst_regret, units),
@@ -149,7 +151,7 @@ def _protocol(
         rule=tuple(by_rule(lambda one: one.rule)),
         guarantee=tuple(by_rule(lambda one: one.guarantee)),
         assumptions=first.assumptions,
-        characteristics=tables,
+        characteristics=(first.characteristics[0], *tables),
         table=tuple(by_rule(lambda one: one.table)),
     )
 

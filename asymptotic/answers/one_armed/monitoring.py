@@ -7,15 +7,16 @@ from dataclasses import replace
 from typing import Any
 
 import asymptotic
-from asymptotic.answers import wording
-from asymptotic.answers.answer import Answer, Paragraph, Protocol, Text, Verbatim, attributes
+from asymptotic.answers import naming, wording
+from asymptotic.answers.answer import Answer, Paragraph, Protocol, Table, Text, Verbatim, attributes
 from asymptotic.answers.wording import PLAIN, Units
-from asymptotic.core.text import at_most, counted, listed, rounded_up
+from asymptotic.core.text import at_most, counted, listed, percent, rounded_up
 from asymptotic.data.health import Finding
 from asymptotic.data.vocabulary import quoted
 from asymptotic.one_armed.follow.schedule import closes
 
 _SAME_GUARANTEE = 1e-6  # relative: a smaller difference is rounding, and not worth a sentence
+_MOST_COUNTS = 20  # rows of a report's table; a log has a count after every trial
 _FAR_MORE_PENDING = 1.5  # times the delay; less is the ordinary ebb and flow of late outcomes
 
 
@@ -31,6 +32,7 @@ def answer(monitor: asymptotic.Monitor, units: Units = PLAIN) -> Answer:
     conditions = wording.conditions(monitor.problem)
     return Answer(
         title="Continue or stop?",
+        test=naming.of_problem(monitor.problem, monitor.read),
         summary=(*decision(monitor), promise),
         warnings=monitor.warnings,
         blocks=(so_far(monitor), Paragraph(tuple(terms))),
@@ -56,7 +58,22 @@ def _protocol(monitor: asymptotic.Monitor, promises: list[str]) -> Protocol:
     is_trial = last_look is not None and last_look == problem.last_look
     figures = by_rate.characteristics(problem, followed, monitor.planned_guarantee, is_trial)
     whole = stopping_rule.protocol(design or monitor.rule, problem, last_look, promises, figures)
-    return replace(whole, decision=(so_far(monitor),))
+    return replace(whole, decision=(so_far(monitor),), data=_counts(monitor))
+
+
+def _counts(monitor: asymptotic.Monitor) -> tuple[Table, ...]:
+    """Every total that was given, or evenly spaced counts of a log that end with its latest."""
+    p, outcomes = monitor.problem.p, _outcome_words(monitor)[1]
+    path = [(n, k) for n, k in monitor.path.tolist() if n]
+    if not path:
+        return ()
+    step = 1 if monitor.by_totals else 1 + (len(path) - 1) // _MOST_COUNTS
+    rows = tuple(
+        (f"{n:,}", f"{k:,}", percent(k / n, 3), f"{k - p * n:+z,.2f}")
+        for n, k in reversed(path[::-step])
+    )
+    note = f"The lead is the {outcomes} so far, less {percent(p)} of the trials."
+    return (Table(("trials so far", outcomes, "rate", "lead"), rows, note=note),)
 
 
 def _outcome_words(monitor: asymptotic.Monitor) -> tuple[str, str]:
@@ -122,7 +139,7 @@ def _type_1_error(chance: float, limit: float | None) -> str:
 
 def _caveats(monitor: asymptotic.Monitor) -> Iterator[str]:
     problem, status = monitor.problem, monitor.status
-    subject = "Adopting" if status.adopt else "`continue`"
+    subject = "Adopting" if status.adopt else "[[`continue`|Continuing]]"
     no_claim = f"{subject} is not a claim of significance"
     no_delay = "guarantee assumes that outcomes arrive without delay."
     if status.decision != "stop" and not (status.adopt and problem.type_1_error):

@@ -94,7 +94,7 @@ def protocol(
     assumed = assumptions(problem)
     in_the_text, at_the_end = _rule(rule, problem, last_look)
     return Protocol(
-        question=_question(problem, last_look, bare=not isinstance(rule, Design)),
+        question=question(problem, last_look, bare=not isinstance(rule, Design)),
         rule=in_the_text,
         guarantee=(
             Paragraph(
@@ -102,9 +102,13 @@ def protocol(
             ),
         ),
         assumptions=(assumed,),
-        characteristics=characteristics,
+        characteristics=(unit_of_cost(problem), *characteristics),
         table=at_the_end,
     )
+
+
+def unit_of_cost(problem: asymptotic.Problem) -> Paragraph:
+    return Paragraph((f"Costs and losses are in {wording.loss(problem.lower_is_better)}.",))
 
 
 def assumptions(problem: asymptotic.Problem) -> Bullets:
@@ -122,16 +126,16 @@ def assumptions(problem: asymptotic.Problem) -> Bullets:
     return Bullets(tuple(items))
 
 
-def _question(problem: asymptotic.Problem, last_look: int | None, bare: bool) -> tuple[Block, ...]:
+def question(problem: asymptotic.Problem, last_look: int | None, bare: bool) -> tuple[Block, ...]:
     outcome = "a bad event" if problem.lower_is_better else "success"
-    question = (
+    asked = (
         f"The old option has a known rate of {outcome}, and the new one's is unknown. When "
         "should the new option be given up, and how much can that lose at worst?"
     )
     items = table_file.inputs(problem, last_look, bare)
     if problem.type_1_error:
         items.append(f"Limit on the type I error: {percent(problem.type_1_error)}")
-    return Paragraph((question,)), Bullets(tuple(f"{item}." for item in items))
+    return Paragraph((asked,)), Bullets(tuple(f"{item}." for item in items))
 
 
 def _rule(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import asymptotic
-from asymptotic.answers import wording
+from asymptotic.answers import naming, wording
 from asymptotic.answers.answer import (
     Answer,
     Block,
@@ -45,6 +45,7 @@ def answer(
     meaning = Paragraph(_meaning(plan, units))
     return Answer(
         title=f"A plan for {experiment.option_count} options",
+        test=naming.of_experiment(experiment, units),
         summary=summary(plan, units, result),
         warnings=plan.warnings,
         blocks=(*_comparison(result, units), *notes, meaning),
@@ -52,15 +53,19 @@ def answer(
         method=record["method"],
         values=record | _values(result),
         panels=(
-            lambda ax: asymptotic.plots.plan_widths(plan, ax),
-            lambda ax: asymptotic.plots.loss_by_effect(result, ax),
+            lambda ax: asymptotic.plots.plan_widths(plan, ax).set_xlabel(units.period),
+            lambda ax: for_two.draw_losses(result, units, ax),
         ),
         protocol=lambda: Protocol(
             question=(Paragraph((_QUESTION,)), for_two.inputs(experiment, units), _labels(plan)),
             rule=(Paragraph((_opening(plan, units),)), *rule(plan, units)),
             guarantee=(Paragraph((_cost(plan, units),)), meaning, _small_print(plan, units)),
             assumptions=(for_two.assumptions(plan),),
-            characteristics=(_by_effect(result, units), *_comparison(result, units)),
+            characteristics=(
+                for_two.unit_of_cost(experiment, units),
+                _by_effect(result, units),
+                *_comparison(result, units),
+            ),
             table=(_schedule(plan, units, None),) if plan.table.widths else (),
         ),
     )
@@ -97,7 +102,7 @@ def _about(value: float, units: Units) -> str:
 def _opening(plan: asymptotic.ManyPlan, units: Units) -> Text:
     experiment, table, shares = plan.experiment, plan.table, plan.first_allocation
     later = max(table.first_adapting, table.first + 1)
-    then = f" `monitor` gives the shares from {units.period} {later}."
+    then = f" [[`monitor`|The rule]] gives the shares from {units.period} {later}."
     then *= bool(table.widths) and later <= experiment.periods
     verb = "Start with" if table.widths else "Throughout, put"
     if np.ptp(shares) < 1e-9:
@@ -134,8 +139,8 @@ def _meaning(plan: asymptotic.ManyPlan, units: Units) -> tuple[str, ...]:
     if experiment.floors.any():
         old, each = (percent(x) for x in experiment.floors[:2])
         sentences.append(
-            f"With several options `shares` only sets floors: the old one keeps {old}, and each "
-            f"new one {each}."
+            f"With several options [[`shares` only sets floors: |]]the old one keeps {old}, and "
+            f"each new one {each}."
         )
     return *sentences, "`monitor` follows the file that `out` saves."
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 import asymptotic
-from asymptotic.answers import wording
+from asymptotic.answers import naming, wording
 from asymptotic.answers.answer import (
     Answer,
     Block,
@@ -22,7 +22,7 @@ from asymptotic.answers.answer import (
     warned,
 )
 from asymptotic.answers.one_armed.monitoring import reading_values, warning_values, what_was_read
-from asymptotic.answers.traffic import many_monitoring, replanning, share_rule
+from asymptotic.answers.traffic import counts, many_monitoring, replanning, share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import counted, percent, periods, signed
 from asymptotic.traffic.follow.effect import Effect
@@ -52,15 +52,16 @@ def answer(
     what_to_do, evidence, shares = _state(monitor, units)
     return Answer(
         title="What share next?",
+        test=naming.of_experiment(monitor.plan.experiment, units, monitor.read),
         summary=(what_to_do, cost, evidence),
         warnings=monitor.warnings,
         blocks=(shares, changes, *notes, *again),
         details=lambda: (Paragraph((*meaning, *_about_the_effect(monitor))),),
         method=method,
         values=_values(monitor) | {"replan": replan},
-        panels=(lambda ax: asymptotic.plots.plan_path(monitor, ax),),
+        panels=(lambda ax: asymptotic.plots.plan_path(monitor, ax).set_xlabel(units.period),),
         protocol=lambda: _protocol(
-            monitor, answer_for(monitor.plan, units), shares, changes, *notes
+            monitor, units, answer_for(monitor.plan, units), shares, changes, *notes
         ),
     )
 
@@ -76,10 +77,12 @@ def _state(monitor: asymptotic.PlanMonitor, units: Units) -> tuple[Text, Text, B
     )
 
 
-def _protocol(monitor: asymptotic.PlanMonitor, of_plan: Answer, *notes: Block) -> Protocol:
+def _protocol(
+    monitor: asymptotic.PlanMonitor, units: Units, of_plan: Answer, *notes: Block
+) -> Protocol:
     assert of_plan.protocol is not None
     so_far = Paragraph((*_about_the_effect(monitor),)), *notes
-    return replace(of_plan.protocol(), decision=so_far)
+    return replace(of_plan.protocol(), decision=so_far, data=counts.by_period(monitor, units))
 
 
 def _day(time: datetime, with_year: bool = False) -> str:
@@ -169,8 +172,8 @@ def _notes(monitor: asymptotic.PlanMonitor, units: Units) -> Iterator[str]:
         yield "A share is not a verdict: it follows the evidence so far, and can move back."
     if any(found and found.low is None for found in monitor.effects.values()):
         yield (
-            f"An interval needs the totals of several {period}s. To have one sooner, add a column "
-            "'sd' or give a log."
+            f"An interval needs the totals of several {period}s.[[ To have one sooner, add a "
+            "column 'sd' or give a log.|]]"
         )
     if seen.ends_midway and monitor.period == last <= experiment.periods:
         yield (

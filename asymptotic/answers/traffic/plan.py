@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import asymptotic
-from asymptotic.answers import wording
+from asymptotic.answers import naming, wording
 from asymptotic.answers.answer import Answer, Block, Bullets, Paragraph, Protocol, Table, attributes
 from asymptotic.answers.one_armed.monitoring import warning_values
 from asymptotic.answers.traffic import share_rule
@@ -73,6 +73,7 @@ def answer(
         opening = f"{share_rule.waves(plan.experiment, units)} {opening}"
     return Answer(
         title="The minimax plan for splitting traffic",
+        test=naming.of_experiment(plan.experiment, units),
         summary=(opening, *promises),
         warnings=plan.warnings,
         blocks=(*_comparison(result, units), *notes, Paragraph((*meaning, to_follow))),
@@ -90,8 +91,8 @@ def answer(
             **_values(result),
         },
         panels=(
-            lambda ax: asymptotic.plots.plan_bands(plan, ax),
-            lambda ax: asymptotic.plots.loss_by_effect(result, ax),
+            lambda ax: asymptotic.plots.plan_bands(plan, ax).set_xlabel(units.period),
+            lambda ax: draw_losses(result, units, ax),
         ),
         protocol=lambda: protocol(result, units, *notes),
     )
@@ -106,7 +107,7 @@ def taken_from(like: Usual, experiment: asymptotic.Experiment) -> str:
     is_by_weekday = (
         isinstance(like.size, tuple) and like.size[: experiment.periods] == experiment.size
     )
-    start = f", starting on a {like.weekday} unless you give `start`" if is_by_weekday else ""
+    start = f", starting on a {like.weekday}[[ unless you give `start`|]]" if is_by_weekday else ""
     return f"With the past data, the plan is for {metric}, and for {sizes} visitors{start}."
 
 
@@ -114,6 +115,7 @@ def of_evaluation(result: asymptotic.PlanEvaluation, units: Units = PLAIN) -> An
     plan = _plan(result)
     return Answer(
         title="How good the plan is",
+        test=naming.of_experiment(plan.experiment, units),
         summary=summary(plan, units, result),
         blocks=(_by_effect(result, units),),
         details=lambda: (
@@ -127,7 +129,7 @@ def of_evaluation(result: asymptotic.PlanEvaluation, units: Units = PLAIN) -> An
             **attributes(plan, "guarantee lower worst_effect"),
             **_values(result),
         },
-        panels=(lambda ax: asymptotic.plots.loss_by_effect(result, ax),),
+        panels=(lambda ax: draw_losses(result, units, ax),),
         protocol=lambda: protocol(result, units),
     )
 
@@ -149,14 +151,38 @@ def protocol(result: asymptotic.PlanEvaluation, units: Units, *about_the_rule: B
             ),
         ),
         assumptions=(assumptions(plan),),
-        characteristics=(_by_effect(result, units), *_comparison(result, units), _rivals(result)),
+        characteristics=(
+            unit_of_cost(plan.experiment, units),
+            _by_effect(result, units),
+            *_comparison(result, units),
+            _rivals(result),
+        ),
         table=tuple(share_rule.whole(plan.table, units)),
     )
 
 
+def draw_losses(result: asymptotic.PlanEvaluation, units: Units, ax: Any) -> None:
+    asymptotic.plots.loss_by_effect(result, ax)
+    if units.metric:
+        simulated = " (simulated)" if isinstance(result.plan, asymptotic.ManyPlan) else ""
+        ax.set_ylabel(f"expected loss, {units.metric}{simulated}", parse_math=False)
+
+
+def unit_of_cost(experiment: asymptotic.Experiment, units: Units) -> Paragraph:
+    unit = units.metric or share_rule.what_is_lost(experiment).removeprefix("in ")
+    return Paragraph((f"Costs and losses are in {unit}.",))
+
+
+def _level(value: float, experiment: asymptotic.Experiment, units: Units = PLAIN) -> str:
+    return units.amount(f"{value:,.12g}") if experiment.p is None else percent(value)
+
+
 def inputs(experiment: asymptotic.Experiment, units: Units) -> Bullets:
     if experiment.p is None:
-        metric = f"a mean, with a standard deviation of {experiment.sd:.12g} for one visitor"
+        metric = (
+            f"a mean, with a standard deviation of {_level(experiment.sd or 0, experiment, units)}"
+        )
+        metric += " for one visitor"
     else:
         metric = f"a rate near {percent(experiment.p)}"
     sizes = "; ".join(f"{size:,}" for size in experiment.size)
@@ -175,9 +201,9 @@ def inputs(experiment: asymptotic.Experiment, units: Units) -> Bullets:
             f"Delay until outcomes are complete: {counted(experiment.delay, units.period)}"
         )
     if experiment.mean is not None:
-        items.append(f"Lifts are parts of a mean of {experiment.mean:.12g}")
+        items.append(f"Lifts are parts of a mean of {_level(experiment.mean, experiment, units)}")
     if experiment.baseline is not None:
-        items.append(f"The old option's mean: {experiment.baseline:.12g}")
+        items.append(f"The old option's mean: {_level(experiment.baseline, experiment, units)}")
     return Bullets(tuple(f"{item}." for item in items))
 
 
@@ -194,7 +220,8 @@ def assumptions(plan: asymptotic.AnyPlan) -> Paragraph:
     if experiment.baseline is None:
         level = "Weekends and trends that move the options alike cancel."
     elif experiment.baseline_trials is None:
-        level = f"The old option's mean must be exactly {experiment.baseline:g} throughout."
+        mean = f"[[{experiment.baseline:g}|{_level(experiment.baseline, experiment)}]]"
+        level = f"The old option's mean must be exactly {mean} throughout."
     else:
         level = (
             "The old option's mean must not move. The loss is averaged over the error of its "
@@ -322,7 +349,7 @@ def _rivals(result: asymptotic.PlanEvaluation) -> Paragraph:
     notes = [
         "The rivals have the same traffic and delay, and the fixed test has the best length.",
         f"The conventional test has {POWER:.0%} power for "
-        f"{article} {name} of {sized}, which `detect` changes. "
+        f"{article} {name} of {sized}[[, which `detect` changes|]]. "
         f"It keeps the old option unless the new one wins at the {SIGNIFICANCE:.0%} level.",
         "Thompson sampling's worst cost is the largest mean among the effects simulated.",
     ]

@@ -52,7 +52,8 @@ def opening(plan: asymptotic.Plan, units: Units) -> str:
     if plan.experiment.past:
         return (
             f"Send {percent(plan.first_share)} of visitors to the new option in {units.period} "
-            f"{plan.table.first} of {plan.experiment.periods}. `monitor` gives the later shares."
+            f"{plan.table.first} of {plan.experiment.periods}. "
+            "[[`monitor`|The rule]] gives the later shares."
         )
     settled = takewhile(lambda bands: not bands.cuts, plan.table.periods)
     runs = [(share, len([*run])) for share, run in groupby(bands.shares[0] for bands in settled)]
@@ -62,7 +63,8 @@ def opening(plan: asymptotic.Plan, units: Units) -> str:
         words += f", then {percent(share)} from {units.period} {last + 1}"
         last += length
     if adapts(plan.table):
-        return f"Start with {words}. `monitor` gives the share from {units.period} {last + 1}."
+        then = f"[[`monitor`|The rule]] gives the share from {units.period} {last + 1}."
+        return f"Start with {words}. {then}"
     return f"Put {words}{'' if later else ' throughout'}."
 
 
@@ -142,8 +144,8 @@ def _lead(plan: asymptotic.Plan, units: Units) -> tuple[Block, ...]:
         planned = f"that of a rate of {percent(experiment.p)}"
     scaling = (
         "If one visitor's outcome turns out to have a standard deviation more than "
-        f"{SAME_SPREAD:.0%} away from {planned}, `monitor` and the workbook "
-        "scale the lead to match."
+        f"{SAME_SPREAD:.0%} away from {planned}, "
+        "[[`monitor` and the workbook scale the lead|the lead is scaled]] to match."
     )
     return *blocks, Paragraph((scaling,))
 
