@@ -57,7 +57,7 @@ pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f3f3f3; paddi
 @media print { body { font-size: 10pt; max-width: none; margin: 0; padding: 0; } }
 """
 _KEPT_TOGETHER = 30  # rows; in print, a longer table may run over pages, in columns if it is narrow
-_LONGEST_NAME = 60  # characters; at four bytes each they still fit in a file's name
+_LONGEST_NAME = 50  # characters of a test's name; at four bytes each they still fit in a file's
 # The browser itself then refuses scripts, and anything from outside the file.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -121,13 +121,15 @@ def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
 
 def file_name(answer: Answer) -> str:
     """A name for the report's file, made only of letters, digits, hyphens and inner points."""
-    words = re.findall(
-        r"[^\W_]+(?:\.\d\w*)?", _name(answer).lower().replace("%", "pct").replace(",", "")
-    )
-    stem = "-".join(words)
-    if len(stem) > _LONGEST_NAME:
-        stem = stem[: _LONGEST_NAME + 1].rsplit("-", 1)[0][:_LONGEST_NAME]
-    return f"{stem}.html"
+    test = _hyphenated(answer.test)
+    if len(test) > _LONGEST_NAME:
+        test = test[: _LONGEST_NAME + 1].rsplit("-", 1)[0][:_LONGEST_NAME]
+    return f"{test}-{_hyphenated(answer.title)}.html".removeprefix("-")
+
+
+def _hyphenated(text: str) -> str:
+    plain = text.lower().replace("%", "pct").replace(",", "")
+    return "-".join(re.findall(r"[^\W_]+(?:\.\d[^\W_]*)?", plain))
 
 
 def _name(answer: Answer) -> str:

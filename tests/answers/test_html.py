@@ -258,7 +258,7 @@ def test_a_simulation_is_reported_with_its_inputs(run, files):
     [
         ("1,000 trials at 0.5%", "1000-trials-at-0.5pct-plan.html"),
         ("../..\\<b>: caf\udce9\n", "b-caf-plan.html"),
-        ("x" * 300, "x" * 60 + ".html"),
+        ("x" * 300, "x" * 50 + "-plan.html"),
         ("", "plan.html"),
     ],
 )
