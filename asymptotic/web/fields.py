@@ -1,5 +1,6 @@
 """The questions on a form, and how what is typed in them becomes arguments and options."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
@@ -7,12 +8,39 @@ from typing import Any, Literal
 from asymptotic.core import faults, typed
 from asymptotic.core.errors import InputError
 
+BETWEEN_ENDS = " to "  # of a range, as the page sends it
+
 
 @dataclass(frozen=True)
 class Kind:
     widget: Literal["line", "range", "lines", "tick", "choice", "file"]
     parse: Callable[[str], Any] = str
     allowed: str = ""
+    tidy: Callable[[str], str] = str  # from what people type to what the command line takes
+    mark: str = ""  # shown after the box
+
+
+_THOUSANDS = re.compile(r"[-+]?([1-9]\d{0,2},\d{3}|[1-9](,\d{3})+)(\.\d+)?")
+_CURRENCY = re.compile(r"[$€£¥₹]\s*")
+
+
+def _number(text: str) -> str:
+    text = _CURRENCY.sub("", text).replace("−", "-").strip()
+    return text.replace(",", "") if _THOUSANDS.fullmatch(text) else text
+
+
+def _numbers(text: str) -> str:
+    """Only a comma with a space after it separates, so 12,500 is one number."""
+    return ", ".join(map(_number, re.split(r",\s+", text)))
+
+
+def _percentage(text: str) -> str:
+    number = _number(text.strip().removesuffix("%"))
+    return number and f"{number}%"
+
+
+def _percentages(text: str) -> str:
+    return ",".join(map(_percentage, text.split(",")))
 
 
 def _conditions(text: str) -> dict[str, list[str]]:
@@ -20,17 +48,19 @@ def _conditions(text: str) -> dict[str, list[str]]:
     return {name: [value for other, value in pairs if other == name] for name, _ in pairs}
 
 
-COUNT = Kind("line", typed.count, "a count such as 15,000 or 1e6")
-COUNTS = Kind("line", typed.counts, "a list of counts such as 100, 250")
-SIZES = Kind("line", typed.sizes, "a count such as 15000, or a list of them")
-RATE = Kind("line", typed.probability, "a rate such as 3.1% or 0.031")
-RATES = Kind("line", typed.probabilities, "a list such as 10%, 50%")
-NUMBER = Kind("line", typed.probability, "a number such as 2.5 or 0.3%")
-REAL = Kind("line", float, "a number such as 2.5")
-RANGE = Kind("range", typed.pair, "two numbers such as 0.1 and 40%")
-LIFTS = Kind("range", typed.lifts, "two numbers such as -20% and 20%")
-EFFECTS = Kind("range", typed.effects, "two numbers such as -0.5 and 1")
-EFFECT = Kind("line", typed.number_or_percent, "an effect such as 0.003, or a lift such as 10%")
+COUNT = Kind("line", typed.count, "a count such as 15,000 or 1e6", _number)
+COUNTS = Kind("line", typed.counts, "a list of counts such as 100, 250", _numbers)
+SIZES = Kind("line", typed.sizes, "a count such as 15,000, or a list of them", _numbers)
+RATE = Kind("line", typed.probability, "a percentage such as 3.1", _percentage, "%")
+RATES = Kind("line", typed.probabilities, "a list such as 10, 50", _percentages, "%")
+NUMBER = Kind("line", typed.probability, "a number such as 2.5 or 0.3%", _number)
+REAL = Kind("line", float, "a number such as 2.5", _number)
+RANGE = Kind("range", typed.pair, "two percentages such as 10 and 40", _percentage, "%")
+LIFTS = Kind("range", typed.lifts, "two percentages such as -20 and 20", _percentage, "%")
+EFFECTS = Kind("range", typed.effects, "two numbers such as -0.5 and 1", _number)
+EFFECT = Kind(
+    "line", typed.number_or_percent, "an effect such as 0.003, or a lift such as 10%", _number
+)
 NAME = Kind("line")
 NAMES = Kind("line", typed.listed(str))
 CONDITIONS = Kind("lines", _conditions, "a column and its value, such as variant=B")
@@ -52,16 +82,27 @@ class Field:
     rare: bool = False  # folded away; see `rarely`
     options: Mapping[str, str] = field(default_factory=dict)  # of a choice: each value's label
     when: tuple[str, str] | None = None  # asked only while that choice has that value
+    of_the_data: bool = False  # it describes one set of data, and is cleared for the next
     picks: tuple[str, ...] = ()  # what to ask when a file offers values for it, if not its label
 
     def tidied(self, text: str) -> str:
         """As the command line takes it."""
         if self.kind is LINES:  # a leading tab is an empty cell
             return text if text.strip() else ""
-        text = text.strip()
-        if self.kind in (COUNTS, SIZES, RATES) or self.kind.widget == "range":
-            return text.replace("−", "-") if text.strip(", ") else ""
-        return text
+        if self.kind.widget == "range":
+            ends = [self.kind.tidy(end) for end in text.split(BETWEEN_ENDS)]
+            return ",".join(ends) if any(ends) else ""
+        return self.kind.tidy(text.strip())
+
+    def restated(self, text: str) -> str:
+        """How an answer repeats the tidied text."""
+        if self.kind is TICK:
+            return self.label
+        if self.kind is LINES:
+            text = f"{len(text.strip().splitlines())} lines"
+        elif self.kind.widget == "range":
+            text = text.replace(",", BETWEEN_ENDS)
+        return f"{self.label}: {self.options.get(text, text)}"
 
     def value(self, text: str) -> Any:
         try:
@@ -82,9 +123,9 @@ class Field:
         return [word for line in text.splitlines() if line.strip() for word in (flag, line)]
 
 
-def rarely(*fields: Field) -> list[Field]:
+def rarely(*fields: Field, of_the_data: bool = False) -> list[Field]:
     """The fields that few people need, which the form folds away."""
-    return [replace(one, rare=True) for one in fields]
+    return [replace(one, rare=True, of_the_data=of_the_data) for one in fields]
 
 
 class Form:
@@ -93,6 +134,7 @@ class Form:
     def __init__(self, fields: tuple[Field, ...], entries: Mapping[str, str]) -> None:
         self.values: dict[str, Any] = {}
         self._words: dict[str, list[str]] = {}
+        self.restated: list[str] = []
         unread = []
         for asked in fields:
             if asked.when and entries.get(asked.when[0]) != asked.when[1]:
@@ -103,6 +145,8 @@ class Form:
                 except InputError as error:
                     unread.append(str(error))
                 self._words[asked.name] = asked.words(text)
+                if not (asked.rare and text == asked.example):
+                    self.restated.append(asked.restated(text))
             elif asked.required or asked.options:
                 unread.append(f"`{asked.name}` is needed")
         if unread:

@@ -1,6 +1,6 @@
 """The page's HTML. `static/page.js` makes it move, and Shiny's tags escape all text in it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from htmltools import HTML, HTMLDependency, Tag, TagAttrValue, tags
@@ -8,8 +8,9 @@ from shiny import ui
 
 import asymptotic
 from asymptotic.answers.html import STYLE
-from asymptotic.web.fields import Field
-from asymptotic.web.part import Part, Shown
+from asymptotic.core.errors import InputError
+from asymptotic.web.fields import BETWEEN_ENDS, Field
+from asymptotic.web.part import Part, Question, Shown
 from asymptotic.web.parts import PARTS
 
 MAX_UPLOAD_BYTES = 200 * 10**6  # an upload is copied for each run; the command line reads 10 GB
@@ -53,8 +54,10 @@ def _part(part: Part) -> Tag:
     form = tags.form(
         [_field(part, x) for x in part.fields if not x.rare],
         tags.details(
-            tags.summary("More options"), [_field(part, x) for x in part.fields if x.rare]
+            tags.summary("More options", tags.span(class_="in-force")),
+            [_field(part, x) for x in part.fields if x.rare],
         ),
+        tags.p(class_="hint cleared", aria_live="polite"),
         tags.div(class_="error general", tabindex="-1"),
         # Shiny would hold back every input if this had the type "submit", which is the default.
         tags.button(part.action, class_="btn btn-primary run"),
@@ -87,6 +90,7 @@ def _field(part: Part, field: Field) -> Tag:
         shared["data-shiny-no-bind-input"] = ""
     box: dict[str, TagAttrValue] = shared | {"class": "form-control", "spellcheck": "false"}
     label = tags.label(field.label, for_=own)
+    mark = tags.span(field.kind.mark) if field.kind.mark else None
     if widget == "choice":
         controls = [tags.legend(field.label)] + [
             tags.label(
@@ -97,9 +101,9 @@ def _field(part: Part, field: Field) -> Tag:
             for value, text in field.options.items()
         ]
     elif widget == "range":
-        low, _, high = field.example.partition(",")
+        low, _, high = field.example.partition(BETWEEN_ENDS)
         ends = [
-            tags.label(word, tags.input(box, type="text", value=end))
+            tags.label(word, tags.input(box, type="text", value=end), mark)
             for word, end in (("from", low), ("to", high))
         ]
         controls = [tags.legend(field.label), tags.div(ends, class_="range")]
@@ -118,18 +122,22 @@ def _field(part: Part, field: Field) -> Tag:
             tags.div(chooser, tags.span("No file yet", class_="chosen"), class_="upload"),
         ]
     else:
-        controls = [label, tags.input(box, type="text", id=own, value=field.example)]
+        line = tags.input(box, type="text", id=own, value=field.example)
+        controls = [label, tags.div(line, mark, class_="line")]
     return (tags.fieldset if widget in ("choice", "range") else tags.div)(
         controls,
         tags.div(hint, id=f"{own}_hint", class_="hint"),
         tags.div(id=f"{own}_error", class_="error"),
         class_="field",
         data_name=field.name,
+        data_label=field.label,
+        data_of_the_data=field.of_the_data,
         data_when=field.when and "=".join(field.when),
     )
 
 
-def answer(shown: Shown, links: Sequence[str]) -> Tag:
+def answer(shown: Shown, links: Sequence[str], followed: Shown | None) -> Tag:
+    """`followed` is the answer of another part, if this one follows its rule."""
     buttons = [
         tags.a(
             f"{label} ",
@@ -143,8 +151,11 @@ def answer(shown: Shown, links: Sequence[str]) -> Tag:
     return tags.div(
         tags.p(shown.notice, class_="notice") if shown.notice else None,
         tags.div(HTML(shown.lead), class_="opening"),
+        _inputs("Inputs", shown.inputs),
+        _inputs("It follows", followed.inputs) if followed else None,
         tags.div(HTML(shown.figures), class_="figures"),
         tags.div(tags.span("Download"), buttons, class_="downloads"),
+        tags.div(HTML(shown.extras), class_="extras"),
         tags.div(HTML(shown.blocks), class_="blocks"),
         tags.h3("The same from a shell"),
         tags.pre(shown.command, class_="command"),
@@ -153,18 +164,55 @@ def answer(shown: Shown, links: Sequence[str]) -> Tag:
     )
 
 
-def error(part: Part, message: str, choices: Mapping[str, Sequence[str]]) -> Tag:
-    offers = [_offer(x, choices[x.name]) for x in part.fields if choices.get(x.name)]
-    return tags.div(tags.p(message.removesuffix(".") + ".", role="alert"), offers)
+def _inputs(heading: str, inputs: Sequence[str]) -> Tag:
+    return tags.ul(tags.li(heading), [tags.li(x) for x in inputs], class_="inputs")
 
 
-def _offer(field: Field, values: Sequence[str]) -> Tag:
+def error(message: str, offers: Sequence[Tag]) -> Tag:
+    return tags.div(tags.p(message.removesuffix(".") + ".", role="alert"), *offers)
+
+
+def offers(part: Part, error: Exception) -> list[Tag]:
+    """The controls that can settle a refusal."""
+    if not isinstance(error, InputError):
+        return []
+    question = error if isinstance(error, Question) else Question()
+    fields = {x.name: x for x in part.fields}
+    found = [_preview(question.preview)] if question.preview else []
+    found += [_remedy(fields[name], value) for name, value in question.remedies]
+    for name, values in error.choices.items():
+        if values and name in fields:
+            found.append(_offer(fields[name], values, question.picks.get(name, ())))
+    return found
+
+
+def _preview(rows: Sequence[Sequence[str]]) -> Tag:
+    header, *body = rows
+    table = tags.table(
+        tags.caption("The first rows"),
+        tags.thead(tags.tr([tags.th(x, scope="col") for x in header])),
+        tags.tbody([tags.tr([tags.td(x) for x in row]) for row in body]),
+    )
+    return tags.div(table, class_="answer-table preview", tabindex="0")
+
+
+def _remedy(field: Field, value: str) -> Tag:
+    return tags.button(
+        field.restated(value),
+        type="button",
+        class_="btn btn-sm btn-outline-primary remedy",
+        data_for=field.name,
+        value=value,
+    )
+
+
+def _offer(field: Field, values: Sequence[str], picks: Sequence[str]) -> Tag:
     """What a file offers for a field. None is chosen beforehand, as a guess could be wrong."""
     options = [tags.option("Choose…", value=""), *(tags.option(x, value=x) for x in values)]
     return tags.div(
         [
             tags.label(pick, tags.select(options, class_="form-select"))
-            for pick in field.picks or [field.label]
+            for pick in picks or field.picks or [field.label]
         ],
         tags.button("Use this", type="button", class_="btn btn-sm btn-primary use"),
         class_="offer",

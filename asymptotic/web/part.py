@@ -11,14 +11,31 @@ from pathlib import Path
 from typing import Any
 
 from asymptotic.answers import html
-from asymptotic.answers.answer import Answer
+from asymptotic.answers.answer import Answer, Block
+from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress
 from asymptotic.web.fields import Field, Form
 
-SAVED, TABLE, REPORT = "Saved file", "Table", "Report"
+SAVED, TABLE, WORKBOOK, REPORT = "Saved file", "Table", "Workbook", "Report"
 PLAN, DESIGN, FOLLOW = "Plan an A/B test", "Design a rule", "Follow a test"
 # What the page has in place of the options and commands that answers speak of.
 _ELSEWHERE = {"out": SAVED, "table": TABLE, "split": PLAN, "design": DESIGN, "monitor": FOLLOW}
+
+
+class Question(InputError):
+    """A refusal that the user can settle by choosing, or by pressing a button."""
+
+    preview: Sequence[Sequence[str]] = ()  # the data's header and first rows
+    picks: Mapping[str, Sequence[str]] = {}  # what to ask for a field, if not what it usually does
+    remedies: Sequence[tuple[str, str]] = ()  # each is a field, and a value that would help
+
+
+@dataclass(frozen=True)
+class Extra:
+    """A further answer about the same rule."""
+
+    answer: Answer
+    command: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,8 @@ class Solution:
     python: Sequence[str]  # the lines after `import asymptotic`
     files: Mapping[str, str]  # to download: each label's file, in the working folder
     notice: str = ""  # to read before the answer
+    foremost: Sequence[Block] = ()  # to read before the figures
+    extras: Sequence[Extra] = ()
 
 
 @dataclass(frozen=True)
@@ -38,11 +57,13 @@ class Download:
 
 @dataclass(frozen=True)
 class Shown:
-    """A solution as the page shows it. The first three are HTML."""
+    """A solution as the page shows it. The first four are HTML."""
 
     lead: str
     figures: str
     blocks: str
+    extras: str
+    inputs: Sequence[str]
     command: str
     python: str
     downloads: Mapping[str, Download]
@@ -75,15 +96,25 @@ class Part:
         names = {name: escape(label) for name, label in self.names.items()}
         files = {label: Download(x, Path(x).read_bytes()) for label, x in solution.files.items()}
         report = Download("report.html", html.report(answer, command, names).encode())
+        rest = [block for block in answer.body() if block not in solution.foremost]
+        further = [shlex.join(["asymptotic", *extra.command]) for extra in solution.extras]
         return Shown(
-            lead=html.blocks(answer.opening, names),
+            lead=html.blocks((*answer.opening, *solution.foremost), names),
             figures="".join(html.figures(answer)),
-            blocks=html.blocks(answer.body(), names),
-            command=command,
+            blocks=html.blocks(rest, names),
+            extras="".join(_section(extra.answer, names) for extra in solution.extras),
+            inputs=form.restated,
+            command="\n".join([command, *further]),
             python="\n".join(["import asymptotic", "", *solution.python]),
             downloads={**files, REPORT: report},
             notice=solution.notice,
         )
+
+
+def _section(answer: Answer, names: Mapping[str, str]) -> str:
+    words = html.blocks((*answer.opening, *answer.body(verbose=False)), names)
+    figures = "".join(html.figures(answer))
+    return f'<h3>{escape(answer.title)}</h3>{words}<div class="figures">{figures}</div>'
 
 
 def call(function: str, /, *code: str, **arguments: Any) -> str:

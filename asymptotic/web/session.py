@@ -13,22 +13,23 @@ from starlette.responses import Response
 from asymptotic.core.errors import InputError, arguments_in, renamed
 from asymptotic.web import page, workers
 from asymptotic.web.fields import FILE, LINES, Form
-from asymptotic.web.part import SAVED, Download, Part, Shown, made_by, unused
+from asymptotic.web.part import SAVED, Download, Part, Question, Shown, made_by, unused
 from asymptotic.web.parts import PARTS
 
 _NOT_IN_A_NAME = re.compile(r'^[-.]|[\x00-\x1f/\\:*?"<>|]')  # on some system, or on a command line
+_NUMBERED = re.compile(r"^\d+ things need changing\. \(1\) |(?<=\.) \(\d+\) ")  # several faults
 
 
 def visit(input: Inputs, output: Outputs, session: Session) -> None:
-    made: dict[str, Download] = {}
+    made: dict[str, Shown] = {}
     for part in PARTS.values():
         Runner(part, session, made)
 
 
 class Runner:
-    """Runs one part. `made` holds the file that each part last saved, for another to follow."""
+    """Runs one part. `made` holds what the user last made in each part, for another to follow."""
 
-    def __init__(self, part: Part, session: Session, made: dict[str, Download]) -> None:
+    def __init__(self, part: Part, session: Session, made: dict[str, Shown]) -> None:
         self.part, self.session, self.made = part, session, made
         self.task: asyncio.Task[None] | None = None
         self.uploads: dict[str, Any] = {}
@@ -79,25 +80,25 @@ class Runner:
         except (InputError, workers.Stopped, OSError) as error:
             await self._refuse(error, entries)
         else:
-            await self._show(shown)
+            if SAVED in shown.downloads and "unasked" not in entries:  # as a part's example is
+                self.made[self.part.key] = shown
+            await self._show(shown, followed=self.made.get(entries.get("rule", "")))
 
     def _fill(self, folder: Path, uploads: dict[str, Any]) -> dict[str, str]:
         """Give each file field the name of its upload's copy. Nothing typed ever names a file."""
         names = {x.name: "" for x in self.part.fields if x.kind is FILE}
         if names:
-            for key, saved in list(self.made.items()):
-                (folder / made_by(key)).write_bytes(saved.content)
+            for key, shown in list(self.made.items()):
+                (folder / made_by(key)).write_bytes(shown.downloads[SAVED].content)
         for name, upload in uploads.items():
             own = _NOT_IN_A_NAME.sub("_", upload["name"]) or "upload"
             names[name] = unused(own, folder)
             shutil.copyfile(upload["datapath"], folder / names[name])
         return names
 
-    async def _show(self, shown: Shown) -> None:
-        if SAVED in shown.downloads:
-            self.made[self.part.key] = shown.downloads[SAVED]
+    async def _show(self, shown: Shown, followed: Shown | None) -> None:
         links = [self._link(place, x) for place, x in enumerate(shown.downloads.values())]
-        await self._send("done", answer=str(page.answer(shown, links)))
+        await self._send("done", answer=str(page.answer(shown, links, followed)))
 
     def _link(self, place: int, download: Download) -> str:
         return self.session.dynamic_route(
@@ -106,18 +107,17 @@ class Runner:
         )
 
     async def _refuse(self, error: Exception, entries: dict[str, str]) -> None:
-        """The message goes beside the file or field that it names first, or else by the button."""
-        message, fields = str(error), self.part.fields
+        """Each fault goes beside the file or field that it names first, or else by the button."""
+        fields = self.part.fields
         asked = [x for x in fields if not x.when or entries.get(x.when[0]) == x.when[1]]
         files = {x.name: entries[x.name] for x in asked if x.kind is FILE and entries.get(x.name)}
         files |= {x.name: f"{x.name}.csv" for x in asked if x.kind is LINES}
-        about = [name for name, file in files.items() if message.startswith(file)]
-        about += [name for name in arguments_in(message) if name in {x.name for x in asked}]
-        choices = error.choices if isinstance(error, InputError) else {}
-        text = renamed(message, self.part.names, list(files.values()))
-        await self._send(
-            "done",
-            status="There is no answer yet. See the message on the form.",
-            field=about[0] if about else None,
-            error=str(page.error(self.part, text, choices)),
-        )
+        errors: list[dict[str, str | None]] = []
+        for message in filter(None, _NUMBERED.split(str(error))):
+            about = [name for name, file in files.items() if message.startswith(file)]
+            if not (isinstance(error, Question) and error.remedies):
+                about += [x for x in arguments_in(message) if x in {one.name for one in asked}]
+            text = renamed(message, self.part.names, list(files.values()))
+            offers = page.offers(self.part, error) if not errors else []
+            errors.append({"field": next(iter(about), None), "html": str(page.error(text, offers))})
+        await self._send("done", status="See the message on the form.", errors=errors)

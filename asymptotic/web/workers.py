@@ -45,6 +45,7 @@ async def solve(
     key: str, form: Form, folder: str, report: Callable[[float, str], Awaitable[None]]
 ) -> Shown:
     """Solve a part in that folder. Cancelling this ends the worker."""
+    _idle[:] = [worker for worker in _idle if worker.process.is_alive()]
     worker = _idle.pop() if _idle else _Worker()
     try:
         await asyncio.to_thread(worker.pipe.send, (key, form, folder))

@@ -27,7 +27,7 @@ CASES = [
     ("design", {"horizon": "40", "randomised": "on"}, "rule", "result.rule.tolist()"),
     (
         "design",
-        {"horizon": "1,000", "looks": "20, 50", "within": ","},
+        {"horizon": "1,000", "looks": "20, 50", "within": " to "},
         "guarantee",
         "result.guarantee",
     ),
@@ -48,7 +48,7 @@ CASES = [
     ),
     (
         "limit",
-        {"view": "validate", "horizon": "50,200", "minimax_up_to": "0"},
+        {"view": "validate", "horizon": "50, 200", "minimax_up_to": "0"},
         "rows",
         "list(map(row_values, result.rows))",
     ),
@@ -65,7 +65,7 @@ def test_the_command_and_the_python_agree_with_the_page(key, changes, name, expr
     Path("my rule.json").write_bytes((SAVED / "design-format-1.json").read_bytes())
     solution = PARTS[key].solve(filled(key, **changes), silent)
     made = {Path(file): Path(file).read_bytes() for file in solution.files.values()}
-    written = [file for file in made if key in ("plan", "design")]
+    written = [file for file in made if key in ("plan", "design") and file.suffix != ".xlsx"]
 
     def check_files():
         for file in written:
@@ -87,6 +87,7 @@ def test_the_command_and_the_python_agree_with_the_page(key, changes, name, expr
     ("typed", "size"),
     [
         ("15,000", [15000]),
+        ("8,500", [8500]),
         ("1e6", [10**6]),
         (" 900, 1100 ", [900, 1100]),
         ("1,000,000", [10**6]),
@@ -100,12 +101,14 @@ def test_sizes_as_typed(typed, size):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"size": "15,500"}, "`size`: in '15,500' a comma may mark thousands"),
-        ({"p": "3,1%"}, "`p` must be a rate such as"),
-        ({"lift": "-20%,"}, "`lift` must be two numbers"),
-        ({"lift": "−1,1"}, "`lift`: in '-1,1', -1 may mean -1% or -100%"),
-        ({"metric": "amount", "effect": "-5%,5%"}, "`effect`: '-5%,5%' does not say what"),
-        ({"p": "x", "size": "", "delay": "-1"}, "`p` must be a rate.*`size` is.*`delay` must"),
+        ({"size": "15,500,9000"}, "`size`: in '15,500,9000' a comma may mark thousands"),
+        ({"p": "3,1%"}, "`p` must be a percentage such as"),
+        ({"lift": "-20 to "}, "`lift` must be two percentages"),
+        ({"metric": "amount", "effect": "-5% to 5%"}, "`effect`: '-5%,5%' does not say what"),
+        (
+            {"p": "x", "size": "", "delay": "-1"},
+            "`p` must be a percentage.*`size` is.*`delay` must",
+        ),
         ({"periods": " "}, "`periods` is needed"),
         ({"metric": "other"}, "`metric` must be one of those offered"),
     ],
@@ -118,7 +121,7 @@ def test_bad_entries(changes, message):
 @pytest.mark.parametrize("key", ["plan", "design"])
 def test_values_out_of_range_are_refused_together(key):
     with pytest.raises(asymptotic.InputError, match=r"2 things.*`p` must.*`delay` must"):
-        PARTS[key].solve(filled(key, p="3", delay="-1"), silent)
+        PARTS[key].solve(filled(key, p="300", delay="-1"), silent)
 
 
 @pytest.mark.parametrize(

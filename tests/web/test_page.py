@@ -131,6 +131,7 @@ def test_choosing_the_columns_and_then_the_old_option(page):
 def test_limit(page, ask):
     limit = opened(page, "limit")
     assert "0.37352033" in limit.get_by_role("status").inner_text()
+    assert all(x in limit.locator(".opening").inner_text() for x in ("λ =", "free to drift"))
     limit.get_by_label("The switching curve").check()
     enter(limit, "Shares of the trials elapsed", "0, 50%")
     numbers = json.loads(download(limit, "Numbers").read_text())
@@ -141,15 +142,129 @@ def test_limit(page, ask):
 def test_an_error_stands_beside_its_field(page):
     plan = opened(page, "plan")
     plan.get_by_label("Number of periods").fill("5")
-    for typed, said in [("three", "must be a rate such as"), ("310%", "must")]:
+    for typed, said in [("three", "must be a percentage such as"), ("310%", "must")]:
         box = enter(plan, "Usual rate", typed, "unanswered")
         assert f"“Usual rate” {said}" in plan.locator("[data-name=p] [role=alert]").inner_text()
         assert (box.input_value(), box.get_attribute("aria-invalid")) == (typed, "true")
         assert box.evaluate("box => box === document.activeElement")
-        assert plan.locator(".opening").count() == 0
+        assert "for earlier inputs" in plan.get_by_role("status").inner_text()
+        assert plan.locator(".opening").count() == 1
     enter(plan, "Usual rate", "3.1%")
     assert "--p 3.1% --lift -20%,20% --periods 5" in command(plan)
     assert plan.get_by_role("alert").count() == 0
+
+
+def test_numbers_as_typed_and_all_errors_at_once(page):
+    plan = opened(page, "plan")
+    plan.get_by_label("An amount").check()
+    plan.get_by_label("Standard deviation").fill("x")
+    enter(plan, "Number of periods", "0", "unanswered")
+    for name in ("sd", "periods"):
+        assert plan.locator(f"[data-name={name}] [role=alert]").count() == 1
+    plan.get_by_label("Standard deviation").fill("$12")
+    plan.get_by_label("Visitors in a period").fill("8,500")
+    enter(plan, "Number of periods", "3")
+    assert "--sd 12 --effect -0.4,0.4 --periods 3 --size 8500" in command(plan)
+
+
+def test_a_reload_restores_the_form_and_shows_what_is_folded(page):
+    design = opened(page, "design")
+    design.locator("summary").click()
+    design.get_by_label("Known rate", exact=True).fill("20")
+    design.get_by_label("True rates to check").fill("37")
+    enter(design, "Last look", "30")
+    page.reload()
+    settled(design)
+    assert "Last look: 30" in design.locator("summary").inner_text()
+    assert "Known rate: 20%" in design.locator(".inputs").inner_text()
+    assert "adopts (power)" in design.locator(".extras").inner_text()
+    assert "37" in design.locator(".extras tbody th").first.inner_text()
+    opened(page, "plan")
+    follow = opened(page, "follow")
+    follow.get_by_label("The plan last made here").check()
+    follow.get_by_label("Counts", exact=True).fill("trials,events\n10,3")
+    follow.locator(".run").click()
+    settled(follow, "unanswered")
+    assert "there is none yet" in follow.get_by_role("alert").inner_text()
+    follow.get_by_label("The rule last designed here").check()
+    follow.locator(".run").click()
+    settled(follow)
+    assert "Known rate: 20%" in follow.locator(".inputs").last.inner_text()
+
+
+def test_a_wide_table_is_asked_about_and_the_next_file_starts_afresh(page):
+    follow = opened(page, "follow")
+    follow.get_by_label("In a file").check()
+    upload(follow, "Data file", "wide.csv", b"day,aa,bb,cc,dd\n1,9000,270,9000,290\n")
+    settled(follow, "unanswered")
+    assert "290" in follow.locator(".preview").inner_text()
+    offer = follow.locator(".offer[data-for=columns]")
+    for select, pick in zip(offer.locator("select").all(), ["aa", "bb", "cc", "dd"], strict=True):
+        select.select_option(pick)
+    offer.get_by_role("button").click()
+    settled(follow)
+    upload(follow, "Data file", "next.csv", b"day,aa,bb,cc,dd\n1,9000,290,9000,270\n")
+    settled(follow, "unanswered")
+    assert "aa,bb,cc,dd" in follow.locator(".cleared").inner_text()
+
+
+def test_a_failed_check_offers_its_remedies(page):
+    follow = opened(page, "follow")
+    counts = "day,arm,n,k\n1,old,10000,300\n1,new,10000,300\n2,old,10000,300\n2,new,10000,2"
+    follow.get_by_label("Counts", exact=True).fill(counts)
+    follow.locator(".run").click()
+    settled(follow, "unanswered")
+    assert follow.get_by_role("button", name="Checks to overrule: outage").is_visible()
+    follow.get_by_role("button", name="Periods to leave out: 2").click()
+    settled(follow)
+    assert command(follow).endswith("--skip 2")
+
+
+def test_a_late_start_with_a_worthwhile_lift_and_its_simulation(page):
+    plan = opened(page, "plan")
+    plan.locator("summary").click()
+    plan.get_by_label("Unit", exact=True).fill("orders")
+    plan.get_by_label("Worthwhile gain").fill("2%")
+    plan.get_by_label("Counts so far").fill(
+        "day,arm,visitors,orders\n1,old,9000,270\n1,new,9000,280"
+    )
+    plan.get_by_label("Simulate it").check()
+    enter(plan, "Number of periods", "5")
+    assert "orders" in plan.locator(".opening").inner_text()
+    assert "--worthwhile 2% --so-far so_far.csv" in command(plan)
+    assert plan.locator(".extras img").count() == 2
+    assert download(plan, "Workbook").read_bytes().startswith(b"PK")
+
+
+def test_a_worker_that_died_while_idle_is_replaced(page):
+    idle = [psutil.Process(pid) for pid in workers()]
+    for process in idle:
+        process.kill()
+    while workers():
+        page.wait_for_timeout(50)
+    page.wait_for_timeout(300)
+    opened(page, "design")
+
+
+def test_a_stopped_server_ends_the_wait(browser, serving):
+    with browser.new_context() as context:
+        page = context.new_page()
+        with serving() as address:
+            page.goto(f"{address}#design?design.horizon=1e6")
+            page.wait_for_selector("#design[data-state=working]")
+        design = page.locator("#design")
+        settled(design, "unanswered")
+        assert "The program stopped" in design.get_by_role("status").inner_text()
+        assert design.locator("progress").is_hidden()
+
+
+def test_several_options(page):
+    plan = opened(page, "plan")
+    plan.locator("summary").click()
+    plan.get_by_label("Options", exact=True).fill("old,red,blue,green")
+    enter(plan, "Number of periods", "3")
+    assert "all 4 options" in plan.locator(".opening").inner_text()
+    assert download(plan, "Workbook").read_bytes().startswith(b"PK")
 
 
 def workers():
@@ -170,7 +285,7 @@ def test_cancel(page):
     before = workers()
     design.get_by_role("button", name="Cancel").press("Enter")
     settled(design, "unanswered")
-    assert design.get_by_role("status").inner_text() == "Cancelled."
+    assert design.get_by_role("status").inner_text().startswith("Cancelled. The answer below")
     enter(design, "Trials in all", "30")
     assert "--horizon 30 " in command(design)
     assert len(before - workers()) == 1

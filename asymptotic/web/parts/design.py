@@ -3,11 +3,22 @@
 import asymptotic
 from asymptotic.core import faults
 from asymptotic.core.types import Progress
-from asymptotic.web.fields import COUNT, COUNTS, RANGE, RATE, TICK, Field, Form, rarely
-from asymptotic.web.part import DESIGN, SAVED, TABLE, Part, Solution, call
+from asymptotic.web.fields import (
+    COUNT,
+    COUNTS,
+    NUMBER,
+    RANGE,
+    RATE,
+    RATES,
+    TICK,
+    Field,
+    Form,
+    rarely,
+)
+from asymptotic.web.part import DESIGN, SAVED, TABLE, Extra, Part, Solution, call
 
 FIELDS = (
-    Field("p", "Known rate", RATE, "30%", hint="How often the old option succeeds.", required=True),
+    Field("p", "Known rate", RATE, "30", hint="How often the old option succeeds.", required=True),
     Field(
         "horizon",
         "Trials in all",
@@ -16,9 +27,7 @@ FIELDS = (
         hint="Patients, visitors or items that the choice affects, in the test and after it.",
         required=True,
     ),
-    Field(
-        "within", "Plausible rates", RANGE, "10%,60%", hint="Of the new option. If blank: any rate."
-    ),
+    Field("within", "Plausible rates", RANGE, hint="Of the new option. If blank: any rate."),
     Field("batch", "Trials between looks", COUNT, hint="If blank, you look after every trial."),
     *rarely(
         Field(
@@ -44,6 +53,12 @@ FIELDS = (
             hint="The most chance of adopting an option that is no better, such as 5%.",
         ),
         Field(
+            "at",
+            "True rates to check",
+            RATES,
+            hint="What the rule does at each. With a last look, that includes its power.",
+        ),
+        Field(
             "baseline_trials", "Trials behind the known rate", COUNT, hint="If it is an estimate."
         ),
         Field(
@@ -53,14 +68,17 @@ FIELDS = (
             hint="Picking one of a few can cost less.",
         ),
         Field("seed", "Seed", COUNT, hint="For that draw. If blank: a fresh one."),
-        Field("tol", "Tolerance", RATE, hint="The relative gap between the bounds, such as 1e-4."),
+        Field(
+            "tol", "Tolerance", NUMBER, hint="The relative gap between the bounds, such as 1e-4."
+        ),
     ),
 )
 
 
 def solve(form: Form, progress: Progress) -> Solution:
-    from asymptotic.answers.one_armed.design import answer
+    from asymptotic.answers.results import answer_for
 
+    rates = form.take("at")
     problem, words = dict(form.values), form.words()
     with faults.all_reported(problem):
         design = asymptotic.design(**problem, progress=progress)
@@ -69,15 +87,23 @@ def solve(form: Form, progress: Progress) -> Solution:
         words += ["--seed", str(design.draw.seed)]
     asymptotic.save_design(design, "design.json")
     asymptotic.save_table(design, "design.csv")
+    extras, further = [], []
+    if rates:
+        checked = asymptotic.evaluate(design, at=rates, progress=progress)
+        command = ["evaluate", "design.json", "--at", ",".join(map(str, rates))]
+        extras.append(Extra(answer_for(checked), command))
+        further.append(f"checked = {call('evaluate', 'result', at=rates)}")
     return Solution(
-        answer(design),
+        answer_for(design),
         ["design", *words, "--out", "design.json", "--table", "design.csv"],
         [
             f"result = {call('design', **problem)}",
             "asymptotic.save_design(result, 'design.json')",
             "asymptotic.save_table(result, 'design.csv')",
+            *further,
         ],
         {SAVED: "design.json", TABLE: "design.csv"},
+        extras=extras,
     )
 
 

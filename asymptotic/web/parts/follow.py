@@ -5,8 +5,10 @@ from typing import Any
 
 import asymptotic
 from asymptotic.answers.results import answer_for
+from asymptotic.answers.wording import Units
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress
+from asymptotic.web import questions
 from asymptotic.web.fields import (
     CHOICE,
     CONDITIONS,
@@ -80,7 +82,7 @@ FIELDS = (
         LINES,
         _EXAMPLE,
         hint="Name the columns in the first line. For a rule against a known rate they are: "
-        "trials,successes",
+        "trials,events",
         required=True,
         when=("source", "typed"),
     ),
@@ -127,6 +129,10 @@ FIELDS = (
         Field("cap", "Cap on each amount", REAL, hint="For a log of amounts."),
         Field("id", "Column of visitors", NAME, hint="Each visitor then counts once."),
         Field("trust", "Checks to overrule", NAME, hint="If a check fails on sound data."),
+        of_the_data=True,
+    ),
+    *rarely(
+        plan.UNIT,
         Field("p", "Known rate", RATE, hint="For a table of your own.", when=_UPLOADED),
         Field("horizon", "Trials in all", COUNT, hint="For a table of your own.", when=_UPLOADED),
         Field("delay", "Delay", COUNT, hint="For a table of your own, in trials.", when=_UPLOADED),
@@ -145,6 +151,7 @@ def solve(form: Form, progress: Progress) -> Solution:
         Path(data_file).write_text(form.take("counts"), "utf-8")
     rows, header = form.take("rows"), form.take("header")
     choice = dict(form.values)
+    units = Units(choice.pop("unit", ""))
     words = [] if rows == "outcomes" else ["--" + rows.replace("_", "-")]
     words += [data_file, *form.words()]
     if header != "auto":
@@ -154,11 +161,14 @@ def solve(form: Form, progress: Progress) -> Solution:
     progress(0.5, "reading")
     rule = asymptotic.read_rule(rule_file)
     data: dict[str, Any] = {rows: Path(data_file)}
-    result = asymptotic.monitor(rule, **data, **choice)
+    try:
+        result = asymptotic.monitor(rule, **data, **choice)
+    except InputError as error:
+        raise questions.about(error, rule, Path(data_file), choice.get("sheet")) from None
     files[TABLE] = unused("table.xlsx" if isinstance(rule, asymptotic.ManyPlan) else "table.csv")
     asymptotic.save_table(rule, files[TABLE])
     return Solution(
-        answer_for(result),
+        answer_for(result, units),
         ["monitor", rule_file, *words],
         [
             f"rule = {call('read_rule', repr(rule_file))}",

@@ -2,14 +2,15 @@
 
 import csv
 import json
+from functools import cache
 from pathlib import Path
 
 import asymptotic
 from asymptotic.answers import limit
-from asymptotic.answers.answer import Answer, Table
+from asymptotic.answers.answer import Answer, Block, Table
 from asymptotic.core import faults
 from asymptotic.core.types import Progress
-from asymptotic.web.fields import CHOICE, COUNT, COUNTS, RATES, REAL, Field, Form, rarely
+from asymptotic.web.fields import CHOICE, COUNT, RATES, REAL, SIZES, Field, Form, rarely
 from asymptotic.web.part import TABLE, Part, Solution, call
 
 _VIEWS = {
@@ -28,17 +29,17 @@ FIELDS = (
         "at",
         "Shares of the trials elapsed",
         RATES,
-        "0,10%,25%,50%,75%,90%,99%,100%",
+        "0, 10, 25, 50, 75, 90, 99, 100",
         required=True,
         when=_CURVE,
     ),
-    Field("p", "Known rates", RATES, "50%,30%", required=True, when=_EXACT),
+    Field("p", "Known rates", RATES, "50, 30", required=True, when=_EXACT),
     Field(
         "horizon",
         "Trials in all",
-        COUNTS,
-        "100,1000,1e4,1e5",
-        hint="A list of horizons N.",
+        SIZES,
+        "100, 1000, 1e4, 1e5",
+        hint="Horizons N, with a comma and a space between them.",
         required=True,
         when=_EXACT,
     ),
@@ -70,6 +71,11 @@ FIELDS = (
 )
 
 
+@cache
+def _all_constants() -> Table:
+    return limit.side_by_side(*(asymptotic.minimax_constant(baseline=x) for x in _BASELINES))
+
+
 def _constant(form: Form, progress: Progress) -> tuple[Answer, str]:
     worst = asymptotic.minimax_constant(**form.values, progress=progress)
     return limit.of_constant(worst), call("minimax_constant", **form.values)
@@ -93,6 +99,7 @@ def solve(form: Form, progress: Progress) -> Solution:
     solver = {"constant": _constant, "boundary": _boundary, "validate": _validate}[view]
     with faults.all_reported(dict(form.values)):
         answer, python = solver(form, progress)
+    foremost: tuple[Block, ...] = (*answer.blocks, _all_constants()) if view == "constant" else ()
     files = {"Numbers": f"{view}.json"}
     Path(files["Numbers"]).write_text(json.dumps(dict(answer.values), allow_nan=False), "utf-8")
     if tables := [block for block in answer.body() if isinstance(block, Table)]:
@@ -100,7 +107,7 @@ def solve(form: Form, progress: Progress) -> Solution:
         with open(files[TABLE], "w", encoding="utf-8-sig", newline="") as file:
             for table in tables:
                 csv.writer(file).writerows([table.headers, *table.rows, ()])
-    return Solution(answer, [view, *form.words()], [f"result = {python}"], files)
+    return Solution(answer, [view, *form.words()], [f"result = {python}"], files, foremost=foremost)
 
 
 PART = Part(

@@ -1,6 +1,9 @@
 """Plan an A/B test: `asymptotic split`."""
 
+from pathlib import Path
+
 import asymptotic
+from asymptotic.answers.wording import Units
 from asymptotic.core import faults
 from asymptotic.core.types import Progress, stretch
 from asymptotic.web.fields import (
@@ -9,6 +12,8 @@ from asymptotic.web.fields import (
     EFFECT,
     EFFECTS,
     LIFTS,
+    LINES,
+    NAME,
     NUMBER,
     RATE,
     RATES,
@@ -19,9 +24,10 @@ from asymptotic.web.fields import (
     Form,
     rarely,
 )
-from asymptotic.web.part import PLAN, SAVED, TABLE, Part, Solution, call
+from asymptotic.web.part import PLAN, SAVED, TABLE, WORKBOOK, Extra, Part, Solution, call
 
 _RATE, _AMOUNT = ("metric", "rate"), ("metric", "amount")
+UNIT = Field("unit", "Unit", NAME, hint="Of what you measure, such as $ or orders.")
 FIELDS = (
     Field(
         "metric",
@@ -31,13 +37,13 @@ FIELDS = (
         options={"rate": "A rate, such as conversions", "amount": "An amount, such as revenue"},
     ),
     Field(
-        "p", "Usual rate", RATE, "3%", hint="Of the old option, roughly.", required=True, when=_RATE
+        "p", "Usual rate", RATE, "3", hint="Of the old option, roughly.", required=True, when=_RATE
     ),
     Field(
         "lift",
         "Plausible lift",
         LIFTS,
-        "-20%,20%",
+        "-20 to 20",
         hint="Of the new option, in % of the usual rate.",
         required=True,
         when=_RATE,
@@ -55,7 +61,7 @@ FIELDS = (
         "effect",
         "Plausible difference",
         EFFECTS,
-        "-0.4,0.4",
+        "-0.4 to 0.4",
         hint="New minus old, for each visitor, in the same units.",
         required=True,
         when=_AMOUNT,
@@ -73,17 +79,34 @@ FIELDS = (
         "Visitors in a period",
         SIZES,
         "20,000",
-        hint="On both options together. A list repeats, as for a week.",
+        hint="On both options together. A list such as 900, 1100 repeats.",
         required=True,
     ),
     Field("delay", "Delay", COUNT, "1", hint="Periods until outcomes are complete."),
     *rarely(
+        UNIT,
+        Field("options", "Options", NAME, hint="From 2 to 10, or their labels with the old first."),
+        Field(
+            "worthwhile",
+            "Worthwhile gain",
+            EFFECT,
+            hint="The least that is worth a switch: new minus old, or with % a lift.",
+        ),
+        Field("mean", "Usual amount", REAL, hint="Of the old option, for lifts.", when=_AMOUNT),
+        Field(
+            "so_far",
+            "Counts so far",
+            LINES,
+            hint="If the test has begun, paste its counts under: day,variant,visitors,conversions",
+        ),
+        Field("arms", "Labels in those counts", NAME, hint="Old and then new, as in variant=A,B"),
+        Field("simulate", "Simulate it", TICK, hint="See what one run can look like."),
         Field("lower_is_better", "Lower is better", TICK, hint="For a cost or a bad event."),
         Field(
             "shares",
             "Allowed shares",
             RATES,
-            hint="Of traffic for the new option. If blank: 0, 10%, …, 100%.",
+            hint="Of traffic for the new option. If blank: 0, 10, …, 100.",
         ),
         Field(
             "baseline",
@@ -103,29 +126,47 @@ FIELDS = (
 
 
 def solve(form: Form, progress: Progress) -> Solution:
+    from asymptotic.answers.results import answer_for
     from asymptotic.answers.traffic.plan import answer
     from asymptotic.traffic.evaluate.evaluation import evaluate_plan
 
     form.take("metric")
-    experiment = dict(form.values)
-    detect = experiment.pop("detect", None)
+    simulates, counts = form.take("simulate"), form.take("so_far")
+    experiment, words, files = dict(form.values), form.words(), {SAVED: "plan.json"}
+    detect, units = experiment.pop("detect", None), Units(experiment.pop("unit", ""))
+    if counts:
+        experiment["so_far"] = files["Counts"] = "so_far.csv"
+        Path("so_far.csv").write_text(counts, "utf-8")
+        words += ["--so-far", "so_far.csv"]
     with faults.all_reported(form.values):
         plan = asymptotic.split(**experiment, progress=stretch(progress, 0, 0.7, "planning"))
     result = evaluate_plan(plan, detect=detect, progress=stretch(progress, 0.7, 1, "comparing"))
     rival = {"detect": result.detect} if detect else {}
+    if "worthwhile" in experiment:  # Python takes it as a gain, and not as a lift
+        experiment["worthwhile"] = plan.experiment.worthwhile
+    python = [
+        f"plan = {call('split', **experiment)}",
+        f"result = {call('evaluate', 'plan', **rival)}",
+        "asymptotic.save_plan(plan, 'plan.json')",
+    ]
     asymptotic.save_plan(plan, "plan.json")
-    asymptotic.save_table(plan, "plan.csv")
-    return Solution(
-        answer(result, experiment.get("shares")),
-        ["split", *form.words(), "--out", "plan.json", "--table", "plan.csv"],
-        [
-            f"plan = {call('split', **experiment)}",
-            f"result = {call('evaluate', 'plan', **rival)}",
-            "asymptotic.save_plan(plan, 'plan.json')",
-            "asymptotic.save_table(plan.table, 'plan.csv')",
-        ],
-        {SAVED: "plan.json", TABLE: "plan.csv"},
+    words += ["--out", "plan.json"]
+    has_two = isinstance(plan, asymptotic.Plan)
+    tables = ({TABLE: "plan.csv"} if has_two else {}) | {WORKBOOK: "plan.xlsx"}
+    for name in tables.values():
+        asymptotic.save_table(plan, name)
+        words += ["--table", name]
+        python.append(call("save_table", "plan", repr(name)))
+    extras = []
+    if simulates:
+        runs = asymptotic.simulate(plan, progress=stretch(progress, 0, 1, "simulating"))
+        unit = UNIT.words(units.metric)
+        extras.append(Extra(answer_for(runs, units), ["simulate", "plan.json", *unit]))
+        python.append(f"runs = {call('simulate', 'plan')}")
+    shown = (
+        answer(result, experiment.get("shares"), units) if has_two else answer_for(result, units)
     )
+    return Solution(shown, ["split", *words], python, files | tables, extras=extras)
 
 
 def save_example(path: str, progress: Progress) -> None:
@@ -141,4 +182,5 @@ PART = Part(
     "Make the plan",
     FIELDS,
     solve,
+    synonyms={"table": WORKBOOK},
 )

@@ -7,11 +7,79 @@ const all = (within, selector) => [...within.querySelectorAll(selector)];
 const tell = (part, what, value) =>
   Shiny.setInputValue(`${part.id}_${what}`, value, { priority: "event" });
 
-// The two ends of a range share a name, and are joined as on the command line.
+const parts = all(document, ".part");
+const activePart = () => find(document, ".tab-pane.active .part");
+const boxes = (within) => all(within, "input[name]:not([type=file]), textarea");
+const isTicked = (box) => ["radio", "checkbox"].includes(box.type);
+const isChanged = (box) =>
+  isTicked(box) ? box.checked !== box.defaultChecked : box.value !== box.defaultValue;
+
+// The two ends of a range share a name.
+const BETWEEN_ENDS = " to ";
+
 function entries(part) {
   const data = new FormData(find(part, "form"));
   const texts = (name) => data.getAll(name).filter((value) => typeof value === "string");
-  return Object.fromEntries([...data.keys()].map((name) => [name, texts(name).join(",")]));
+  return Object.fromEntries([...data.keys()].map((name) => [name, texts(name).join(BETWEEN_ENDS)]));
+}
+
+function fill(part, name, text) {
+  const own = boxes(part).filter((box) => box.name === name);
+  own.forEach((box, place) => {
+    if (isTicked(box)) box.checked = box.value === text;
+    else box.value = own.length > 1 ? (text.split(BETWEEN_ENDS)[place] ?? "") : text;
+  });
+}
+
+// The address holds the open part and all that differs from the examples: #design?design.p=5
+function writeAddress() {
+  const changes = new URLSearchParams();
+  for (const part of parts) {
+    const typed = entries(part);
+    for (const { name } of boxes(part).filter(isChanged)) {
+      changes.set(`${part.id}.${name}`, typed[name] ?? "");
+    }
+  }
+  history.replaceState(null, "", `#${activePart().id}?${changes}`.replace(/\?$/, ""));
+}
+
+function readAddress() {
+  const [key, changes] = location.hash.slice(1).split("?");
+  for (const [place, text] of new URLSearchParams(changes)) {
+    const [id, name] = place.split(".");
+    const part = parts.find((part) => part.id === id);
+    if (part) fill(part, name, text);
+  }
+  return key;
+}
+
+function inWords(part, field) {
+  const ticked = find(field, ":checked");
+  if (ticked) return ticked.parentElement.textContent.trim();
+  const text = entries(part)[field.dataset.name];
+  return field.dataset.label + (text.includes("\n") ? "" : `: ${text}`);
+}
+
+const inForce = (fields) => fields.filter((field) => !field.hidden && boxes(field).some(isChanged));
+
+function refresh(part) {
+  showFieldsThatApply(part);
+  const folded = inForce(all(part, "details .field"));
+  find(part, ".in-force").textContent = folded.map((field) => inWords(part, field)).join("; ");
+  markIfChanged(part);
+}
+
+// What was said about one set of data must not be applied to the next. What has been typed since
+// the last run is meant for the new data, and stays.
+function forgetOldData(part) {
+  const old = inForce(all(part, "[data-of-the-data]:not(.just-typed)"));
+  if (!old.length) return;
+  const words = old.map((field) => inWords(part, field)).join("; ");
+  find(part, ".cleared").textContent = `Cleared, as the data are new: ${words}.`;
+  for (const box of old.flatMap(boxes)) {
+    if (isTicked(box)) box.checked = box.defaultChecked;
+    else box.value = box.defaultValue;
+  }
 }
 
 function showFieldsThatApply(part) {
@@ -35,31 +103,46 @@ function clearErrors(part) {
 function showError(part, name, content) {
   const field = name && find(part, `.field[data-name="${name}"]`);
   const place = field ? find(field, ".error") : find(part, ".error.general");
-  place.replaceChildren(content);
+  place.append(content);
   const box = field && find(field, "input, textarea");
   box?.setAttribute("aria-invalid", "true");
   const offer = find(place, "select");
   place.closest("details")?.setAttribute("open", "");
-  (offer || box || place).focus();
+  return offer || box || place;
 }
 
-function run(part) {
+function run(part, { unasked = false } = {}) {
+  if (!document.getElementById("gone").hidden) return;
   clearErrors(part);
+  refresh(part);
+  writeAddress();
+  for (const field of all(part, ".just-typed")) field.classList.remove("just-typed");
   part.dataset.state = "working";
   part.dataset.sent = JSON.stringify(entries(part));
   setStatus(part, "Working…");
   find(part, "progress").removeAttribute("value");
   find(part, ".state").textContent = "";
   find(part, ".working").hidden = false;
-  tell(part, "run", entries(part));
+  tell(part, "run", { ...entries(part), ...(unasked && { unasked: "on" }) });
 }
 
 // An answer must not pass for that of a form which has changed since.
 function markIfChanged(part) {
+  if (part.dataset.sent !== JSON.stringify(entries(part))) markAsOld(part, "The form has changed.");
+}
+
+function markAsOld(part, reason) {
+  if (part.dataset.state === "working") part.dataset.sent = "";
   if (part.dataset.state !== "answered") return;
-  if (part.dataset.sent === JSON.stringify(entries(part))) return;
   part.dataset.state = "changed";
-  setStatus(part, `The form has changed. Press “${find(part, ".run").textContent}” to update.`);
+  setStatus(part, `${reason} Press “${find(part, ".run").textContent}” to update.`);
+}
+
+function endWithoutAnswer(part, reason) {
+  find(part, ".working").hidden = true;
+  part.dataset.state = "unanswered";
+  const kept = find(part, ".opening") ? " The answer below is for earlier inputs." : "";
+  setStatus(part, reason + kept);
 }
 
 function useOffer(part, offer) {
@@ -77,18 +160,23 @@ function checkUpload(part, event) {
   if (!chooser.files?.length) return;
   if (chooser.files[0].size <= Number(chooser.dataset.limit)) {
     find(chooser.parentElement, ".chosen").textContent = "Uploading…";
+    markAsOld(part, "The file has changed.");
     return;
   }
   event.stopPropagation(); // before Shiny starts to send it
   chooser.value = "";
   const message = Object.assign(document.createElement("p"), { role: "alert" });
   message.textContent = chooser.dataset.tooLarge;
-  showError(part, chooser.name, message);
+  clearErrors(part);
+  showError(part, chooser.name, message).focus();
 }
 
-for (const part of all(document, ".part")) {
+const firstKey = readAddress();
+addEventListener("hashchange", () => location.reload());
+
+for (const part of parts) {
   const form = find(part, "form");
-  showFieldsThatApply(part);
+  refresh(part);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     run(part);
@@ -97,13 +185,22 @@ for (const part of all(document, ".part")) {
     const { top } = result.getBoundingClientRect();
     if (top < 0 || top > innerHeight / 2) result.scrollIntoView();
   });
-  form.addEventListener("input", () => {
-    showFieldsThatApply(part);
-    markIfChanged(part);
+  const header = () => entries(part).counts?.split("\n")[0];
+  let lastHeader = header();
+  form.addEventListener("input", ({ target }) => {
+    if (target.name) target.closest(".field").classList.add("just-typed");
+    if (target.name === "source" || header() !== lastHeader) forgetOldData(part);
+    lastHeader = header();
+    refresh(part);
+    writeAddress();
   });
   form.addEventListener("change", (event) => checkUpload(part, event), { capture: true });
   part.addEventListener("click", ({ target }) => {
     if (target.matches(".use")) useOffer(part, target.closest(".offer"));
+    if (target.matches(".remedy")) {
+      fill(part, target.dataset.for, target.value);
+      run(part);
+    }
     if (target.matches(".cancel")) tell(part, "cancel", true);
   });
 }
@@ -117,30 +214,36 @@ Shiny.addCustomMessageHandler("working", (message) => {
 Shiny.addCustomMessageHandler("done", (message) => {
   const part = document.getElementById(message.part);
   if (document.activeElement === find(part, ".cancel")) find(part, ".run").focus();
-  find(part, ".working").hidden = true;
-  find(part, ".answer").innerHTML = message.answer ?? "";
-  part.dataset.state = message.answer ? "answered" : "unanswered";
-  if (message.answer) {
-    const opening = all(part, ".notice, .opening > p:not(.answer-note)");
-    setStatus(part, opening.map((line) => line.textContent).join(" "), { quiet: true });
-    markIfChanged(part);
-  } else {
-    setStatus(part, message.status);
+  if (!message.answer) {
+    endWithoutAnswer(part, message.status);
+    const parsed = (html) => document.createRange().createContextualFragment(html);
+    const places = (message.errors ?? []).map((x) => showError(part, x.field, parsed(x.html)));
+    places[0]?.focus();
+    return;
   }
-  if (message.error) {
-    showError(part, message.field, document.createRange().createContextualFragment(message.error));
+  find(part, ".working").hidden = true;
+  find(part, ".answer").innerHTML = message.answer;
+  part.dataset.state = "answered";
+  const opening = all(part, ".notice, .opening > p:not(.answer-note)");
+  setStatus(part, opening.map((line) => line.textContent).join(" "), { quiet: true });
+  markIfChanged(part);
+  for (const other of parts.filter((other) => entries(other).rule === part.id)) {
+    markAsOld(other, "What it follows has changed.");
   }
 });
 
 // A part is first solved when it is opened.
-function runIfNew() {
-  const part = find(document, ".tab-pane.active .part");
-  if (!part.dataset.state) run(part);
+function opened() {
+  const part = activePart();
+  writeAddress();
+  if (!part.dataset.state) run(part, { unasked: !boxes(part).some(isChanged) });
 }
 
 $(document).on("shiny:sessioninitialized", () => {
-  $(document).on("shown.bs.tab", runIfNew);
-  setTimeout(runIfNew);
+  const tab = all(document, "a[data-value]").find((tab) => tab.dataset.value === firstKey);
+  tab?.click();
+  $(document).on("shown.bs.tab", opened);
+  setTimeout(opened);
 });
 
 Shiny.addCustomMessageHandler("uploaded", (message) => {
@@ -148,9 +251,14 @@ Shiny.addCustomMessageHandler("uploaded", (message) => {
   const name = find(part, `.field[data-name="${message.field}"] .chosen`);
   name.textContent = message.name;
   name.classList.add("arrived");
+  if (message.field === "data_file") forgetOldData(part);
+  refresh(part);
   if (!find(part, ".field:not([hidden]) .chosen:not(.arrived)")) run(part);
 });
 
 $(document).on("shiny:disconnected", () => {
   document.getElementById("gone").hidden = false;
+  for (const part of parts.filter((part) => part.dataset.state === "working")) {
+    endWithoutAnswer(part, "The program stopped before it had an answer.");
+  }
 });
