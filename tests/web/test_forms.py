@@ -156,6 +156,10 @@ def test_an_ambiguous_file_offers_choices(rule, form, text, choices, tmp_path):
     assert (str(copy), copy.choices) == (str(raised.value), choices)
 
 
+def test_a_horizon_with_a_comma_is_one_number():
+    assert filled("limit", view="validate", horizon="12,500").values["horizon"] == [12500]
+
+
 def test_without_the_extra(refused, monkeypatch):
     monkeypatch.setitem(sys.modules, "shiny", None)
     assert 'pip install ".[app]"' in refused("app")

@@ -211,6 +211,7 @@ def test_a_wide_table_is_asked_about_and_the_next_file_starts_afresh(page):
 def test_a_failed_check_offers_its_remedies(page):
     follow = opened(page, "follow")
     counts = "day,arm,n,k\n1,old,10000,300\n1,new,10000,300\n2,old,10000,300\n2,new,10000,2"
+    counts += "\n3,old,10000,300\n3,new,10000,300"  # after the delay, period 2 now counts
     follow.get_by_label("Counts", exact=True).fill(counts)
     follow.locator(".run").click()
     settled(follow, "unanswered")
@@ -258,12 +259,30 @@ def test_a_stopped_server_ends_the_wait(browser, serving):
         assert design.locator("progress").is_hidden()
 
 
+def test_a_defect_design_takes_the_hinted_header(page):
+    design = opened(page, "design")
+    design.locator("summary").click()
+    design.get_by_label("Lower is better").check()
+    design.get_by_label("Trials in all").fill("1,000")
+    enter(design, "Known rate", "0.5")
+    assert "--p 0.5% --horizon 1000 --lower-is-better" in command(design)
+    assert "Do not try" not in design.locator(".opening").inner_text()
+    follow = opened(page, "follow")
+    header = follow.locator("#follow_counts_hint").inner_text().split()[-1]
+    follow.get_by_label("The rule last designed here").check()
+    follow.get_by_label("Counts", exact=True).fill(f"{header}\n10,0")
+    follow.locator(".run").click()
+    settled(follow)
+    enter(opened(page, "design"), "Trials in all", "100")
+    assert follow.get_attribute("data-state") == "changed"
+
+
 def test_several_options(page):
     plan = opened(page, "plan")
     plan.locator("summary").click()
     plan.get_by_label("Options", exact=True).fill("old,red,blue,green")
     enter(plan, "Number of periods", "3")
-    assert "all 4 options" in plan.locator(".opening").inner_text()
+    assert "on each new one" in plan.locator(".opening").inner_text()
     assert download(plan, "Workbook").read_bytes().startswith(b"PK")
 
 

@@ -44,10 +44,10 @@ day,variant,visitors,conversions
 1,new,9985,300
 2,control,9910,288
 2,new,10022,296
-3,control,2010,60
-3,new,18050,560
-4,control,5980,95
-4,new,13890,231
+3,control,10010,299
+3,new,10050,312
+4,control,7980,127
+4,new,11890,198
 """
 _RULES = {
     "example": "The example plan",
