@@ -95,7 +95,7 @@ class Part:
         answer, command = solution.answer, shlex.join(["asymptotic", *solution.command])
         names = {name: escape(label) for name, label in self.names.items()}
         files = {label: Download(x, Path(x).read_bytes()) for label, x in solution.files.items()}
-        report = Download("report.html", html.report(answer, command, {}).encode())
+        report = Download(html.file_name(answer), html.report(answer, command, {}).encode())
         rest = [block for block in answer.body() if block not in solution.foremost]
         further = [shlex.join(["asymptotic", *extra.command]) for extra in solution.extras]
         return Shown(
