@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +26,7 @@ class Format(NamedTuple):
     version: int  # the newest, which is the one written
     kind: str  # as in `kinds`
     checked: Callable[[Record], Record] | None = None
+    pairs_key: str | None = None  # the key of its long tables, as in `json_text.loads`
 
     @property
     def head(self) -> Record:
@@ -50,7 +50,7 @@ class Format(NamedTuple):
     ) -> Iterator[Record]:
         """The record. Whatever goes wrong while it is taken apart is reported as damage."""
         with damage_reported(name, self.name):
-            record = json.loads(data, object_pairs_hook=_without_repeats)
+            record = json_text.loads(data, self.pairs_key)
             record = (defaults or {}) | record if isinstance(record, dict) else {}
             if record.get("format") != self.head["format"]:
                 raise ValueError(f'it does not say "format": "{self.head["format"]}"')
@@ -91,10 +91,3 @@ def damage_reported(name: str, kind: str) -> Iterator[None]:
         raise InputError(f"{name} is damaged or is not a {kind}: {error} is missing") from None
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"{name} is damaged or is not a {kind}: {error}") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, count in Counter(key for key, _ in pairs).most_common(1):
-        if count > 1:
-            raise ValueError(f"{key!r} is given twice")
-    return dict(pairs)

@@ -35,10 +35,8 @@ def saved_kind(path: Path) -> str | None:
         if start.startswith(b"PK"):
             with zipfile.ZipFile(path) as archive:
                 return _kind_of_archive(archive)
-        if first := _FORMAT_FIRST.match(start):  # which spares parsing a million rows
-            return _JSON_FORMATS.get(first[1].decode())
         if b"{" in start:
-            return kind_of_json(path.read_bytes())
+            return kind_of_json(start if _FORMAT_FIRST.match(start) else path.read_bytes())
     except (OSError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
         pass
     return None
@@ -52,6 +50,8 @@ def _kind_of_archive(archive: zipfile.ZipFile) -> str | None:
 
 
 def kind_of_json(data: bytes) -> str | None:
+    if first := _FORMAT_FIRST.match(data):  # which spares parsing a million rows
+        return _JSON_FORMATS.get(first[1].decode())
     try:
         record = json.loads(data)
     except (ValueError, RecursionError):  # a damaged file may still say what it was

@@ -52,7 +52,7 @@ def _checked(record: dict[str, Any]) -> dict[str, Any]:
     return content
 
 
-FORMAT = Format("design", 2, kinds.DESIGN, _checked)
+FORMAT = Format("design", 2, kinds.DESIGN, _checked, pairs_key="table")
 
 
 def to_record(design: Design) -> dict[str, Any]:

@@ -172,7 +172,8 @@ def _check_rows(trials: Floats, thresholds: Floats, lower_is_better: bool) -> No
             row = f"{trials[wrong][0]:.12g}, {thresholds[wrong][0]:.12g}"
             raise InputError(f"in the table's row ({row}), {reason}")
 
-    refuse((trials % 1 != 0) | (thresholds % 1 != 0), "both must be whole numbers")
+    fractional = (np.floor(trials) != trials) | (np.floor(thresholds) != thresholds)
+    refuse(fractional, "both must be whole numbers")
     refuse((trials < 0) | (trials > MAX_COUNT), f"trials must be from 0 to {MAX_COUNT:,}")
     refuse(np.diff(trials, prepend=-1) == 0, "that number of trials is listed twice")
     refuse(np.abs(thresholds) > MAX_COUNT, "the threshold is too large")
