@@ -1,9 +1,13 @@
 import tracemalloc
 
+import numpy as np
 import pytest
 
 import asymptotic
 from asymptotic import Beta
+from asymptotic.two_armed.recursions.backward import backward, regret_losses
+from asymptotic.two_armed.recursions.forward import forward
+from asymptotic.two_armed.recursions.states import States
 
 
 @pytest.mark.parametrize(("call", "layers"), [(1, 1), (1, 5), (300, 3)])
@@ -18,6 +22,32 @@ def test_threads_and_tiles_change_no_bit(monkeypatch, call, layers):
     for name, value in (("STATES_A_CALL", call), ("LAYERS_A_PASS", layers), ("ROUNDS_A_THREAD", 1)):
         monkeypatch.setattr(f"asymptotic.two_armed.recursions.passes._{name}", value)
     assert solve() == alone
+
+
+@pytest.mark.parametrize("rounds", [1, 2, 3, 20, 21])
+@pytest.mark.parametrize(("discount", "cores"), [(1, 1), (0.8, 3)])
+def test_the_folded_passes_agree_with_those_over_all_states(monkeypatch, rounds, discount, cores):
+    monkeypatch.setattr("asymptotic.two_armed.recursions.passes._threads", lambda _: cores)
+    points = np.array([[0.6, 0.3], [0.9, 0.75], [1, 0]])
+    prior = np.r_[points, points[:, ::-1]], np.tile([0.3, 0.15, 0.05], 2)
+    weights, losses = float(discount) ** np.arange(rounds), regret_losses(*prior, rounds)
+
+    def solve(folded):
+        states = States(rounds, folded)
+        policy = np.zeros(States(rounds).size, np.int8)
+        risk = backward(weights, losses, policy, folded=folded)
+        second = forward(weights, lambda n1: states.layer(policy, n1), folded=folded)
+        return risk, second, states.unfold(policy)
+
+    for found, expected in zip(solve(True), solve(False), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize("folded", [False, True])
+def test_the_counts_of_the_layers_index_the_states_in_order(folded):
+    states = States(7, folded)
+    places = [states.index(*states.counts(n1)).ravel() for n1 in range(states.layers)]
+    assert np.concatenate(places).tolist() == list(range(states.size))
 
 
 def test_the_value_takes_cubic_memory():

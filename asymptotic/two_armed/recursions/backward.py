@@ -89,26 +89,51 @@ def backward(
     losses: Callable[[int], Losses],
     policy: NDArray[np.int8] | None = None,
     progress: Progress = silent,
+    *,
+    folded: bool = False,
 ) -> float:
     """The least expected loss, with round n counted weights[n] times.
 
     `policy` is filled with the best choices: 1 for the first arm, −1 for the second, 0 for a tie.
+    If the losses treat the arms alike, the pass and the policy can keep to the `folded` states.
     """
     rounds = len(weights)
-    states = States(rounds)
-    cells, edges = passes.empty_slots(rounds)
+    states = States(rounds, folded)
+    slots, edges = passes.empty_slots(states)
 
-    def sweep_of(n1: int) -> passes.Sweep:
+    def steps_of(n1: int) -> Callable[[int, int, int, int], None]:
         # A triangle lies longest row first, against the end of its slot, so that the sweep runs
         # up through memory.
         starts = edges[2:] - triangle(rounds - n1)
         layer = None if policy is None else states.layer(policy, n1)
         first, second, split = losses(n1)
-        last = first[:, :split] @ second[:split], first[:, split:] @ second[split:]
-        return partial(_step_back, *last, weights[n1:], layer, cells, starts)
+        last1, last2 = first[:, :split] @ second[:split], first[:, split:] @ second[split:]
+        memory = slots[(n1 + 1) % 2], slots[n1 % 2], starts
+        return partial(_step_back, last1, last2, weights[n1:], layer, states.least_n2(n1), *memory)
 
-    passes.sweep_layers(range(rounds)[::-1], sweep_of, progress)
-    return float(cells[edges[2] - 1]) / SCALE**2
+    def sweep_of(n1: int) -> passes.Sweep:
+        return partial(steps_of(n1), rounds - 1 - n1, 0)
+
+    def mirror(n1: int) -> None:
+        """Fill in the risks after n₁ + 1 and n₁ trials from those after n₁ and n₁ + 1."""
+        s, t = np.arange(n1 + 2)[:, None], np.arange(n1 + 1)
+        images = slots[n1 % 2][edges[t + 2] - triangle(n1 + 2) + s]
+        slots[(n1 + 1) % 2][edges[s + 2] - triangle(n1 + 1) + t] = images
+
+    if folded:
+        with passes.sharing_rows(rounds) as sweep_rows:
+            for n1 in reversed(range(states.layers)):
+                steps, most_n2 = steps_of(n1), rounds - 1 - n1
+                if most_n2 > n1:
+                    sweep_rows(partial(steps, most_n2, n1 + 1), n1 + 1)
+                    mirror(n1)
+                steps(n1, n1, 0, n1 + 1)
+                if policy is not None:  # rounding must not tell the arms apart at a near tie
+                    level = states.block(policy, n1, n1)
+                    level[:] = np.sign(level - level.T)
+    else:
+        passes.sweep_layers(range(rounds)[::-1], sweep_of, progress)
+    return float(slots[0][edges[2] - 1]) / SCALE**2
 
 
 @borrowing_kernel
@@ -117,40 +142,45 @@ def _step_back(
     last2: Floats,
     weights: Floats,
     policy: NDArray[np.int8] | None,
+    least_n2: int,
+    next_layer: Floats,
     cells: Floats,
     starts: Ints,
+    from_n2: int,
+    to_n2: int,
     low: int,
     high: int,
 ) -> None:
-    """Turn rows `low` to `high` of the layer after this one into those of this one, in place.
-
-    Until a cell is written, `own` holds R(f₁ + 1) there, and `beside` holds R(s₁ + 1). The last
-    round's losses, by s₁ and s₂, are used up.
+    """Work out rows `low` to `high` of a layer, from one n₂ down to another. Its `cells` may be
+    those of the `next_layer`. The last round's losses, by s₁ and s₂, are carried along in place.
     """
-    side = len(weights)
+    side, skipped = len(weights), least_n2 * (least_n2 + 1) // 2
     for s1 in range(max(low, 0), min(high, len(last1))):
-        own, beside = cells[starts[s1] :], cells[starts[s1 + 1] :]
+        own = cells[starts[s1] :]
+        failure, success = next_layer[starts[s1] :], next_layer[starts[s1 + 1] :]
         loss1, loss2 = last1[s1], last2[s1]  # L₁ and L₂ at one n₂
 
         # In the last round only that round's loss counts.
-        for s2 in range(0, side, WIDTH):
-            count = side - s2
-            one, two = _flushed(loss1, s2, count), _flushed(loss2, s2, count)
-            lanes.store(own, s2, count, weights[-1] * lanes.minimum(one, two))
-            if policy is not None:
-                lanes.store(policy[s1], side * (side - 1) // 2 + s2, count, _cheaper_arm(one, two))
+        if from_n2 == side - 1:
+            start = side * (side - 1) // 2 - skipped
+            for s2 in range(0, side, WIDTH):
+                count = side - s2
+                one, two = _flushed(loss1, s2, count), _flushed(loss2, s2, count)
+                lanes.store(own, s2, count, weights[-1] * lanes.minimum(one, two))
+                if policy is not None:
+                    lanes.store(policy[s1], start + s2, count, _cheaper_arm(one, two))
 
         # Earlier rounds follow the recursion; `later` is where the states with n₂ + 1 begin.
-        place = 0
-        for n2 in range(side - 2, -1, -1):
-            start, weight = n2 * (n2 + 1) // 2, weights[n2]
-            later, place = place, place + n2 + 2
+        for n2 in range(min(from_n2, side - 2), to_n2 - 1, -1):
+            start, weight = n2 * (n2 + 1) // 2 - skipped, weights[n2]
+            place = (side * (side + 1) - (n2 + 1) * (n2 + 2)) // 2
+            later = place - (n2 + 2)
             for s2 in range(0, n2 + 1, WIDTH):
                 i, count = place + s2, n2 + 1 - s2
-                one, two = _with_next(loss1, s2, count), _with_next(loss2, s2, count)
-                after_first = lanes.load(own, i, count) + lanes.load(beside, i, count)
+                one, two = with_next(loss1, s2, count), with_next(loss2, s2, count)
+                after_first = lanes.load(failure, i, count) + lanes.load(success, i, count)
                 risk1 = weight * one + after_first
-                risk2 = weight * two + _with_next(own, later + s2, count)
+                risk2 = weight * two + with_next(own, later + s2, count)
                 lanes.store(loss1, s2, count, one)
                 lanes.store(loss2, s2, count, two)
                 lanes.store(own, i, count, lanes.minimum(risk1, risk2))
@@ -168,7 +198,7 @@ def _flushed(losses: Floats, at: int, count: int) -> Lanes:
 
 
 @inlined
-def _with_next(row: Floats, at: int, count: int) -> Lanes:
+def with_next(row: Floats, at: int, count: int) -> Lanes:
     """The sum over a failure and a success of the second arm."""
     return lanes.load(row, at, count) + lanes.load(row, at + 1, count)
 

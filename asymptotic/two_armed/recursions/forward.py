@@ -5,6 +5,9 @@ depend on the rates. With Wₐ the ways that go on with arm a, and u the policy 
 
     W = W₁(s₁ − 1) + W₁(f₁ − 1) + W₂(s₂ − 1) + W₂(f₂ − 1),
     W₁ = W·(1 + u)/2,  W₂ = W·(1 − u)/2.
+
+The weight that goes to the second arm is summed by parts: its trials up to and including round n
+count wₙ − wₙ₊₁ times. With equal weights, only the last round then adds anything.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,10 +19,11 @@ from numpy.typing import NDArray
 from scipy.special import binom
 
 from asymptotic.core import lanes
-from asymptotic.core.compiled import borrowing_kernel
+from asymptotic.core.compiled import borrowing_kernel, inlined
 from asymptotic.core.lanes import WIDTH
 from asymptotic.core.types import Floats, Ints, Progress, silent
 from asymptotic.two_armed.recursions import passes
+from asymptotic.two_armed.recursions.backward import with_next
 from asymptotic.two_armed.recursions.states import States, triangle
 
 
@@ -48,31 +52,50 @@ def forward(
     policy: Callable[[int], NDArray[Any]],
     tally: Tally | None = None,
     progress: Progress = silent,
+    *,
+    folded: bool = False,
 ) -> Floats:
     """The expected weight of the rounds that go to the second arm, as a polynomial in the two
-    rates: its N × N coefficients in the Bernstein basis.
+    rates: its N × N coefficients in the Bernstein basis. The weights must not rise.
 
-    `policy(n₁)` gives a layer's u: the chance of the first arm less that of the second.
+    `policy(n₁)` gives a layer's u: the chance of the first arm less that of the second. If it
+    treats the arms alike, it and the tally can keep to the `folded` states.
     """
     rounds = len(weights)
-    states = States(rounds)
-    ends = [np.zeros((n1 + 1, rounds - n1)) for n1 in range(rounds)]
-    cells, edges = passes.empty_slots(rounds)
-    cells[edges[1]] = 1  # there is one way to be at the start
+    states, drops = States(rounds, folded), weights - np.r_[weights[1:], 0]
+    # By layer: the weight on the second arm, and if folded, that at the mirror images.
+    totals = [np.zeros((1 + folded, n1 + 1, rounds - n1)) for n1 in range(states.layers)]
+    slots, edges = passes.empty_slots(states)
+    slots[1][edges[1]] = 1  # there is one way to be at the start
     per_order = np.zeros(0) if tally is None else 1 / binom(*np.tril_indices(rounds))
 
-    def sweep_of(n1: int) -> passes.Sweep:
-        part = None
+    def steps_of(n1: int) -> passes.Sweep:
+        part, least_n2 = None, states.least_n2(n1)
         if tally is not None:
             first_arm = tally.share * per_order[triangle(n1) : triangle(n1 + 1)]
             sums = states.layer(tally.ways, n1), states.layer(tally.policy, n1)
-            part = _LayerTally(first_arm, per_order, *sums)
-        spare = np.empty((2, rounds - n1 + 1))
-        step = partial(_step_on, weights[n1:], policy(n1), part, ends[n1], cells, edges, spare)
-        # Here a row needs the one with a success fewer, so the rows are taken in reverse.
-        return lambda low, high: step(rounds - high, rounds - low)
+            part = _LayerTally(first_arm, per_order[triangle(least_n2) :], *sums)
+        memory = slots[(n1 + 1) % 2], slots[n1 % 2], edges
+        step = partial(_step_on, drops[n1:], policy(n1), part, totals[n1], least_n2, *memory)
+        return lambda low, high: step(np.empty((3, rounds - n1 + 1)), low, high)
 
-    passes.sweep_layers(range(rounds), sweep_of, progress)
+    def sweep_of(n1: int) -> passes.Sweep:
+        # In place, a row needs the one with a success fewer, so the rows are taken in reverse.
+        steps = steps_of(n1)
+        return lambda low, high: steps(rounds - high, rounds - low)
+
+    if folded:
+        with passes.sharing_rows(rounds) as sweep_rows:
+            for n1 in range(states.layers):
+                sweep_rows(steps_of(n1), n1 + 1)
+    else:
+        passes.sweep_layers(range(rounds), sweep_of, progress)
+
+    ends = [np.zeros((n1 + 1, rounds - n1)) for n1 in range(rounds)]
+    for n1, total in enumerate(totals):
+        ends[n1] += total[0]
+        if folded:
+            ends[-1 - n1] += total[1].T
     binomials = _raised(np.ones((1, 1)), rounds - 1)
     return _summed(ends) / (binomials * binomials.T)
 
@@ -105,40 +128,68 @@ def _add_rows_above(rows: Floats, filled: int) -> None:
 
 @borrowing_kernel
 def _step_on(
-    weights: Floats,
+    drops: Floats,
     policy: NDArray[Any],
     tally: _LayerTally | None,
-    ends: Floats,
+    totals: Floats,
+    least_n2: int,
+    layer_before: Floats,
     cells: Floats,
     starts: Ints,
     spare: Floats,
     low: int,
     high: int,
 ) -> None:
-    """A slot holds the ways to each of its states that go on with the first arm."""
-    side = len(weights)
-    # Ways that go on with the second arm, and their weighted total so far. Both lie against
-    # the far end, so that a step in place reads only cells that it has not yet written.
-    ways, total = spare[0], spare[1]
-    for s1 in range(min(high, len(ends)) - 1, max(low, 0) - 1, -1):
-        own, beside = cells[starts[s1 + 1] :], cells[starts[s1] :]
+    """Work out rows `low` to `high` of a layer. Its `cells` may be those of the `layer_before`.
+
+    A slot holds the ways to each of its states that go on with the first arm.
+    """
+    side, n1, folded = len(drops), totals.shape[1] - 1, len(totals) > 1
+    skipped = least_n2 * (least_n2 + 1) // 2
+    # Ways that go on with the second arm, and the totals so far. They lie against the far end, so
+    # that a step in place reads only cells that it has not yet written.
+    ways, total, mirrored = spare[0], spare[1], spare[2]
+    for s1 in range(min(high, n1 + 1) - 1, max(low, 0) - 1, -1):
+        own = cells[starts[s1 + 1] :]
+        failure, success = layer_before[starts[s1 + 1] :], layer_before[starts[s1] :]
         for j in range(side + 1):
-            ways[j] = total[j] = 0.0
-        for n2 in range(side):
-            start, shift, weight = n2 * (n2 + 1) // 2, side - 1 - n2, weights[n2]
+            ways[j] = total[j] = mirrored[j] = 0.0
+        for s2 in range(least_n2):  # these ways are the mirror images of some in the layer before
+            ways[side - least_n2 + s2] = layer_before[starts[s2 + 1] + skipped + s1]
+        counting = False
+        for n2 in range(least_n2, side):
+            start, shift = n2 * (n2 + 1) // 2, side - 1 - n2
             for s2 in range(0, n2 + 1, WIDTH):
                 i, j, count = start + s2, shift + s2, n2 + 1 - s2
-                by_first = lanes.load(own, i, count) + lanes.load(beside, i, count)
-                by_second = lanes.load(ways, j, count) + lanes.load(ways, j + 1, count)
-                here, u = by_first + by_second, lanes.load(policy[s1], i, count)
-                on_second = 0.5 * here * (1.0 - u)
-                so_far = lanes.load(total, j, count) + lanes.load(total, j + 1, count)
+                by_first = lanes.load(failure, i, count) + lanes.load(success, i, count)
+                here = by_first + with_next(ways, j, count)
+                place = i - skipped
+                u = lanes.load(policy[s1], place, count)
                 lanes.store(own, i, count, 0.5 * here * (1.0 + u))
-                lanes.store(ways, j, count, on_second)
-                lanes.store(total, j, count, so_far + weight * on_second)
+                lanes.store(ways, j, count, 0.5 * here * (1.0 - u))
                 if tally is not None:
-                    part = here * tally.first_arm[s1] * lanes.load(tally.second_arm, i, count)
+                    part = here * tally.first_arm[s1] * lanes.load(tally.second_arm, place, count)
                     for sums, added in ((tally.ways[s1], part), (tally.policy[s1], part * u)):
-                        lanes.store(sums, i, count, lanes.load(sums, i, count) + added)
-        for s2 in range(side):
-            ends[s1, s2] = total[s2]
+                        lanes.store(sums, place, count, lanes.load(sums, place, count) + added)
+
+            counting = counting or drops[n2] > 0
+            if counting:
+                _count_trials(total, shift, n2 + 1, drops[n2], n2, ways[shift:], own[start:])
+                if folded and n2 > n1:  # with n₂ = n₁, the mirror images are among these states
+                    _count_trials(mirrored, shift, n2 + 1, drops[n2], n1, own[start:], ways[shift:])
+        for kind in range(len(totals)):
+            for s2 in range(side):
+                totals[kind, s1, s2] = spare[1 + kind, s2]
+
+
+@inlined
+def _count_trials(
+    total: Floats, at: int, length: int, drop: float, trials: int, on_arm: Floats, on_other: Floats
+) -> None:
+    """Carry a total on by one round, and add an arm's trials: so many before that round, and one
+    more for the ways that go on with it."""
+    for s2 in range(0, length, WIDTH):
+        count = length - s2
+        more = (trials + 1.0) * lanes.load(on_arm, s2, count)
+        added = drop * (more + float(trials) * lanes.load(on_other, s2, count))
+        lanes.store(total, at + s2, count, with_next(total, at + s2, count) + added)

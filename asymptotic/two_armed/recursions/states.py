@@ -2,6 +2,9 @@
 
 A layer holds the states with n₁ = s₁ + f₁ trials on the first arm. It has a row for each s₁, and
 along a row runs the triangle of the second arm's (n₂, s₂), by rising n₂ and then s₂.
+
+If the two arms are treated alike, a state tells all about its mirror image, which has the arms
+swapped. The folded states are those with n₂ ≥ n₁, which is about half of them.
 """
 
 import math
@@ -50,35 +53,58 @@ class States:
     """The states before each of so many rounds."""
 
     rounds: int
+    folded: bool = False
+
+    @property
+    def layers(self) -> int:
+        return (self.rounds + 1) // 2 if self.folded else self.rounds
 
     @property
     def size(self) -> int:
-        return math.comb(self.rounds + 3, 4)
+        return int(self.starts[-1]) if self.folded else math.comb(self.rounds + 3, 4)
+
+    def least_n2(self, n1: Any) -> Any:
+        """Where the rows of a layer begin."""
+        return n1 if self.folded else 0
 
     @cached_property
     def starts(self) -> Ints:
         """Where each layer begins, and where the last one ends."""
-        n1 = np.arange(self.rounds)
-        return np.r_[0, np.cumsum((n1 + 1) * triangle(self.rounds - n1))]
+        n1 = np.arange(self.layers)
+        row = triangle(self.rounds - n1) - triangle(self.least_n2(n1))
+        return np.r_[0, np.cumsum((n1 + 1) * row)]
 
     def layer(self, flat: NDArray[Any], n1: int) -> NDArray[Any]:
         return flat[self.starts[n1] : self.starts[n1 + 1]].reshape(n1 + 1, -1)
 
+    def block(self, flat: NDArray[Any], n1: int, n2: int) -> NDArray[Any]:
+        """The states with so many trials on each arm, by s₁ and s₂."""
+        start = triangle(n2) - triangle(self.least_n2(n1))
+        return self.layer(flat, n1)[:, start : start + n2 + 1]
+
     def counts(self, n1: int) -> Counts:
         """A layer's s₁ and f₁ as columns and its s₂ and f₂ as rows, which broadcast together."""
-        s1 = np.arange(n1 + 1)[:, None]
-        n2, s2 = np.tril_indices(self.rounds - n1)
-        return s1, n1 - s1, s2[None], (n2 - s2)[None]
+        s1, skipped = np.arange(n1 + 1)[:, None], triangle(self.least_n2(n1))
+        n2, s2 = np.array(np.tril_indices(self.rounds - n1))[:, None, skipped:]
+        return s1, n1 - s1, s2, n2 - s2
 
     def index(self, s1: Ints, f1: Ints, s2: Ints, f2: Ints) -> Ints:
-        return self.starts[s1 + f1] + s1 * triangle(self.rounds - s1 - f1) + triangle(s2 + f2) + s2
+        n1, skipped = s1 + f1, triangle(self.least_n2(s1 + f1))
+        row = triangle(self.rounds - n1) - skipped
+        return self.starts[n1] + s1 * row + triangle(s2 + f2) - skipped + s2
 
-    def add_swapped(self, flat: NDArray[Any], sign: int) -> None:
-        """To each state add, with a sign, what stands at the state with the arms swapped."""
-        layers = [self.layer(flat, n1) for n1 in range(self.rounds)]
-        for n1 in range(self.rounds):
-            for n2 in range(n1, self.rounds - n1):
-                here = layers[n1][:, triangle(n2) : triangle(n2 + 1)]
-                there = layers[n2][:, triangle(n1) : triangle(n1 + 1)]
-                total = here + sign * there.T
-                here[:], there[:] = total, sign * total.T
+    def unfold(self, policy: NDArray[Any]) -> NDArray[Any]:
+        """Spread a policy on these states, at the start of a long enough array, over all states.
+
+        It works in place, from the last layer down, so nothing is overwritten before it is read.
+        """
+        whole = States(self.rounds)
+        if self.folded:
+            for n1 in reversed(range(self.rounds)):
+                if n1 < self.layers:
+                    whole.layer(policy, n1)[:, triangle(n1) :] = self.layer(policy, n1)
+                    level = whole.block(policy, n1, n1)
+                    level[:] = (level - level.T) / 2  # rounding may have told the arms apart
+                for n2 in range(min(n1, self.rounds - n1)):
+                    whole.block(policy, n1, n2)[:] = -self.block(policy, n2, n1).T
+        return policy[: whole.size]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class TwoArmGame:
     """Round n counts weights[n] times, and the `tail` after them is given up as lost.
 
     On a symmetric region the game is folded: a point with p₁ ≥ p₂ stands for itself and its mirror
-    image, and a rule is a coin toss between itself and its own.
+    image, and every rule treats the arms alike, so the passes keep to the folded states.
     """
 
     def __init__(self, region: Region, weights: Floats, tail: float) -> None:
@@ -50,7 +51,8 @@ class TwoArmGame:
         self.states, self.folded = States(len(weights)), region.symmetric
         self._total = math.fsum(weights)
         self._scale = math.sqrt(2 * self._total / weights[0])  # standard errors in a radian
-        self._policy = np.empty(self.states.size, np.int8)
+        self._visited = States(len(weights), self.folded)
+        self._policy = np.empty(self._visited.size, np.int8)
         # The loop asks about many rules at the same points, so keep the latest Bernstein bases.
         self._latest_points = b""
         self._latest_bases: Floats = np.zeros(0)
@@ -82,18 +84,23 @@ class TwoArmGame:
         """Leave the Bayes rule in `_policy`, and return a lower bound on its risk."""
         points, weights = self.unfold(prior)
         losses = regret_losses(points, weights, self.states.rounds)
-        risk = backward(self.weights, losses, self._policy)
+        risk = backward(self.weights, losses, self._policy, folded=self.folded)
         return risk * (1 - passes.rounding(self.states.rounds, len(weights)))
 
-    def surface(self, policy: np.ndarray, tally: Tally | None = None) -> Surface:
-        second = forward(self.weights, lambda n1: self.states.layer(policy, n1), tally)
-        if self.folded:
-            second = (second + self._total - second.T) / 2
+    def _follow(self, tally: Tally | None = None) -> Surface:
+        """The regret of the rule in `_policy`."""
+        layer = partial(self._visited.layer, self._policy)
+        second = forward(self.weights, layer, tally, folded=self.folded)
+        return Surface(second, self._total, self.tail)
+
+    def surface(self, policy: Floats) -> Surface:
+        """The regret of a policy on all states."""
+        second = forward(self.weights, partial(self.states.layer, policy))
         return Surface(second, self._total, self.tail)
 
     def respond(self, prior: Prior) -> tuple[BayesRule, float]:
         risk = self._induct(prior)
-        return BayesRule(prior, self.surface(self._policy)), risk
+        return BayesRule(prior, self._follow()), risk
 
     def regret(self, rule: BayesRule, points: Floats) -> Floats:
         if self._latest_points != points.tobytes():
@@ -129,18 +136,19 @@ class TwoArmGame:
     def combine(self, rules: Sequence[BayesRule], weights: Floats, progress: Progress) -> Floats:
         """The policy of one strategy that does as the mixture does at all rates. At a state each
         rule has a say in proportion to its weight times its number of ways to get there."""
-        ways = np.zeros(self.states.size, policy_type(self.states.rounds))
-        policy: Floats = np.zeros(len(ways), ways.dtype)
+        visited, dtype = self._visited, policy_type(self.states.rounds)
+        # Folded, the two sums together take the room that the unfolded policy needs afterwards.
+        room = np.zeros((2 if self.folded else 1) * visited.size, dtype)
+        policy = room[: visited.size]
+        ways = room[visited.size :] if self.folded else np.zeros(visited.size, dtype)
         for done, i in enumerate(np.argsort(weights)):
             progress(done / len(rules), "combining the rules into one strategy")
             self._induct(rules[i].prior)
-            self.surface(self._policy, Tally(float(weights[i]), ways, policy))
+            self._follow(Tally(float(weights[i]), ways, policy))
         # At states that no rule ever reaches, the strategy follows the heaviest, which came last.
         ways += _UNREACHED
-        for n1 in range(self.states.rounds):
-            self.states.layer(policy, n1)[:] += _UNREACHED * self.states.layer(self._policy, n1)
-        if self.folded:
-            self.states.add_swapped(ways, 1)
-            self.states.add_swapped(policy, -1)
+        for n1 in range(visited.layers):
+            visited.layer(policy, n1)[:] += _UNREACHED * visited.layer(self._policy, n1)
         policy /= ways
-        return np.clip(policy, -1, 1, out=policy)
+        np.clip(policy, -1, 1, out=policy)
+        return visited.unfold(room)

@@ -1,6 +1,7 @@
 """Minimax strategies for two unknown arms."""
 
 import math
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from asymptotic.two_armed.rule.strategy import Strategy
 from asymptotic.two_armed.solve.game import TwoArmGame, policy_type
 
 MAX_DISCOUNT = 0.97
-_SPARE_BYTES = 2.5  # for each state, beside the two floats that combining the rules holds
+_SPARE_BYTES = 2.5  # for each state, beside the floats that combining the rules holds
 _LOOP_SHARE = 0.8  # of the progress shown; combining the rules takes the rest
 _DEFAULT_TOLERANCE = 1e-5
 # Above this discount the default is looser, as time and memory grow with the rounds' fourth power.
@@ -58,9 +59,10 @@ def two_arm(
     tol = None if tol is None else checks.tolerance(tol)
     if (horizon is None) == (discount is None):
         raise InputError("give either `horizon` or `discount`")
+    needs = partial(_bytes, folded=allowed.symmetric)
     weights: Floats
     if discount is None:
-        horizon = checks.size("horizon", horizon, MAX_ROUNDS, _bytes)
+        horizon = checks.size("horizon", horizon, MAX_ROUNDS, needs)
         tol = tol or _DEFAULT_TOLERANCE
         weights, tail = round_weights(None, horizon)
     else:
@@ -68,7 +70,7 @@ def two_arm(
         tol = tol or default_tolerance(discount)
         rounds = discounted_rounds(discount, tol, allowed)
         name = "at this `discount` and `tol`, the number of rounds"
-        checks.size(name, rounds, MAX_ROUNDS, _bytes)
+        checks.size(name, rounds, MAX_ROUNDS, needs)
         weights, tail = round_weights(discount, rounds)
 
     afterwards: Literal["thompson", "as at first"]
@@ -92,8 +94,9 @@ def two_arm(
     )
 
 
-def _bytes(rounds: int) -> int:
-    return round((2 * policy_type(rounds).itemsize + _SPARE_BYTES) * States(rounds).size)
+def _bytes(rounds: int, folded: bool) -> int:
+    floats = 2 * policy_type(rounds).itemsize * States(rounds, folded).size
+    return round(floats + _SPARE_BYTES * States(rounds).size)
 
 
 def default_tolerance(discount: float) -> float:
