@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
-from scipy.stats import linregress
 
 from asymptotic.core import checks
 from asymptotic.core.notebook import Displayed
@@ -16,8 +15,8 @@ from asymptotic.limit.constant import MinimaxConstant, minimax_constant
 from asymptotic.limit.known.solution import LimitSolution, solve_limit
 from asymptotic.one_armed.recursions.bayes import MAX_HORIZON, BayesResult, bayes_risk
 from asymptotic.one_armed.rule import problem
-from asymptotic.one_armed.solve.minimax import default_tolerance, minimax
-from asymptotic.one_armed.solve.two_point import best_two_point
+from asymptotic.one_armed.solve.minimax import default_tolerance
+from asymptotic.one_armed.solve.two_point import game_and_two_point
 from asymptotic.studies.extrapolation import expansion
 from asymptotic.studies.limit_table import limit_table
 
@@ -145,10 +144,9 @@ def _row(
 def _with_game(row: HorizonRow) -> HorizonRow:
     tol = default_tolerance(row.horizon)
     try:
-        exact = minimax(problem.Problem(row.p, row.horizon), tol)
+        exact, pair = game_and_two_point(problem.Problem(row.p, row.horizon), tol)
     except KeyboardInterrupt as stop:
         raise KeyboardInterrupt(f"It was at p = {row.p:g}, N = {row.horizon:,}. {stop}") from None
-    pair = best_two_point(row.p, row.horizon, tol=tol)
     error = max(exact.upper - exact.lower, pair.upper - pair.lower)
     row = replace(row, minimax=exact.upper, two_point=pair.lower, minimax_error=error)
     if row.note:
@@ -175,6 +173,6 @@ def _fit(p: float, rows: list[HorizonRow]) -> Fit:
 
 def _order(horizons: Floats, errors: Floats) -> Estimate:
     """The slope of the log error. Its own error allows for the last step having another slope."""
-    line = linregress(np.log(horizons), np.log(np.abs(errors)))
+    (slope, _), covariance = np.polyfit(np.log(horizons), np.log(np.abs(errors)), 1, cov=True)
     last = math.log(abs(errors[-1] / errors[-2])) / math.log(horizons[-1] / horizons[-2])
-    return Estimate(-float(line.slope), float(abs(last - line.slope) + 2 * line.stderr))
+    return Estimate(-float(slope), float(abs(last - slope) + 2 * math.sqrt(covariance[0, 0])))

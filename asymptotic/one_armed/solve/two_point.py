@@ -18,6 +18,7 @@ from asymptotic.core.types import Interval
 from asymptotic.minimax import loop
 from asymptotic.one_armed.rule.model import OneArmModel
 from asymptotic.one_armed.rule.problem import Problem
+from asymptotic.one_armed.rule.regret_curve import Curve
 from asymptotic.one_armed.solve.game import OneArmGame
 
 _MAX_CUTS = 200  # each costs two games; past this many the search reports the gap that is left
@@ -34,12 +35,19 @@ def best_two_point(p: float, horizon: int, *, tol: float = 1e-6) -> TwoPoint:
     problem, tol = Problem(p, horizon), checks.tolerance(tol)
     if problem.p in (0, 1):
         raise InputError("`p` must not be 0 or 1, where no prior has rates on both sides of it")
-    boxes = [_explore(problem.model, tol)]
+    return game_and_two_point(problem, tol)[1]
+
+
+def game_and_two_point(problem: Problem, tol: float) -> tuple[loop.GameSolution[Curve], TwoPoint]:
+    """The search starts by solving the game on all rates, so this returns that solution too."""
+    whole = _explore(problem.model, tol, unit=1.0)
+    boxes = [whole]
     best = boxes[0]
     for _ in range(_MAX_CUTS):
         box = max(boxes, key=attrgetter("upper"))
         if best.risk >= box.upper * (1 - tol):
-            return TwoPoint(checked_lower(best.risk, box.upper), box.upper, best.prior.pairs())
+            lower = checked_lower(best.risk, box.upper)
+            return whole.solution, TwoPoint(lower, box.upper, best.prior.pairs())
         halves = [_explore(problem.model.confined_to(sides), tol) for sides in box.halves]
         boxes = [other for other in boxes if other is not box] + halves
         best = max(best, *halves, key=attrgetter("risk"))
@@ -49,15 +57,20 @@ def best_two_point(p: float, horizon: int, *, tol: float = 1e-6) -> TwoPoint:
 class _Box(NamedTuple):
     """What the game on one interval of bad rates and one of good rates says."""
 
-    upper: float  # no prior on these intervals has a larger Bayes risk
+    solution: loop.GameSolution[Curve]
     prior: Prior  # the game's prior, with each side's weight moved to its mean
     risk: float  # of that prior
     halves: list[list[Interval]]  # the two boxes to try next
 
+    @property
+    def upper(self) -> float:
+        """No prior on these intervals has a larger Bayes risk."""
+        return self.solution.upper
 
-def _explore(model: OneArmModel, tol: float) -> _Box:
+
+def _explore(model: OneArmModel, tol: float, unit: float | None = None) -> _Box:
     game = OneArmGame(model)
-    solution = loop.solve(game, game.start(), tol / 2)
+    solution = loop.solve(game, game.start(), tol / 2, unit=unit)
     rates, weights = solution.prior.rates, solution.prior.weights
     is_bad, is_good = rates <= model.p, rates > model.p
     masses = np.array([weights[side].sum() for side in (is_bad, is_good)])
@@ -70,7 +83,7 @@ def _explore(model: OneArmModel, tol: float) -> _Box:
         halves = [[half, good] for half in _cut(bad, bad_mean)]
     else:
         halves = [[bad, half] for half in _cut(good, good_mean)]
-    return _Box(solution.upper, prior, risk, halves)
+    return _Box(solution, prior, risk, halves)
 
 
 def _cut(interval: Interval, at: float) -> list[Interval]:
