@@ -5,7 +5,7 @@ import pytest
 
 import asymptotic
 from asymptotic import Beta
-from asymptotic.two_armed.recursions.backward import backward, regret_losses
+from asymptotic.two_armed.recursions.backward import backward, folded_regret_losses, regret_losses
 from asymptotic.two_armed.recursions.forward import forward
 from asymptotic.two_armed.recursions.states import States
 
@@ -30,11 +30,12 @@ def test_the_folded_passes_agree_with_those_over_all_states(monkeypatch, rounds,
     monkeypatch.setattr("asymptotic.two_armed.recursions.passes._threads", lambda _: cores)
     points = np.array([[0.6, 0.3], [0.9, 0.75], [1, 0]])
     prior = np.r_[points, points[:, ::-1]], np.tile([0.3, 0.15, 0.05], 2)
-    weights, losses = float(discount) ** np.arange(rounds), regret_losses(*prior, rounds)
+    weights = float(discount) ** np.arange(rounds)
 
     def solve(folded):
         states = States(rounds, folded)
         policy = np.zeros(States(rounds).size, np.int8)
+        losses = (folded_regret_losses if folded else regret_losses)(*prior, rounds)
         risk = backward(weights, losses, policy, folded=folded)
         second = forward(weights, lambda n1: states.layer(policy, n1), folded=folded)
         return risk, second, states.unfold(policy)

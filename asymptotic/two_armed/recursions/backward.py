@@ -12,7 +12,6 @@ R is the least loss from a state on, Lₐ the loss of one trial of arm a, and w�
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,14 +28,8 @@ _FLUSH = 1e-290  # smaller losses count as 0: they add up to nothing, and subnor
 _TIE = 1e-13  # losses that differ by a smaller share are equal but for rounding
 SCALE = 2.0**494  # multiplies each arm's chances, since those that matter go down to 2⁻ᴺ
 
-
-class Losses(NamedTuple):
-    """L₁ and L₂ in the last round, for one n₁: the product `first` @ `second`, with the terms
-    before `split` for L₁ and the rest for L₂. Each factor carries one `SCALE`."""
-
-    first: Floats  # by s₁ and term
-    second: Floats  # by term and s₂
-    split: int
+Losses = Floats
+"""L₁ and L₂ in the last round, for one n₁, by arm, s₁ and s₂. Each arm brings one `SCALE`."""
 
 
 def regret_losses(points: Floats, weights: Floats, rounds: int) -> Callable[[int], Losses]:
@@ -47,16 +40,38 @@ def regret_losses(points: Floats, weights: Floats, rounds: int) -> Callable[[int
     k, root = np.arange(rounds)[:, None], SCALE**0.5
     wins1 = root * p1**k * (weights * np.abs(p1 - p2))
     misses1 = root * (1 - p1) ** k
-    wins2 = np.ascontiguousarray((root * p2**k).T)
-    misses2 = np.ascontiguousarray((root * (1 - p2) ** k).T)
+    wins2, misses2 = root * p2**k, root * (1 - p2) ** k
     split = int(np.count_nonzero(p1 < p2))
 
     def losses(n1: int) -> Losses:
         n2 = rounds - 1 - n1
         first = wins1[: n1 + 1] * misses1[n1::-1]
-        return Losses(first, wins2[:, : n2 + 1] * misses2[:, n2::-1], split)
+        second = (wins2[: n2 + 1] * misses2[n2::-1]).T
+        return np.array([first[:, :split] @ second[:split], first[:, split:] @ second[split:]])
 
     return losses
+
+
+def folded_regret_losses(points: Floats, weights: Floats, rounds: int) -> Callable[[int], Losses]:
+    """`regret_losses` for the folded layers, with only one sum over the prior's many points.
+
+    That sum is for as many trials on each arm as any layer has. Fewer trials follow by adding up
+    a success and a failure, and the layers of a range share the additions that all of them need.
+    """
+
+    def layers(losses: Losses, count: int) -> list[Losses]:
+        if count == 1:
+            return [losses]
+        early = late = losses
+        for _ in range(count - count // 2):
+            early = early[:, :-1] + early[:, 1:]
+        for _ in range(count // 2):
+            late = late[:, :, :-1] + late[:, :, 1:]
+        return layers(early, count // 2) + layers(late, count - count // 2)
+
+    last = States(rounds, folded=True).layers - 1
+    found = layers(regret_losses(points, weights, rounds + last)(last), last + 1)
+    return lambda n1: found[n1].copy()  # the pass uses up what it is given
 
 
 def failure_losses(first: Beta, second: Beta, rounds: int) -> Callable[[int], Losses]:
@@ -66,11 +81,7 @@ def failure_losses(first: Beta, second: Beta, rounds: int) -> Callable[[int], Lo
     def losses(n1: int) -> Losses:
         n2 = rounds - 1 - n1
         # In the term for Lₐ, arm a's sequence is followed by one more failure.
-        return Losses(
-            first=np.column_stack([one[n1 + 1][:-1], one[n1]]),
-            second=np.array([two[n2], two[n2 + 1][:-1]]),
-            split=1,
-        )
+        return np.array([np.outer(one[n1 + 1][:-1], two[n2]), np.outer(one[n1], two[n2 + 1][:-1])])
 
     return losses
 
@@ -106,8 +117,7 @@ def backward(
         # up through memory.
         starts = edges[2:] - triangle(rounds - n1)
         layer = None if policy is None else states.layer(policy, n1)
-        first, second, split = losses(n1)
-        last1, last2 = first[:, :split] @ second[:split], first[:, split:] @ second[split:]
+        last1, last2 = losses(n1)
         memory = slots[(n1 + 1) % 2], slots[n1 % 2], starts
         return partial(_step_back, last1, last2, weights[n1:], layer, states.least_n2(n1), *memory)
 

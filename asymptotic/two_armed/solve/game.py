@@ -12,7 +12,7 @@ from asymptotic.core.types import Floats, Progress
 from asymptotic.minimax import bernstein
 from asymptotic.minimax.loop import WorstCase
 from asymptotic.two_armed.recursions import passes
-from asymptotic.two_armed.recursions.backward import backward, regret_losses
+from asymptotic.two_armed.recursions.backward import backward, folded_regret_losses, regret_losses
 from asymptotic.two_armed.recursions.forward import Tally, forward
 from asymptotic.two_armed.recursions.states import States
 from asymptotic.two_armed.rule.region import Region
@@ -83,7 +83,8 @@ class TwoArmGame:
     def _induct(self, prior: Prior) -> float:
         """Leave the Bayes rule in `_policy`, and return a lower bound on its risk."""
         points, weights = self.unfold(prior)
-        losses = regret_losses(points, weights, self.states.rounds)
+        losses_of = folded_regret_losses if self.folded else regret_losses
+        losses = losses_of(points, weights, self.states.rounds)
         risk = backward(self.weights, losses, self._policy, folded=self.folded)
         return risk * (1 - passes.rounding(self.states.rounds, len(weights)))
 
