@@ -144,7 +144,7 @@ def _row(
 def _with_game(row: HorizonRow) -> HorizonRow:
     tol = default_tolerance(row.horizon)
     try:
-        exact, pair = game_and_two_point(problem.Problem(row.p, row.horizon), tol)
+        exact, pair = game_and_two_point(problem.Problem(row.p, row.horizon), tol, unit=1.0)
     except KeyboardInterrupt as stop:
         raise KeyboardInterrupt(f"It was at p = {row.p:g}, N = {row.horizon:,}. {stop}") from None
     error = max(exact.upper - exact.lower, pair.upper - pair.lower)

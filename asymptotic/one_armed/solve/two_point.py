@@ -38,9 +38,14 @@ def best_two_point(p: float, horizon: int, *, tol: float = 1e-6) -> TwoPoint:
     return game_and_two_point(problem, tol)[1]
 
 
-def game_and_two_point(problem: Problem, tol: float) -> tuple[loop.GameSolution[Curve], TwoPoint]:
-    """The search starts by solving the game on all rates, so this returns that solution too."""
-    whole = _explore(problem.model, tol, unit=1.0)
+def game_and_two_point(
+    problem: Problem, tol: float, unit: float | None = None
+) -> tuple[loop.GameSolution[Curve], TwoPoint]:
+    """The search starts by solving the game on all rates, so this returns that solution too.
+
+    With a `unit`, Ctrl-C reports the bounds of that game, as in `loop.solve`.
+    """
+    whole = _explore(problem.model, tol, unit)
     boxes = [whole]
     best = boxes[0]
     for _ in range(_MAX_CUTS):
