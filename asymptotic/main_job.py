@@ -2,13 +2,9 @@
 
 import shutil
 import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from matplotlib.image import imread
@@ -20,15 +16,13 @@ from asymptotic.core import checks
 from asymptotic.core.text import digits, rounded_up
 from asymptotic.core.types import Progress, silent, stretch
 from asymptotic.io import output
-from asymptotic.limit.constant import MinimaxConstant, minimax_constant, risk_surface
+from asymptotic.limit.constant import minimax_constant, risk_surface
 from asymptotic.limit.known.solution import solve_limit
 from asymptotic.limit.regret import LimitRegret, limit_regret
 from asymptotic.one_armed.recursions.bayes import bayes_risk
 from asymptotic.studies.convergence import exact_boundary, validate
-from asymptotic.studies.history import HistoryCurve, constant_by_history
+from asymptotic.studies.history import constant_by_history
 from asymptotic.studies.report import Report
-
-Result = TypeVar("Result")
 
 _DRAWN_P, _DRAWN_HORIZONS = 0.5, (100, 1000, 10**4)
 _TOLERANCE_BY_OPTIONS = {3: 1e-4, 4: 1e-3, 5: 1e-2}  # loose enough to keep the job quick
@@ -53,26 +47,24 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
     files = tuple(output.check_target(path) for path in (*images.values(), csv, markdown))
 
     progress(0, "solving the limit")
-    # The steady baseline spends its time in compiled code, so it can run beside the rest.
-    with _meanwhile(_steady_studies) as steady_studies:
-        validation = validate(progress=stretch(progress, 0.05, 0.5, ""))
-        convergence_files.save_csv(validation, csv)
-        convergence_files.save_markdown(validation, markdown)
-        worst, check = validation.worst, minimax_constant(method="integral")
-        solution, regret = solve_limit(worst.alpha, worst.beta), limit_regret(check)
-        surface = risk_surface(np.linspace(0.3, 7, 68), np.linspace(0.3, 4.5, 43))
-        exact = [
-            exact_boundary(worst, bayes_risk(_DRAWN_P, n, worst.prior(_DRAWN_P, n)))
-            for n in _DRAWN_HORIZONS
-        ]
-        progress(0.6, "drifting")
-        drifting = minimax_constant(baseline="drifting")
-        many = tuple(
-            minimax_constant(baseline="drifting", options=options, tol=tol)
-            for options, tol in _TOLERANCE_BY_OPTIONS.items()
-        )
-        progress(0.75, "steady")
-        steady, by_history = steady_studies.result()
+    validation = validate(progress=stretch(progress, 0.05, 0.3, ""))
+    convergence_files.save_csv(validation, csv)
+    convergence_files.save_markdown(validation, markdown)
+    worst, check = validation.worst, minimax_constant(method="integral")
+    solution, regret = solve_limit(worst.alpha, worst.beta), limit_regret(check)
+    surface = risk_surface(np.linspace(0.3, 7, 68), np.linspace(0.3, 4.5, 43))
+    exact = [
+        exact_boundary(worst, bayes_risk(_DRAWN_P, n, worst.prior(_DRAWN_P, n)))
+        for n in _DRAWN_HORIZONS
+    ]
+    steady = minimax_constant(baseline="steady", progress=stretch(progress, 0.3, 0.55, "steady"))
+    progress(0.55, "drifting")
+    drifting = minimax_constant(baseline="drifting")
+    many = tuple(
+        minimax_constant(baseline="drifting", options=options, tol=tol)
+        for options, tol in _TOLERANCE_BY_OPTIONS.items()
+    )
+    by_history = constant_by_history(progress=stretch(progress, 0.6, 0.85, ""))
 
     figures: dict[str, Callable[..., object]] = {
         "switching-curve": partial(plots.switching_curve, solution, exact),
@@ -87,28 +79,6 @@ def report(out: output.PathLike, *, format: str = "png", progress: Progress = si
         _draw(path, figures[name])
     progress(1, "done")
     return Report(worst, check, regret, validation, files, steady, drifting, by_history, many)
-
-
-def _steady_studies(progress: Progress) -> tuple[MinimaxConstant, HistoryCurve]:
-    constant = minimax_constant(baseline="steady", progress=progress)
-    return constant, constant_by_history(progress=progress)
-
-
-@contextmanager
-def _meanwhile(work: Callable[[Progress], Result]) -> Iterator[Future[Result]]:
-    """Do the work in another thread. If the block ends first, as on Ctrl-C, the work is given up
-    when it next reports its progress."""
-    ended = threading.Event()
-
-    def give_up_if_ended(done: float, state: str) -> None:
-        if ended.is_set():
-            raise CancelledError
-
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            yield pool.submit(work, give_up_if_ended)
-        finally:
-            ended.set()
 
 
 def _draw(path: Path, panel: Callable[..., object]) -> None:

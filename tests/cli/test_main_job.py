@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
@@ -49,25 +48,6 @@ def test_a_second_report_rewrites_only_the_figures_that_differ(ask):
     first[same] = same.read_bytes()
     ask("report --out .")
     assert [path for path in Path().iterdir() if path.read_bytes() != first[path]] == []
-
-
-def test_an_interrupted_report_gives_up_its_background_work(monkeypatch):
-    finished = []
-
-    def long_work(progress):
-        for _ in range(3000):
-            progress(0, "")
-            time.sleep(0.01)
-        finished.append(True)
-
-    def interrupted(progress):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("asymptotic.main_job._steady_studies", long_work)
-    monkeypatch.setattr("asymptotic.main_job.validate", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        asymptotic.report(".")
-    assert not finished
 
 
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("PDF", b"%PDF")])
