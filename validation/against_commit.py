@@ -33,7 +33,7 @@ CASES = (
     ("two-arm --horizon 3", "upper", 5),
     ("memory-rule two-round --discount 0.5", "worst_regret", 5),
     ("design --p 0.9999 --horizon 1e6", "upper", 1),
-    ("bayes --p 0.5 --horizon 1e9 --prior 0.49996:0.6,0.500026:0.4", "risk", 3),
+    ("bayes --p 0.5 --horizon 1e9 --prior 0.49996:0.6,0.500026:0.4 --at 1", "risk", 3),
     ("two-arm --horizon 200", "upper", 1),
     ("report --out out", "constant", 2),
     ("split --p 3.1% --lift -20%,20% --size 15000 --periods 90 --delay 2", "guarantee", 3),

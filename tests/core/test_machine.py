@@ -72,7 +72,7 @@ def test_ulimit_is_a_cap(name, use, refused, no_work):
     [
         ("two-arm --horizon 130 --compare", 550 * MB),
         ("two-arm --horizon 400 --prior uniform --counts 1,0,0,0", 1000 * MB),
-        ("memory-price --discount 0.9,0.93", 450 * MB),
+        ("memory-price --discount 0.9,0.95", 450 * MB),
     ],
 )
 def test_a_later_step_that_cannot_fit_is_refused_first(line, free, refused, monkeypatch, no_work):

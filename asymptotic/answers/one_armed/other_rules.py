@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import asymptotic
 from asymptotic.answers import wording
 from asymptotic.answers.answer import Answer, Paragraph, Table, attributes
 from asymptotic.answers.one_armed import stopping_rule
 from asymptotic.core.text import plus_minus
-from asymptotic.studies.limit_table import LimitTable
+
+if TYPE_CHECKING:  # loading the minimax solver would add a fifth to the time of `bayes`
+    from asymptotic.studies.limit_table import LimitTable
 
 
 def of_bayes(result: asymptotic.BayesResult, at: Sequence[int] | None = None) -> Answer:
