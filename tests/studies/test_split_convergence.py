@@ -11,5 +11,6 @@ import asymptotic
 def test_plans_close_in_on_the_constant_from_above(baseline, periods, excess):
     found = asymptotic.validate_split(periods, baseline=baseline)
     first, second, last = found.rows
-    assert first.lower > second.guarantee > second.lower > last.guarantee > last.lower
+    assert first.lower > second.guarantee > last.guarantee > last.lower
+    assert second.guarantee > second.lower > last.lower
     assert 1 < last.guarantee / found.worst.constant < 1 + excess

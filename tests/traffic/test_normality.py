@@ -130,7 +130,7 @@ def test_only_small_tests_of_rates_are_given_a_larger_deviation():
 
 
 @pytest.mark.slow
-def test_the_median_gap_in_realistic_tests_is_under_two_percent():
+def test_realistic_plans_are_near_their_lower_bounds_and_never_zigzag():
     sweep = runpy.run_path(str(VALIDATION / "traffic_sweep.py"))
-    gaps = np.array([sweep["gap"](seed) for seed in range(sweep["CASES"])])
-    assert np.nanmin(gaps) >= 0 and np.nanmedian(gaps) < 0.02 and np.isnan(gaps).mean() < 0.05
+    gaps, _, zigzags, _ = np.transpose([sweep["measures"](seed) for seed in range(60)])
+    assert gaps.min() >= 0 and np.percentile(gaps, 90) < 0.035 and not zigzags.any()
