@@ -24,7 +24,7 @@ _IMPERCEPTIBLE = 1e-3  # a narrower range of gaps; the evidence could save 0.02%
 
 
 def best_waves(experiment: Experiment, progress: Progress = silent) -> Plan | ManyPlan:
-    """The same, with the experiment's trials shared out among its periods as is best."""
+    """The best plan, with the experiment's trials shared out among its periods as suits it."""
     model, total = experiment.model, int(experiment.trials)
     checks.count("with `total`, `periods`", experiment.periods, 1, MAX_WAVES)
     if model.periods > model.blind and model.low < 0 < model.high:
