@@ -1,5 +1,6 @@
 """The main job from end to end: the constants, the figures and the validation table."""
 
+import filecmp
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -94,6 +95,8 @@ def _draw(path: Path, panel: Callable[..., object]) -> None:
 
 def _look_alike(kept: Path, fresh: Path) -> bool:
     try:
+        if filecmp.cmp(kept, fresh, shallow=False):
+            return True
         before = imread(kept)
     except (OSError, SyntaxError):  # it is missing or cut short, or is no PNG
         return False

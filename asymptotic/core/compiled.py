@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
 
 from asymptotic.core.machine import probe
 
@@ -106,8 +107,11 @@ class _OptionalCache(FunctionCache):
     _impl_class = _Storage
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba's own method first loads the whole compiler, a tenth of a second that a cached
+        # kernel does not need. It needs only the runtime that manages its arrays.
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         except Exception:  # unpickling a damaged file can raise almost anything
             self._start_afresh()
             return None

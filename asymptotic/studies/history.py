@@ -6,7 +6,6 @@ the rule's regret, and takes several times as long for each history.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -15,14 +14,12 @@ from asymptotic.core.types import Estimate, Floats, Progress, silent
 from asymptotic.limit import steady
 from asymptotic.limit.constant import checked_history
 from asymptotic.limit.least_favourable import steady_maximum, steady_risk
-from asymptotic.limit.numerics import grid
-from asymptotic.limit.numerics.richardson import refine
+from asymptotic.limit.numerics.richardson import extrapolated
 
 DEFAULT_HISTORIES = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
 _START = np.array([0.0, 1.0, 1.0])  # later searches start where the one before ended
 _STEPS = 128  # of the search's grid; twice as many take three times as long
-_GRIDS = [64 * 2**power for power in range(7)]  # for the risk at the prior found
-_TOLERANCE = 1e-4  # of the risk at the prior found; far finer than a figure can show
+_GRIDS = (64, 128, 256, 512)  # for the risk at the prior found, which they give to about 1e-5
 
 
 @dataclass(frozen=True)
@@ -43,9 +40,10 @@ def constant_by_history(
     for history in listed:
         progress(len(found) / len(listed), f"H = {history:g}")
         point, highest = steady_maximum(history, point, _STEPS)
-        solve = partial(steady_risk, history, point, threads=1)  # too small to share out
-        risk, error = refine(solve, _GRIDS, steady.ORDERS, _TOLERANCE, grid.EDGE_ERROR)
+        risks = [steady_risk(history, point, steps, threads=1) for steps in _GRIDS]
+        coarse, risk = extrapolated(risks, 2, steady.ORDERS)
+        grid_error = abs(risk - coarse) + steady.NOISE / _GRIDS[-1] ** steady.ORDERS[-1]
         # The search may have missed the maximum by about as much as it misjudged its height.
-        found.append(Estimate(risk, error + abs(highest - risk)))
+        found.append(Estimate(risk, grid_error + abs(highest - risk)))
     constants, errors = np.transpose(found)
     return HistoryCurve(np.array(listed), constants, errors)

@@ -37,7 +37,7 @@ _LARGE_GAME_GOAL = _Goal(excess=0.0089, splits=60)  # ties and tidying may add 0
 _LARGE_GAME_VARIANCE = 20  # the least Np(1 − p) of such a game
 _SMALL_TRIAL = 1000  # up to here a type I limit is met in coarse steps, so the search is longer
 _SMALL_TRIAL_GOAL = _Goal(excess=0.009, splits=25)
-_SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing does not repay its time
+_SMOOTH_VARIANCE = 25  # of the successes between looks; above it, splicing stops at the first goal
 _BRANCH_TOLERANCE = 3e-4  # of each branch's game; a tighter one costs rounds and prunes more
 _CLOSE_ENOUGH = 3e-4  # a table this close to a bound needs no splicing
 _TIDY_COST = 5e-5  # of the worst case, for a table that is easier to explain
@@ -145,10 +145,11 @@ class _Incumbent:
     """The best of the tables that the search has met."""
 
     def __init__(self, game: OneArmGame, root: GameSolution[Curve], floor: float) -> None:
-        self._game, self._enough = game, floor * (1 + _CLOSE_ENOUGH)
+        self._game, self._floor = game, floor
         self._seen: set[bytes] = set()
         p, looks = game.model.p, game.model.looks
-        self._is_smooth = looks[-1] / len(looks) * p * (1 - p) > _SMOOTH_VARIANCE
+        is_smooth = looks[-1] / len(looks) * p * (1 - p) > _SMOOTH_VARIANCE
+        self._close = 1 + (_GOALS[0].excess if is_smooth else _CLOSE_ENOUGH)
         self.curve = game.admissible(root.rules[int(root.weights.argmax())])
         self.worst = worst_case(self.curve)
         self._hard: Floats = np.append(root.prior.rates, self.worst.point)
@@ -158,12 +159,10 @@ class _Incumbent:
         curtailed = map(self._game.curtailed, solution.rules)
         for curve in [*solution.rules, *curtailed, *self._game.curves.values()]:
             self._try(curve)
-        if self._is_smooth:
-            return
         heaviest = np.argsort(-solution.weights)[:_SPLICED_TABLES]
         main = [solution.rules[i].table for i in heaviest if solution.rules[i].table.starts]
         for first, second in itertools.permutations(main, 2):
-            if self.worst.bound > max(self._enough, solution.lower * (1 + _CLOSE_ENOUGH)):
+            if self.worst.bound > self._close * max(self._floor, solution.lower):
                 self._splice(first, second)
 
     def _try(self, curve: Curve) -> None:
@@ -195,9 +194,9 @@ class _Incumbent:
             self._try(curve)
             return self._hard[curve.regret(self._hard).argmax()] > self._game.model.p
 
-        low, high = 0, len(joins) - 1
+        low, high, enough = 0, len(joins) - 1, self._close * self._floor
         if high > 1 and (at_low := too_hasty(low)) != too_hasty(high):
-            while high - low > 1 + len(joins) // _JOINS and self.worst.bound > self._enough:
+            while high - low > 1 + len(joins) // _JOINS and self.worst.bound > enough:
                 middle = (low + high) // 2
                 if too_hasty(middle) == at_low:
                     low = middle
