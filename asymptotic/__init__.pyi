@@ -60,7 +60,7 @@ from .rule_files import save_table as save_table
 from .simulating import simulate as simulate
 from .simulation.comparison import Simulation as Simulation
 from .simulation.policy import Seen as Seen
-from .splitting import split as split
+from .splitting.from_inputs import split as split
 from .studies.convergence import Validation as Validation
 from .studies.convergence import validate as validate
 from .studies.discounted_convergence import DiscountedValidation as DiscountedValidation

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.data.health import listed_periods, trusted_checks
 from asymptotic.data.request import Form, Request
@@ -85,7 +84,7 @@ def monitor(
     choice: dict[str, Any] = {"column": column, "columns": columns, "where": where, "time": time}
     choice |= {"all_rows": all_rows, "running": running, "header": header, "sheet": sheet, "id": id}
     for_plans: dict[str, Any] = {"arms": arms, "start": start, "period_length": period_length}
-    for_plans["cap"] = None if cap is None else checks.positive("cap", cap)
+    for_plans["cap"] = cap
     for_tables = {"p": p, "horizon": horizon, "delay": delay}
     request, trusted = Request(form, **choice, **for_plans), trusted_checks(trust)
     skipped = listed_periods(skip)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from asymptotic.core import checks
 from asymptotic.core.types import Floats
 
 Form = Literal["log", "per_period", "totals"]
@@ -37,6 +38,10 @@ class Request:
     period_length: str | None = None
     cap: float | None = None
     id: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.cap is not None:
+            object.__setattr__(self, "cap", checks.positive("cap", self.cap))
 
     @property
     def is_log(self) -> bool:

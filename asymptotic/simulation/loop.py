@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asymptotic.core.compiled import kernel
+from asymptotic.core.compiled import borrowing_kernel
 from asymptotic.core.machine import usable_cores
 from asymptotic.core.types import Floats, Ints, Progress, silent
 from asymptotic.simulation.outcomes import NORMAL, Outcomes, binomial, total
@@ -150,7 +150,7 @@ class _Game:
         return np.array([loss, ends_on_best, testing, on_new, self._detected])
 
 
-@kernel
+@borrowing_kernel
 def _draw(
     outcomes: Outcomes,
     size: float,
@@ -179,7 +179,7 @@ def _draw(
                 drawn[1, run, k] = total(outcomes, trials, mean, level, luck[run, k])
 
 
-@kernel
+@borrowing_kernel
 def _tally(trials: Floats, shares: Floats, shortfalls: Floats, settled: float, out: Floats) -> None:
     for run in range(len(shares)):
         largest = 0.0
@@ -190,7 +190,7 @@ def _tally(trials: Floats, shares: Floats, shortfalls: Floats, settled: float, o
         out[1, run] += largest < settled - 1e-9
 
 
-@kernel
+@borrowing_kernel
 def _add(trials: Floats, totals: Floats, counts: Floats) -> None:
     for run in range(len(trials)):
         all_trials = all_totals = 0.0

@@ -4,6 +4,8 @@ import errno
 import os
 import runpy
 import signal
+import subprocess
+import sys
 import tempfile
 
 import numba
@@ -32,6 +34,18 @@ def test_a_damaged_cache_is_rebuilt(fresh_kernel, tmp_path, files, bytes_left):
     assert fresh_kernel()(1) == 2
     later = fresh_kernel()
     assert later(1) == 2 and later.stats.cache_hits
+
+
+def test_a_cached_kernel_runs_without_the_compiler(tmp_path):
+    (tmp_path / "source.py").write_text(
+        "import sys, numpy as np\n"
+        "from asymptotic.core.compiled import kernel\n"
+        "total = kernel(lambda count: np.ones(count).sum())\n"
+        "print(total(3), 'numba.cpython.heapq' in sys.modules)\n"
+    )
+    command = [sys.executable, tmp_path / "source.py"]
+    printed = [subprocess.check_output(command, text=True).strip() for _ in range(2)]
+    assert printed == ["3.0 True", "3.0 False"]
 
 
 def test_a_cache_on_a_full_disk_is_done_without(fresh_kernel, monkeypatch):

@@ -57,8 +57,8 @@ import numpy as np
 import plain
 import asymptotic
 
-def poisoned(shape, dtype=float):
-    return np.full(shape, np.nan) if dtype is float else empty(shape, dtype)
+def poisoned(shape, dtype=float, order="C"):
+    return np.full(shape, np.nan) if np.dtype(dtype) == float else empty(shape, dtype)
 
 empty, np.empty = np.empty, poisoned
 exp, math.exp = math.exp, lambda x: exp(x) if x < 709 else math.inf  # as in a kernel
@@ -71,6 +71,15 @@ for p, horizon, bad, good in [
     assert abs(found.risk - plain.two_rates(p, horizon, prior)) <= found.error
 design = asymptotic.two_arm(10, tol=0.05)
 assert 0 < design.lower < design.upper
+
+from asymptotic.traffic.rule.model import NormalModel
+from asymptotic.traffic.rule.passes import Cells, Choices, Walk
+from asymptotic.traffic.solve import lower_bound
+model = NormalModel(np.array([0.5, 0.1, 0.3, 0.1]), np.array([0, 0.5, 1]), 1, -9, 9, False, 0.0)
+for gap in (-300, -3, 0, 20):
+    choices = Choices(np.array([1, 1]), np.arange(80).reshape(2, 40) // 7 % 3)
+    assert np.allclose(Walk(model, Cells(0.05, 20, 5.0), gap).chances(choices).sum(axis=1), 1)
+assert 0.7 < lower_bound._bayes_risk(model, lower_bound.hardest_pair(model))(4) < 1.5
 """
 
 

@@ -42,6 +42,12 @@ def test_a_tie_at_rate_zero_goes_to_a_careful_table():
     assert least <= found.regret(rates).mean() * (1 + 1e-9) <= 1.002 * least
 
 
+def test_long_batches_are_spliced_too():
+    """Branching alone stops 0.13% above the bound here."""
+    found = design(0.85, 300_000, batch=800, within=(0.8, 0.9))
+    assert found.table_regret <= 1.001 * found.table_lower
+
+
 def test_a_tie_at_the_end_of_the_range_goes_to_a_lenient_first_day():
     found = design(0.031, 105_000, batch=15_000, within=(0.025, 0.037))
     (trials, needed), *later = found.table.tolist()

@@ -9,10 +9,12 @@ from pytest import approx
 from scipy.optimize import minimize_scalar
 from scipy.stats import norm
 
+from asymptotic.core.compiled import kernel
 from asymptotic.core.priors import Prior
 from asymptotic.traffic.rule.apparent_gaps import ApparentGaps
+from asymptotic.traffic.rule.convolution import PADDING, convolve
 from asymptotic.traffic.rule.model import NormalModel
-from asymptotic.traffic.rule.passes import Cells, Choices, Walk, normal_steps
+from asymptotic.traffic.rule.passes import Cells, Choices, Walk, chances_at, normal_steps
 from asymptotic.traffic.rule.worst_case import HalfRange, worst_case
 from asymptotic.traffic.solve import lower_bound
 
@@ -64,6 +66,30 @@ def test_the_forward_pass_follows_every_history(delay):
     assert walk.chances(choices) == approx(plain, abs=1e-12)
 
 
+@pytest.mark.parametrize("is_mirrored", [True, False])
+def test_opposite_gaps_share_a_pass_only_if_the_table_is_its_own_mirror(is_mirrored):
+    model, gaps = model_of([3, 1, 2, 3, 1], delay=1), np.array([-1.3, 0, 0.4, 1.3])
+    later = any_choices(model, np.random.default_rng(0)).later
+    if is_mirrored:
+        later[:, : CELLS.half] = 4 - later[:, : CELLS.half - 1 : -1]
+    choices = Choices(np.array([2, 2]), later)
+    plain = [Walk(model, CELLS, gap).chances(choices) for gap in gaps]
+    assert chances_at(model, CELLS, choices, gaps) == approx(np.array(plain), abs=1e-12)
+
+
+@kernel
+def convolved(values, padded, length, out):
+    return convolve(values, padded, length, out)
+
+
+@pytest.mark.parametrize(("short", "long"), [(1, 1), (3, 31), (32, 33), (70, 5), (53, 200)])
+def test_the_convolution_is_numpy_s(short, long):
+    values, row = np.split(np.random.default_rng(short).random(short + long), [short])
+    out = np.full(short + long + PADDING, np.nan)
+    count = convolved(values, np.pad(row, PADDING), long, out)
+    assert out[:count] == approx(np.convolve(values, row), rel=1e-13)
+
+
 def plain_bayes_risk(model, prior):
     """Over every sequence of shares, with the posterior written out in the plain score."""
     gaps, weights, variance = prior.points[:, 0], prior.weights, model.baseline_error**2
@@ -109,7 +135,7 @@ def plain_bayes_risk(model, prior):
 def test_the_lower_bound_is_just_below_the_bayes_risk(model, rows):
     prior = Prior(np.array(rows)[:, :1], np.array(rows)[:, 1])
     exact = plain_bayes_risk(model, prior)
-    assert 0.99 * exact < lower_bound._bayes_risk(model, prior) < (1 + 1e-4) * exact
+    assert 0.99 * exact < lower_bound._hardest([(model, prior)]) < (1 + 1e-4) * exact
     assert lower_bound._unavoidable(model, prior, 0) < exact
 
 
@@ -120,7 +146,7 @@ def test_the_lower_bound_after_a_small_first_period(first, gap):
     model = model_of([first, 10_000], shares=(0, 0.5, 1))
     blind, rest = model.fractions
     exact = gap * (blind / 2 + rest * norm.cdf(-gap * math.sqrt(blind / 4)))
-    found = lower_bound._bayes_risk(model, Prior(np.array([[-gap], [gap]]), np.full(2, 0.5)))
+    found = lower_bound._hardest([(model, Prior(np.array([[-gap], [gap]]), np.full(2, 0.5)))])
     assert 0.9 * exact < found <= exact * (1 + 1e-12)
 
 

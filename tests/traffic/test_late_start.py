@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 from plans import LONG, PLAN, ROWS, a_plan, log, long, saved
 
-from asymptotic import InputError, Plan, load_plan, monitor, plots, save_plan, split, splitting
+from asymptotic import InputError, Plan, load_plan, monitor, plots, save_plan, split
+from asymptotic.data.health import Finding
+from asymptotic.data.usual import read_usual
+from asymptotic.splitting import late_start
 
 ODD = [(870, 85, 130, 15), (1000, 104, 0, 0), (370, 35, 630, 70)]  # shares that no plan has
 TEST = {"periods": 10, "size": 1000, "p": 0.1, "lift": (-0.2, 0.2), "delay": 1}
@@ -28,7 +31,7 @@ LATE = by_hand(replace(PLAN.experiment, past=ODD))
 @pytest.fixture
 def no_search(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(splitting, "best_plan", by_hand)
+    monkeypatch.setattr(late_start, "best_plan", by_hand)
 
 
 def test_every_form_gives_the_same_past(no_search):
@@ -40,6 +43,13 @@ def test_every_form_gives_the_same_past(no_search):
         split(**TEST, so_far=totals)
     plan = split(**TEST | {"delay": 0}, so_far=totals, so_far_form="totals")
     assert plan.experiment.past == tuple(ODD)
+
+
+def test_warnings_about_the_like_file_are_kept_beside_those_about_the_past(no_search):
+    usual, warning = read_usual(saved("converted", *"01000" * 9)), Finding("blanks", "Some are.")
+    usual = replace(usual, read=replace(usual.read, warnings=(warning,)))
+    first, *_, last = split(**TEST, like=usual, so_far=ROWS, skip=2).warnings
+    assert first == warning and "period 2" in last.message.lower()
 
 
 def test_the_past_is_checked(no_search):

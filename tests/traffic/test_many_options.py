@@ -111,8 +111,9 @@ def test_a_holdout_is_kept():
     assert plan.allocation(5, [(1e4, 0, 1e4, 900, 1e4, 0)] * 4) == approx((0.1, 0.89, 0.01))
 
 
-def test_waves_grow_and_beat_equal_ones():
-    given = {"sd": 1, "effect": (-0.02, 0.02), "options": 4}
+@pytest.mark.parametrize("effect", [(-0.02, 0.02), (0.001, 0.04)])
+def test_waves_grow_and_beat_equal_ones(effect):
+    given = {"sd": 1, "effect": effect, "options": 4}
     waves, equal = asymptotic.split(3, total=10**6, **given), asymptotic.split(3, 333_333, **given)
     assert sum(waves.experiment.size) == 10**6 and waves.worst_regret < 0.5 * equal.worst_regret
 

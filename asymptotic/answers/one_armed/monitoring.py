@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,6 @@ from asymptotic.answers import naming, wording
 from asymptotic.answers.answer import Answer, Paragraph, Protocol, Table, Text, Verbatim, attributes
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import at_most, counted, listed, percent, rounded_up
-from asymptotic.data.health import Finding
 from asymptotic.data.vocabulary import quoted
 from asymptotic.one_armed.follow.schedule import closes
 
@@ -214,12 +213,8 @@ def _values(
         "spacing": monitor.spacing if monitor.by_totals else None,
         "read": reading_values(read) if read else None,
         "pending": read.pending if read else 0,
-        "warnings": warning_values(monitor.warnings),
+        "warnings": [attributes(warning, "check message") for warning in monitor.warnings],
     }
-
-
-def warning_values(warnings: Sequence[Finding]) -> list[dict[str, str]]:
-    return [{"check": warning.check, "message": warning.message} for warning in warnings]
 
 
 def reading_values(read: asymptotic.Reading) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from asymptotic.answers.answer import (
     attributes,
     warned,
 )
-from asymptotic.answers.one_armed.monitoring import reading_values, warning_values, what_was_read
+from asymptotic.answers.one_armed.monitoring import reading_values, what_was_read
 from asymptotic.answers.traffic import counts, many_monitoring, replanning, share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import counted, percent, periods, signed
@@ -230,7 +230,7 @@ def _values(monitor: asymptotic.PlanMonitor) -> dict[str, Any]:
         "ends_midway": monitor.seen.ends_midway,
         "read": reading_values(read) | {"arms": monitor.seen.counts.options} if read else None,
         "pending": read.pending if read else int(monitor.seen.counts.blanks.sum()),
-        "warnings": warning_values(monitor.warnings),
+        "warnings": [attributes(warning, "check message") for warning in monitor.warnings],
     }
 
 

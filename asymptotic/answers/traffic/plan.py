@@ -11,7 +11,6 @@ import numpy as np
 import asymptotic
 from asymptotic.answers import naming, wording
 from asymptotic.answers.answer import Answer, Block, Bullets, Paragraph, Protocol, Table, attributes
-from asymptotic.answers.one_armed.monitoring import warning_values
 from asymptotic.answers.traffic import share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import at_least, at_most, counted, listed, percent
@@ -87,7 +86,7 @@ def answer(
             **record,
             "first_share": plan.first_share,
             "dropped_shares": dropped,
-            "warnings": warning_values(plan.warnings),
+            "warnings": [attributes(warning, "check message") for warning in plan.warnings],
             **_values(result),
         },
         panels=(

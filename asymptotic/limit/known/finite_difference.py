@@ -118,7 +118,7 @@ def _stencils(derivative: int, order: int) -> Floats:
         coefficient = polynomial.polyfromroots(others - j)[derivative]
         return math.factorial(derivative) * coefficient / np.prod(k - others)
 
-    return np.array([[weight(j, k) for k in nodes] for j in nodes])
+    return np.array([[weight(j, k) for k in range(order + 1)] for j in range(order + 1)])
 
 
 def difference_matrix(derivative: int, nodes: int, grid: Grid) -> Floats:

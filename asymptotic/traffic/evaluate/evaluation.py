@@ -192,7 +192,8 @@ def _thompson(experiment: Experiment, effects: Floats, seed: int) -> Rival:
     tried = np.union1d(effects, scanned_effects(experiment))
     means, errors = thompson_regret(experiment, tried, seed)
     inside = np.flatnonzero(tried == tried.clip(*experiment.effect))
-    worst, rows = inside[means[inside].argmax()], np.searchsorted(tried, effects)
+    worst = max(inside, key=lambda place: (means[place], experiment.sign * tried[place]))
+    rows = np.searchsorted(tried, effects)
     return Rival(
         THOMPSON,
         worst_regret=float(means[worst]),

@@ -129,8 +129,12 @@ def thompson_regret(experiment: Experiment, effects: Floats, seed: int) -> tuple
         experiment.worthwhile,
         within_periods=True,
     )
-    played = play(world, [truth(experiment, 0, effect) for effect in effects], [policy], runs, seed)
-    losses = np.array([one.loss for (one,) in played])
+    gaps = experiment.gaps(effects)
+    if math.isclose(least + most, 1):  # then it treats the two options alike
+        gaps = np.abs(gaps)
+    distinct, places = np.unique(gaps.round(9), return_inverse=True)
+    truths = [truth(experiment, 0, effect) for effect in experiment.effects(distinct)]
+    losses = np.array([one.loss for (one,) in play(world, truths, [policy], runs, seed)])[places]
     return losses.mean(axis=1), losses.std(axis=1, ddof=1) / math.sqrt(runs)
 
 

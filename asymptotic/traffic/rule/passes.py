@@ -12,9 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asymptotic.core.compiled import kernel
+from asymptotic.core import lanes
+from asymptotic.core.compiled import borrowing_kernel, inlined
+from asymptotic.core.lanes import WIDTH
 from asymptotic.core.machine import usable_cores
 from asymptotic.core.types import Floats, Ints
+from asymptotic.traffic.rule.convolution import PADDING, convolve
 from asymptotic.traffic.rule.model import NormalModel
 
 NEGLIGIBLE = 1e-15  # a state that is less likely is dropped
@@ -95,72 +98,92 @@ class Walk:
         model, kinds = self.model, self.model.kinds
         chances = np.zeros((model.periods, len(model.shares)))
         chances[np.arange(model.blind), choices.opening] = 1
-        mass = np.zeros((len(model.rates) ** model.delay, 2 * self.cells.half))
+        queues, cells = len(model.rates) ** model.delay, 2 * self.cells.half
+        masses, spans = np.zeros((2, queues, cells)), np.tile([cells, 0], (2, queues, 1))
         pending = 0
         for share in choices.opening[1:]:
             pending = pending * len(model.rates) + kinds[share]
-        mass[pending] = self.start[kinds[choices.opening[0]]]
-        later = chances[model.blind :]
-        _forward(mass, choices.later, kinds, self.steps, self.size_of_period[1:], later)
+        masses[0, pending], spans[0, pending] = self.start[kinds[choices.opening[0]]], (0, cells)
+        weights = np.pad(self.steps.weights, [(0, 0), (0, 0), (PADDING, PADDING)])
+        steps, spread = self.steps._replace(weights=weights), np.empty(cells + weights.shape[-1])
+        sizes, later = self.size_of_period[1:], chances[model.blind :]
+        _forward(masses, spans, choices.later, kinds, steps, sizes, spread, later)
         return chances
 
 
 def chances_at(model: NormalModel, cells: Cells, choices: Choices, gaps: Floats) -> Floats:
     """[gap, period, share]. Long passes are shared among the cores."""
+    mirrored = (gaps < 0) & _is_mirrored(model, choices)
+    distinct, places = np.unique(np.where(mirrored, -gaps, gaps).round(12), return_inverse=True)
 
     def walked(gap: float) -> Floats:
         return Walk(model, cells, gap).chances(choices)
 
     states = len(model.rates) ** model.delay * model.periods * cells.half
     with ThreadPoolExecutor(usable_cores()) as pool:
-        found = list((pool.map if states > _WORTH_THREADS else map)(walked, gaps))
-    return np.reshape(found, (len(gaps), model.periods, len(model.shares)))
+        walks = list((pool.map if states > _WORTH_THREADS else map)(walked, distinct))
+    found = np.reshape(walks, (len(distinct), model.periods, len(model.shares)))[places]
+    return np.where(mirrored[:, None, None], found[..., ::-1], found)
 
 
-@kernel
+def _is_mirrored(model: NormalModel, choices: Choices) -> bool:
+    """Whether swapping the options changes nothing, so that one pass serves two opposite gaps."""
+    last = len(model.shares) - 1
+    return (
+        np.array_equal(model.kinds, model.kinds[::-1])
+        and np.array_equal(choices.opening, last - choices.opening)
+        and np.array_equal(choices.later, last - choices.later[:, ::-1])
+    )
+
+
+@borrowing_kernel
 def _forward(
-    mass: Floats,
+    masses: Floats,
+    spans: Ints,
     choices: Ints,
     kinds: Ints,
     steps: Steps,
     arriving_size: Ints,
+    spread: Floats,
     chances: Floats,
 ) -> None:
-    (queues, cells), kind_count = mass.shape, steps.first.shape[1]
-    following = np.zeros_like(mass)
-    # For each queue, the first cell that may hold mass and the one after the last.
-    spans, next_spans = np.zeros((queues, 2), np.int64), np.zeros((queues, 2), np.int64)
-    spans[:, 1], next_spans[:, 0] = cells, cells
+    """The two `masses` take turns as this period's and the next one's, by queue and cell. For each
+    queue, `spans` has the first cell that may hold mass and the one after the last. The weights of
+    the `steps` are padded, and `spread` is room for one convolution."""
+    (_, queues, cells), kind_count = masses.shape, steps.first.shape[1]
     for row in range(len(choices)):
-        size = arriving_size[row]
+        now, then, size = row % 2, 1 - row % 2, arriving_size[row]
         for pending in range(queues):
-            cell, end = spans[pending]
-            spans[pending, 0], spans[pending, 1] = cells, 0
+            mass, cell, end = masses[now, pending], spans[now, pending, 0], spans[now, pending, 1]
+            spans[now, pending, 0], spans[now, pending, 1] = cells, 0
             while cell < end:  # each turn takes a run of cells with one share
-                share = choices[row, cell]
-                oldest, still_pending = divmod(pending * kind_count + kinds[share], queues)
-                move, count = steps.first[size, oldest], steps.length[size, oldest]
-                moved, lowest, highest = 0.0, cells, 0
-                while cell < end and choices[row, cell] == share:
-                    here, first = mass[pending, cell], cell + move
-                    mass[pending, cell] = 0.0
-                    cell += 1
-                    if here < NEGLIGIBLE:
-                        continue
-                    moved, lowest, highest = moved + here, min(lowest, first), first + count
-                    if first >= 0 and first + count <= cells:
-                        for t in range(np.uint64(count)):  # unsigned, so that it is vectorised
-                            target = np.uint64(first) + t
-                            following[still_pending, target] += (
-                                here * steps.weights[size, oldest, t]
-                            )
-                    else:
-                        for t in range(count):
-                            edge = min(max(first + t, 0), cells - 1)
-                            following[still_pending, edge] += here * steps.weights[size, oldest, t]
-                if moved:
-                    chances[row, share] += moved
-                    span = next_spans[still_pending]
-                    span[0] = min(span[0], max(lowest, 0), cells - 1)
-                    span[1] = min(max(span[1], highest, 1), cells)
-        mass, following, spans, next_spans = following, mass, next_spans, spans
+                if mass[cell] < NEGLIGIBLE:
+                    mass[cell], cell = 0.0, cell + 1
+                    continue
+                share, start, moved = choices[row, cell], cell, 0.0
+                while cell < end and choices[row, cell] == share and mass[cell] >= NEGLIGIBLE:
+                    moved, cell = moved + mass[cell], cell + 1
+                chances[row, share] += moved
+
+                oldest, later = divmod(pending * kind_count + kinds[share], queues)
+                weights, length = steps.weights[size, oldest], steps.length[size, oldest]
+                count = convolve(mass[start:cell], weights, length, spread)
+                mass[start:cell] = 0.0
+                first = start + steps.first[size, oldest]
+                _add_within(masses[then, later], first, spread, count)
+                span = spans[then, later]
+                span[0] = min(span[0], max(first, 0), cells - 1)
+                span[1] = min(max(span[1], first + count, 1), cells)
+
+
+@inlined
+def _add_within(row: Floats, first: int, values: Floats, count: int) -> None:
+    """Add `count` values to the row from its cell `first` on. Those beyond an end stay at it."""
+    low, high = min(max(-first, 0), count), max(min(len(row) - first, count), 0)
+    for t in range(low):
+        row[0] += values[t]
+    for t in range(low, high, WIDTH):
+        total = lanes.load(row, first + t, high - t) + lanes.load(values, t, high - t)
+        lanes.store(row, first + t, high - t, total)
+    for t in range(high, count):
+        row[-1] += values[t]

@@ -16,15 +16,19 @@ to 1e-20 on the finer grid, whereas a step on three cells would inflate the risk
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr
 
-from asymptotic.core.compiled import kernel
+from asymptotic.core import lanes
+from asymptotic.core.compiled import borrowing_kernel
+from asymptotic.core.lanes import WIDTH
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Ints
 from asymptotic.minimax.merging import merge
+from asymptotic.traffic.rule.convolution import PADDING, convolve
 from asymptotic.traffic.rule.model import NormalModel
 from asymptotic.traffic.rule.passes import NARROW, Steps, normal_steps
 
@@ -45,24 +49,33 @@ _LARGEST_EXPONENT = 300.0
 def lower_bound(model: NormalModel, prior: Prior) -> float:
     """The best bound from a prior that is nearly least favourable, and from simpler ones."""
     prior = Prior(np.clip(prior.points, model.low, model.high), prior.weights)
-    bounds = [simple_bound(model), _unavoidable(model, prior, 0)]
-    easier = _with_affordable_delay(model)
-    prior = merge(prior, _locate, _MERGE_RADIUS, 0)
+    plain = max(simple_bound(model), _unavoidable(model, prior, 0))
+    easier, prior = _with_affordable_delay(model), merge(prior, _locate, _MERGE_RADIUS, 0)
+    without_error = replace(easier, baseline_error=0.0)
+    games = [(without_error, hardest_pair(model))]
+    if model.starts_small:
+        games.append((without_error, early_pair(model)))
     if prior.points.min() < 0 < prior.points.max():
-        bounds.append(_bayes_risk(easier, prior))
+        games.append((easier, prior))
         if len(prior.weights) > 2 and not model.baseline_error:
-            bounds.append(_bayes_risk(easier, _with_lighter_ends(prior)))
+            games.append((easier, _with_lighter_ends(prior)))
         if model.baseline_error and easier.delay:
             # With an estimated baseline no pair of gaps can stand in for the prior, so the time
             # that dropping the delay saves buys more exact periods.
-            bounds.append(_bayes_risk(replace(model, delay=0), prior))
+            games.append((replace(model, delay=0), prior))
         if len(prior.weights) > 2 and model.starts_small:
             # After a small first period, large gaps are the hardest, and a pair needs no lattice.
-            bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), _heaviest_pair(prior)))
-    if model.starts_small:
-        bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), early_pair(model)))
-    bounds.append(_bayes_risk(replace(easier, baseline_error=0.0), hardest_pair(model)))
-    return max(bounds)
+            games.append((without_error, _heaviest_pair(prior)))
+    return max(plain, _hardest(games))
+
+
+def _hardest(games: list[tuple[NormalModel, Prior]]) -> float:
+    """The coarse grid picks the game with the highest Bayes risk. This is its risk on the fine
+    grid, less half the change between the two, which overestimates the grid's error."""
+    risks = [_bayes_risk(*game) for game in games]
+    coarse, risk = max(((risk(2), risk) for risk in risks), key=lambda found: found[0])
+    fine = risk(1)
+    return fine - abs(fine - coarse) / 2
 
 
 def hardest_pair(model: NormalModel) -> Prior:
@@ -175,8 +188,8 @@ def _with_affordable_delay(model: NormalModel) -> NormalModel:
     return model
 
 
-def _bayes_risk(model: NormalModel, prior: Prior) -> float:
-    """Less the change from a coarser grid, which overestimates the grid's error."""
+def _bayes_risk(model: NormalModel, prior: Prior) -> Callable[[int], float]:
+    """As a function of the grid's spacing, in multiples of the finest that the work allows."""
     information = np.outer(model.fractions, np.union1d(0, model.rates))  # kind 0 informs of nothing
     is_pair = len(prior.weights) == 2 and not model.baseline_error
     reach = _WIDTH * model.score_deviation
@@ -196,11 +209,12 @@ def _bayes_risk(model: NormalModel, prior: Prior) -> float:
     ample = spacing * math.sqrt(used / _AMPLE_WORK)
     spacing = min(spacing, max(ample, _FINEST_SPACING * model.score_deviation))
 
-    fine, coarse = (
-        _Recursion(model, prior, h, reach).risk(information, exact_periods, gains, levels, unit)
-        for h in (spacing, 2 * spacing)
-    )
-    return fine - abs(fine - coarse) / 2 + _unavoidable(model, prior, exact_periods)
+    def risk(coarseness: int) -> float:
+        recursion = _Recursion(model, prior, coarseness * spacing, reach)
+        avoidable = recursion.risk(information, exact_periods, gains, levels, unit)
+        return avoidable + _unavoidable(model, prior, exact_periods)
+
+    return risk
 
 
 def _on_lattice(information: Floats) -> tuple[Ints, float]:
@@ -278,8 +292,9 @@ class _Recursion:
         steps = normal_steps(0 * information, information / self.spacing**2, _DEVIATIONS)
         steps = steps._replace(weights=steps.weights * fading[:, None])
         on_new, on_old = fraction * (shares - shares[0]), fraction * (shares[-1] - shares)
-        risk = np.full((costs.shape[1], *later.shape[1:]), np.inf)
-        _best(later, steps, gains, self.kinds, on_new, on_old, costs[0], costs[1], risk)
+        risk = np.empty((costs.shape[1], *later.shape[1:]))
+        room = np.zeros((2, len(self.scores) + steps.weights.shape[1] + 2 * PADDING))
+        _best(later, steps, gains, self.kinds, on_new, on_old, costs[0], costs[1], room, risk)
         return risk
 
 
@@ -302,7 +317,7 @@ def _unavoidable(model: NormalModel, prior: Prior, exact_periods: int) -> float:
     return float(floor + (most - least) * model.costs[exact_periods:].sum() * confusion)
 
 
-@kernel
+@borrowing_kernel
 def _best(
     later: Floats,
     steps: Steps,
@@ -312,26 +327,28 @@ def _best(
     on_old: Floats,
     new_cost: Floats,
     old_cost: Floats,
+    room: Floats,
     risk: Floats,
 ) -> None:
-    """risk[level, pending, node], the least over shares. Beyond the grid the risk counts as 0."""
-    levels, queues, nodes = risk.shape
-    expected = np.zeros(nodes)
+    """risk[level, pending, node], the least over shares. Beyond the grid the risk counts as 0.
+    `room` is two rows of zeros to work in."""
+    (levels, queues, nodes), padded, smoothed = risk.shape, room[0], room[1]
     for level in range(levels):
         for pending in range(queues):
+            least = risk[level, pending]
+            least[:] = np.inf
             for kind in range(len(gains)):
                 oldest, still_pending = divmod(pending * len(gains) + kind, queues)
                 source = later[level + gains[oldest], still_pending]
-                expected[:] = 0.0
-                for t in range(steps.length[oldest]):
-                    move, weight = steps.first[oldest] + t, steps.weights[oldest, t]
-                    count = max(nodes - abs(move), 0)
-                    into, out_of = expected[max(-move, 0) :], source[max(move, 0) :]
-                    for node in range(count):
-                        into[node] += weight * out_of[node]
+                for node in range(0, nodes, WIDTH):
+                    left = nodes - node
+                    lanes.store(padded, PADDING + node, left, lanes.load(source, node, left))
+                # The steps are symmetric, so a convolution gives the risk expected after one.
+                convolve(steps.weights[oldest, : steps.length[oldest]], padded, nodes, smoothed)
+                expected = smoothed[-steps.first[oldest] :]
                 for share in range(len(kinds)):
                     if kinds[share] == kind:
+                        new, old = on_new[share], on_old[share]
                         for node in range(nodes):
-                            cost = on_new[share] * new_cost[level, node]
-                            cost += on_old[share] * old_cost[level, node] + expected[node]
-                            risk[level, pending, node] = min(risk[level, pending, node], cost)
+                            cost = new * new_cost[level, node] + old * old_cost[level, node]
+                            least[node] = min(least[node], cost + expected[node])

@@ -20,6 +20,7 @@ from asymptotic.traffic.solve.search import Found, search, spacing, wave_fractio
 
 MAX_WAVES = 12
 _CLOSE_ENOUGH = 1.001  # a fixed plan within this of the lower bound needs no search
+_MOST_SMOOTHINGS = 1000  # a zigzag left after so many is harmless, as the guarantee comes later
 _IMPERCEPTIBLE = 1e-3  # a narrower range of gaps; the evidence could save 0.02% of the loss
 
 
@@ -27,7 +28,9 @@ def best_waves(experiment: Experiment, progress: Progress = silent) -> Plan | Ma
     """The best plan, with the experiment's trials shared out among its periods as suits it."""
     model, total = experiment.model, int(experiment.trials)
     checks.count("with `total`, `periods`", experiment.periods, 1, MAX_WAVES)
-    if model.periods > model.blind and model.low < 0 < model.high:
+    # Several new options are worth comparing even if each is sure to beat the old one.
+    is_in_doubt = model.high > 0 and (model.low < 0 or model.options > 2)
+    if model.periods > model.blind and is_in_doubt:
         model = with_enough_counts(experiment).model
         least = min(least_wave(experiment) / total, 1 / model.periods)
         ends = np.rint(np.cumsum(wave_fractions(model, least)) * total).astype(int)
@@ -101,7 +104,9 @@ def _table(experiment: Experiment, found: Found) -> ShareTable:
 def _rounded(cuts: Floats) -> Floats:
     """To whole numbers. Width and centre each turn at most once, but in a short table their
     sum can zigzag, and is then smoothed."""
-    while zigzags(np.rint(cuts)):
+    for _ in range(_MOST_SMOOTHINGS):
+        if not zigzags(np.rint(cuts)):
+            break
         cuts[1:-1] = (cuts[:-2] + 6 * cuts[1:-1] + cuts[2:]) / 8
     return np.rint(cuts)
 

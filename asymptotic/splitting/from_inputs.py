@@ -1,25 +1,23 @@
-"""Making a plan from the inputs that people have."""
+"""`split`: from a user's arguments to an experiment, and on to its plan.
+
+Most plans read no data, so the readers are loaded only by those that do.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from string import ascii_uppercase
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from asymptotic.core import checks
-from asymptotic.core.errors import InputError, renamed
+from asymptotic.core.errors import InputError
 from asymptotic.core.typed import Percent
 from asymptotic.core.types import Interval, Progress, silent
-from asymptotic.data.health import listed_periods, skipped_periods, trusted_checks
-from asymptotic.data.request import Request
-from asymptotic.data.sources.opening import Tabular
-from asymptotic.data.usual import WEEKDAYS, Usual, read_usual
 from asymptotic.limit.constant import minimax_constant
-from asymptotic.traffic.follow.monitoring import PlanMonitor
-from asymptotic.traffic.follow.observations import Observations, first_periods
-from asymptotic.traffic.follow.past import read_past
 from asymptotic.traffic.rule.experiment import (
     MAX_OPTIONS,
     MAX_PERIODS,
@@ -32,9 +30,11 @@ from asymptotic.traffic.rule.many_plan import ManyPlan
 from asymptotic.traffic.rule.plan import Plan
 from asymptotic.traffic.solve.planning import best_plan, best_waves
 
+if TYPE_CHECKING:
+    from asymptotic.data.sources.opening import Tabular
+    from asymptotic.data.usual import Usual
+
 _MOST_FOR_THE_LIMIT = 5  # options; the limit for more would take seconds
-# The reader's messages name the forms of data as `monitor` takes them.
-_FORM_NAMES = {"per_period": "`so_far_form` per-period", "totals": "`so_far_form` totals"}
 
 
 def split(
@@ -100,15 +100,18 @@ def split(
     read and check the data, as they do for `monitor`.
     """
     if like is not None:
+        from asymptotic.data.usual import Usual, read_usual
+        from asymptotic.splitting.like import usual_metric, usual_sizes
+
         if so_far is None and not isinstance(like, Usual):  # then the reading options are its own
             like = read_usual(
                 like, column=column, columns=columns, where=where, time=time, sheet=sheet
             )
             column = columns = where = time = sheet = None
         usual = like if isinstance(like, Usual) else read_usual(like)
-        p, sd, mean = _usual_metric(usual, p, sd, mean)
+        p, sd, mean = usual_metric(usual, p, sd, mean)
         if size is None and total is None:
-            size = _usual_sizes(usual, start, period_length, so_far is not None)
+            size = usual_sizes(usual, start, period_length, so_far is not None)
             size = size[: checks.count("periods", periods, 1, MAX_PERIODS)]
         if so_far is None:
             start = period_length = None
@@ -132,51 +135,36 @@ def split(
     gain = as_effects(experiment, "worthwhile", worthwhile).item()
     experiment = replace(experiment, worthwhile=gain)
 
-    reading: dict[str, Any] = {"column": column, "columns": columns, "where": where or None}
-    reading |= {"time": time, "header": header, "sheet": sheet, "arms": arms, "start": start}
-    reading |= {"period_length": period_length, "id": id}
-    reading["cap"] = None if cap is None else checks.positive("cap", cap)
-    skipped, trusted = listed_periods(skip), trusted_checks(trust)
+    reading: dict[str, Any] = {
+        "so_far_form": so_far_form,
+        "column": column,
+        "columns": columns,
+        "where": where or None,
+        "time": time,
+        "header": header,
+        "sheet": sheet,
+        "arms": arms,
+        "start": start,
+        "period_length": period_length,
+        "period": period,
+        "skip": skip,
+        "cap": cap,
+        "id": id,
+        "trust": trust,
+    }
     if so_far is None:
-        others = {"so_far_form": so_far_form, "period": period}
-        others_listed = {"skip": skipped or None, "trust": trusted or None}
-        for name, value in (reading | others | others_listed).items():
-            if value is not None:
+        for name, value in reading.items():
+            if value is not None and not (isinstance(value, list | tuple) and not value):
                 raise InputError(f"`{name}` says how to read `so_far`; give that too")
         plan = (best_plan if total is None else best_waves)(experiment, progress)
         plan = _with_the_limits_bound(plan) if isinstance(plan, ManyPlan) else plan
-        return plan if like is None else replace(plan, warnings=tuple(usual.read.warnings))
-    if total is not None:
+    elif total is not None:
         raise InputError("`total` is for a test that has not begun; with `so_far`, give `size`")
-    try:
-        seen = read_past(experiment, so_far, so_far_form, Request("log", **reading))
-        return _plan_the_rest(experiment, seen, period, skipped, trusted, progress)
-    except InputError as error:
-        error.args = (renamed(str(error), _FORM_NAMES, ()),)
-        raise
+    else:
+        from asymptotic.splitting.late_start import plan_the_rest
 
-
-def _plan_the_rest(
-    experiment: Experiment,
-    seen: Observations,
-    period: int | None,
-    skip: Sequence[object],
-    trust: set[str],
-    progress: Progress,
-) -> Plan | ManyPlan:
-    skipped, _ = skipped_periods(skip, seen.periods, seen.counts.calendar)
-    ended = seen.coming(period, 1, last=0) - 1
-    past = tuple(map(tuple, first_periods(seen.rows, ended, skipped)))
-    plan = best_plan(replace(experiment, past=past), progress)
-    # Following it checks the data's health. Some checks ask whether a fault decides the share.
-    followed = PlanMonitor(plan, seen, period, skip, trust)
-    spread = followed.spread_seen
-    if experiment.sd is not None and plan.table.scale(spread) != 1:
-        raise InputError(
-            f"`so_far` shows a standard deviation of {spread:.4g}, not {experiment.sd:g}; give "
-            "that as `sd`"
-        )
-    return replace(plan, warnings=tuple(followed.warnings))
+        plan = plan_the_rest(experiment, so_far, reading, progress)
+    return plan if like is None else replace(plan, warnings=(*usual.read.warnings, *plan.warnings))
 
 
 def _with_the_limits_bound(plan: ManyPlan) -> ManyPlan:
@@ -200,39 +188,6 @@ def _labels(options: int | Sequence[str] | None) -> tuple[str, ...]:
         return tuple(options)
     count = 2 if options is None else checks.count("options", options, 2, MAX_OPTIONS)
     return tuple(ascii_uppercase[:count]) if count > 2 else ()
-
-
-def _usual_metric(
-    usual: Usual, p: float | None, sd: float | None, mean: float | None
-) -> tuple[float | None, float | None, float | None]:
-    """`p`, `sd` and `mean`: those given, and otherwise those of the past data."""
-    if p is not None or (usual.p is not None and sd is None):
-        return usual.p if p is None else p, sd, mean
-    if sd is None and usual.sd is None:
-        raise InputError("`like` has totals, which do not show one visitor's spread; give `sd` too")
-    return None, usual.sd if sd is None else sd, usual.mean if mean is None else mean
-
-
-def _usual_sizes(
-    usual: Usual, start: object, period_length: str | None, has_begun: bool
-) -> tuple[int, ...]:
-    if usual.size is None:
-        raise InputError("`like` has no dates, so it does not show the traffic; give `size` too")
-    days = tuple(checks.several("size", usual.size))
-    if period_length == "week":
-        return (sum(days) * 7 // len(days),)
-    if period_length not in (None, "day"):
-        raise InputError("`like` gives the sizes of days or weeks; for other periods give `size`")
-    if len(days) == 1 or (start is None and not has_begun):
-        return days
-    try:
-        first = date.fromisoformat(str(start)[:10]).weekday()
-    except ValueError:
-        raise InputError(
-            "to line up the weekdays of `like` with the test, give its `start` as in 2026-03-02"
-        ) from None
-    shift = (first - WEEKDAYS.index(str(usual.weekday))) % 7
-    return days[shift:] + days[:shift]
 
 
 def _sizes(periods: int, size: int | Sequence[int] | None, total: int | None) -> tuple[int, ...]:

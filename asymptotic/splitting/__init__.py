@@ -1,0 +1,1 @@
+"""Making a plan from the inputs that people have."""

@@ -1,0 +1,58 @@
+"""Planning the rest of a test that has begun."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from asymptotic.core.errors import InputError, renamed
+from asymptotic.core.types import Progress
+from asymptotic.data.health import listed_periods, skipped_periods, trusted_checks
+from asymptotic.data.request import Request
+from asymptotic.traffic.follow.monitoring import PlanMonitor
+from asymptotic.traffic.follow.observations import first_periods
+from asymptotic.traffic.follow.past import read_past
+from asymptotic.traffic.rule.experiment import Experiment
+from asymptotic.traffic.rule.many_plan import ManyPlan
+from asymptotic.traffic.rule.plan import Plan
+from asymptotic.traffic.solve.planning import best_plan
+
+# The reader's messages name the forms of data as `monitor` takes them.
+_FORM_NAMES = {"per_period": "`so_far_form` per-period", "totals": "`so_far_form` totals"}
+
+
+def plan_the_rest(
+    experiment: Experiment, so_far: object, reading: Mapping[str, Any], progress: Progress
+) -> Plan | ManyPlan:
+    """`reading` has the arguments of `split` that say how to read and check the data."""
+    try:
+        return _plan_the_rest(experiment, so_far, progress, **reading)
+    except InputError as error:
+        error.args = (renamed(str(error), _FORM_NAMES, ()),)
+        raise
+
+
+def _plan_the_rest(
+    experiment: Experiment,
+    so_far: object,
+    progress: Progress,
+    so_far_form: str | None,
+    period: int | None,
+    skip: Any,
+    trust: Any,
+    **request: Any,
+) -> Plan | ManyPlan:
+    skip, trust = listed_periods(skip), trusted_checks(trust)
+    seen = read_past(experiment, so_far, so_far_form, Request("log", **request))
+    skipped, _ = skipped_periods(skip, seen.periods, seen.counts.calendar)
+    ended = seen.coming(period, 1, last=0) - 1
+    past = tuple(map(tuple, first_periods(seen.rows, ended, skipped)))
+    plan = best_plan(replace(experiment, past=past), progress)
+    # Following it checks the data's health. Some checks ask whether a fault decides the share.
+    followed = PlanMonitor(plan, seen, period, skip, trust)
+    spread = followed.spread_seen
+    if experiment.sd is not None and plan.table.scale(spread) != 1:
+        raise InputError(
+            f"`so_far` shows a standard deviation of {spread:.4g}, not {experiment.sd:g}; give "
+            "that as `sd`"
+        )
+    return replace(plan, warnings=tuple(followed.warnings))
