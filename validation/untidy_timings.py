@@ -11,8 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+import asymptotic
 from asymptotic.cli import main as run
 from asymptotic.core.text import table
+from asymptotic.rule_files import read_rule
 
 LINES = 200
 
@@ -61,13 +63,40 @@ def others(rng):
     )
 
 
+def write_log(rng):
+    """Data for the rule last made, in one of the ways that people save them."""
+    if not Path("rule.json").exists():
+        return
+    rule = read_rule(Path("rule.json"))
+    if isinstance(rule, asymptotic.Design):
+        rate, labels, shares, sizes = rule.problem.p, ["new"], [1], [rule.problem.horizon // 3 + 1]
+    else:
+        experiment = rule.experiment
+        rate, labels = experiment.p, experiment.options or ("control", "new")
+        shares = rule.allocation(1, [])
+        sizes = experiment.sizes[: experiment.delay + 1].astype(int)
+    separator = rng.choice([",", ";", "\t"])
+    is_bad = isinstance(rule, asymptotic.Design) and rule.problem.lower_is_better
+    rows = [separator.join(["Date", "Variant", "Defect" if is_bad else "Converted"])]
+    for day, size in enumerate(sizes, 1):
+        options, outcomes = rng.choice(labels, size, p=shares), rng.random(size) < rate
+        rows += [
+            f"2026-03-{day:02}{separator}{option}{separator}{outcome}"
+            for option, outcome in zip(options.tolist(), outcomes.tolist(), strict=True)
+        ]
+    Path("log.csv").write_text("\n".join(rows))
+
+
 def lines():
-    """Each rule is then evaluated or simulated."""
+    """Each rule is then evaluated, simulated or followed."""
     rng = np.random.default_rng(0)
     while True:
         for make in (split, design):
             yield make(rng)
-            yield f"{rng.choice(['evaluate', 'simulate'])} rule.json"
+            command = rng.choice(["evaluate {}", "simulate {}", "monitor {} log.csv"])
+            if "log.csv" in command:
+                write_log(rng)
+            yield command.format("rule.json")
         yield str(others(rng))
 
 

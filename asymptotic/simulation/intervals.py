@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from asymptotic.core import confidence
-from asymptotic.core.compiled import kernel
+from asymptotic.core.compiled import borrowing_kernel
 from asymptotic.core.types import Floats
 from asymptotic.simulation.loop import Watch
 from asymptotic.simulation.policy import Seen
@@ -49,7 +49,7 @@ class RateInterval:
         return watch
 
 
-@kernel
+@borrowing_kernel
 def _effects(
     trials: Floats,
     totals: Floats,
@@ -90,7 +90,7 @@ def _effects(
                 found[run] = score > math.sqrt(max(variance, between)) * radius
 
 
-@kernel
+@borrowing_kernel
 def _rates(
     arrived: Floats, trials: Floats, totals: Floats, known: Floats, miss: float, found: np.ndarray
 ) -> None:

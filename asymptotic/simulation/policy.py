@@ -38,10 +38,15 @@ class Policy(Protocol):
 
 
 def as_shares(given: ArrayLike, seen: Seen) -> Floats:
-    shares, (runs, options) = np.asarray(given, float), seen.shares.shape
-    if options == 2 and shares.shape in ((), (runs,)) and shares.shape != (2,):
-        shares = np.stack([1 - shares, shares], axis=-1)
-    return np.ascontiguousarray(np.broadcast_to(shares, (runs, options)))
+    given, (runs, options) = np.asarray(given, float), seen.shares.shape
+    if given.shape == (runs, options):
+        return np.ascontiguousarray(given)
+    shares = np.empty((runs, options))
+    if options == 2 and given.shape in ((), (runs,)) and given.shape != (2,):
+        shares[:, 0], shares[:, 1] = 1 - given, given
+    else:
+        shares[:] = given
+    return shares
 
 
 def checked(name: str, policy: Policy) -> Policy:

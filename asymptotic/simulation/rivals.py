@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from asymptotic.core.compiled import inlined, kernel
+from asymptotic.core.compiled import borrowing_kernel, inlined
 from asymptotic.core.types import Floats
 from asymptotic.simulation.policy import Seen
 
@@ -15,6 +15,7 @@ CRITICAL = float(ndtri(1 - SIGNIFICANCE / 2))
 _REACH, _STEPS = 6.0, 128  # of the table of the normal distribution: deviations, and steps in each
 _NORMAL = ndtr(np.linspace(-_REACH, _REACH, int(2 * _REACH * _STEPS) + 1))
 _NODES = np.array([-3, -2, -1.3, -0.75, -0.25, 0.25, 0.75, 1.3, 2, 3.0])  # in deviations
+_PLACES = 24  # two sets of nodes, and then infinity up to a number that vectorises well
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class Thompson:
         trials, totals = seen.trials, seen.totals
         if self.within_periods:  # two samples whose means differ as the lead says, and as surely
             trials, totals = 2 * seen.weights, seen.leads
-        _chances_of_best(trials, totals, deviation, self.sign, self.worthwhile, shares)
+        room = np.empty((7 + shares.shape[1], max(shares.shape[1], _PLACES + 1)))
+        _chances_of_best(trials, totals, deviation, self.sign, self.worthwhile, room, shares)
         if shares.shape[1] == 2:
             if self.floor or self.ceiling < 1:
                 shares[:, 1] = shares[:, 1].clip(self.floor, self.ceiling)
@@ -95,17 +97,23 @@ def roll_size(trials: float, variance: float, prior_variance: float) -> float:
 def _normal(x: float) -> float:
     """The distribution function, to within 2e-6."""
     place = (min(max(x, -_REACH), _REACH - 1e-9) + _REACH) * _STEPS
-    below = int(place)
-    return _NORMAL[below] + (place - below) * (_NORMAL[below + 1] - _NORMAL[below])
+    below = np.uint64(int(place))  # unsigned, so that it is not tested for counting from the end
+    low, high = _NORMAL[below], _NORMAL[below + np.uint64(1)]
+    return low + (place - int(place)) * (high - low)
 
 
-@kernel
+@borrowing_kernel
 def _chances_of_best(
-    trials: Floats, totals: Floats, deviation: float, sign: int, worthwhile: float, out: Floats
+    trials: Floats,
+    totals: Floats,
+    deviation: float,
+    sign: int,
+    worthwhile: float,
+    room: Floats,
+    out: Floats,
 ) -> None:
     options = trials.shape[1]
-    means, variances = np.empty(options), np.empty(options)
-    work = np.empty((4, max(options, 2 * len(_NODES) + 1)))
+    means, variances, deviations, work = room[0, :options], room[1], room[2], room[3:]
     for run in range(len(trials)):
         for k in range(options):
             if deviation:
@@ -119,38 +127,56 @@ def _chances_of_best(
             out[run, 1] = _normal((means[1] - means[0]) / math.sqrt(variances[0] + variances[1]))
             out[run, 0] = 1 - out[run, 1]
         else:
-            _among_several(means, variances, work, out[run])
+            for k in range(options):
+                deviations[k] = math.sqrt(variances[k])
+            _among_several(means, deviations, work, out[run])
 
 
 @inlined
-def _among_several(means: Floats, variances: Floats, work: Floats, out: Floats) -> None:
+def _among_several(means: Floats, deviations: Floats, work: Floats, out: Floats) -> None:
     """The maximum's distribution is the product of the options'. Between two nodes, its rise is
-    shared out as theirs are, relative to their own size. One set of nodes resolves the option
-    that is surely good, and one the option that could be best by most."""
-    options, count = len(means), len(_NODES)
-    nodes, inverse, before, rises = work[0], work[1], work[2], work[3]
+    shared out as theirs are, relative to their own size."""
+    options, nodes, below, rises = len(means), work[0], work[1], work[4:]
+    products, portions = work[2], work[3]
+    _place_nodes(means, deviations, work[2], work[3], nodes)
+    products[:], portions[:] = 1.0, 1e-300
+    products[0] = below[0] = 0.0
+    for k in range(options):
+        mean, scale = means[k], 1 / deviations[k]
+        for place in range(_PLACES):
+            below[place + 1] = _normal((nodes[place] - mean) * scale)
+        for place in range(_PLACES):
+            rise = (below[place + 1] - below[place]) / (below[place + 1] + below[place])
+            rises[k, place] = rise
+            portions[place] += rise
+            products[place + 1] *= below[place + 1]
+    for place in range(_PLACES):
+        portions[place] = (products[place + 1] - products[place]) / portions[place]
+    for k in range(options):
+        chance = 0.0
+        for place in range(_PLACES):
+            chance += rises[k, place] * portions[place]
+        out[k] = chance / products[_PLACES]
+
+
+@inlined
+def _place_nodes(
+    means: Floats, deviations: Floats, first: Floats, second: Floats, nodes: Floats
+) -> None:
+    """The `first` set resolves the option that is surely good, and the `second` the option that
+    could be best by most. A node's place among all is its own plus the other set's below it."""
     sure = hopeful = 0
-    for k in range(options):
-        inverse[k], before[k], out[k] = 1 / math.sqrt(variances[k]), 0.0, 0.0
-        sure = k if means[k] - 2 / inverse[k] > means[sure] - 2 / inverse[sure] else sure
-        hopeful = (
-            k if means[k] + 3 / inverse[k] > means[hopeful] + 3 / inverse[hopeful] else hopeful
-        )
-    i = j = 0
-    for place in range(2 * count):
-        first = means[sure] + _NODES[i] / inverse[sure] if i < count else np.inf
-        second = means[hopeful] + (_NODES[j] + 0.25) / inverse[hopeful] if j < count else np.inf
-        nodes[place] = min(first, second)
-        i, j = (i + 1, j) if first <= second else (i, j + 1)
-    nodes[2 * count], reached = np.inf, 0.0
-    for place in range(2 * count + 1):
-        product, all_rises = 1.0, 1e-300
-        for k in range(options):
-            now = _normal((nodes[place] - means[k]) * inverse[k])
-            rises[k] = (now - before[k]) / (now + before[k])
-            before[k], product, all_rises = now, product * now, all_rises + rises[k]
-        for k in range(options):
-            out[k] += rises[k] * ((product - reached) / all_rises)
-        reached = product
-    for k in range(options):
-        out[k] /= reached
+    for k in range(len(means)):
+        if means[k] - 2 * deviations[k] > means[sure] - 2 * deviations[sure]:
+            sure = k
+        if means[k] + 3 * deviations[k] > means[hopeful] + 3 * deviations[hopeful]:
+            hopeful = k
+    for i in range(len(_NODES)):
+        first[i] = means[sure] + _NODES[i] * deviations[sure]
+        second[i] = means[hopeful] + (_NODES[i] + 0.25) * deviations[hopeful]
+    nodes[:] = np.inf
+    for i in range(len(_NODES)):
+        one = other = i
+        for j in range(len(_NODES)):
+            one, other = one + (second[j] < first[i]), other + (first[j] <= second[i])
+        nodes[one], nodes[other] = first[i], second[i]

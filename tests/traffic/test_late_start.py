@@ -47,7 +47,7 @@ def test_every_form_gives_the_same_past(no_search):
 
 def test_warnings_about_the_like_file_are_kept_beside_those_about_the_past(no_search):
     usual, warning = read_usual(saved("converted", *"01000" * 9)), Finding("blanks", "Some are.")
-    usual = replace(usual, read=replace(usual.read, warnings=(warning,)))
+    usual = usual._replace(read=replace(usual.read, warnings=(warning,)))
     first, *_, last = split(**TEST, like=usual, so_far=ROWS, skip=2).warnings
     assert first == warning and "period 2" in last.message.lower()
 

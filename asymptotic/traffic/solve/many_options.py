@@ -16,6 +16,7 @@ from asymptotic.traffic.solve.smooth_rule import Family, SmoothRule, for_many
 from asymptotic.traffic.solve.tuning import Tuned, tune
 
 _DRAWS, _FEWEST_RUNS, _MOST_RUNS = 2 * 10**6, 2048, 16384
+_AT_ONCE = 1024  # runs that are weighed together, which keeps their weights in the cache
 # Where an even opening is costly, a second search starts with far less on the new options.
 _COSTLY, _CAUTIOUS = 0.5, -5.0
 _FOR_THE_MEAN, _STEPS = 0.2, (1.0, 0.7, 0.5)
@@ -48,14 +49,21 @@ class ManySampler:
         scores, weights, overlaps, times = play(
             model, for_many(model, rule), self._gaps, self._luck
         )
-        sums = np.broadcast_arrays(scores[1:], scores[0], weights[1:], weights[0], overlaps[1:])
-        exponents = self._factors @ np.reshape(sums, (len(sums), -1))
-        chances = likelihoods(exponents.reshape(-1, len(times[0])))
+        sums = np.array(
+            np.broadcast_arrays(scores[1:], scores[0], weights[1:], weights[0], overlaps[1:])
+        )
         spent = np.stack(np.broadcast_arrays(times[1:], times[0], np.float32(1)), axis=2)
-        by_place = chances.reshape(len(self.pairs), model.options - 1, -1).swapaxes(0, 1) @ spent
+        by_place = np.zeros((model.options - 1, len(self.pairs), 3))
+        for first in range(0, len(times[0]), _AT_ONCE):
+            runs = slice(first, first + _AT_ONCE)
+            exponents = self._factors @ sums[:, :, runs].swapaxes(0, 1)  # by place, pair and run
+            chances = likelihoods(exponents.reshape(-1, exponents.shape[2])).reshape(
+                exponents.shape
+            )
+            by_place += chances @ spent[:, runs]
         if not model.past:  # the new options are then alike
             by_place = by_place.sum(axis=0, keepdims=True)
-        on_odd, on_old = np.moveaxis(by_place[..., :2] / by_place[..., 2:], 2, 0).astype(float)
+        on_odd, on_old = np.moveaxis(by_place[..., :2] / by_place[..., 2:], 2, 0)
         (odd, rest), on_rest = self.pairs.T, model.remaining - on_odd - on_old
         best = np.maximum(np.maximum(odd, rest), 0)
         return (best * model.remaining - odd * on_odd - rest * on_rest).max(axis=0)

@@ -19,9 +19,12 @@ _MOST_SHARES = 21  # more are played as so many of them
 
 
 def likelihoods(exponents: Singles) -> Singles:
-    """[truth, run]: each run's weight at each truth, when the runs are spread evenly over them."""
-    weights = np.exp(np.maximum(exponents - exponents.max(axis=0), -60))
-    return weights / weights.sum(axis=0)
+    """[truth, run]: each run's weight at each truth, when the runs are spread evenly over them.
+    It overwrites the `exponents`."""
+    exponents -= exponents.max(axis=0)
+    weights = np.exp(exponents.clip(-60, 0, out=exponents), out=exponents)
+    weights *= 1 / weights.sum(axis=0)
+    return weights
 
 
 class Sampler:

@@ -5,11 +5,13 @@ of the parabolas through them. Long steps keep the noise of a simulation from mi
 """
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize, nnls
 
+from asymptotic.core.machine import usable_cores
 from asymptotic.core.types import Floats
 
 _REACH = 2.0  # of a move, in steps
@@ -72,17 +74,20 @@ def tune(
         loss = (found.max() + bonus @ found) * (1 + _RIDGE * parameters @ parameters)
         return float(loss), parameters, found
 
+    def all_measured(points: Floats) -> list[tuple[float, Floats, Floats]]:
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            return list(pool.map(measured, points))
+
     best, rounds, repeats = measured(start), list(steps), 0
     near = Parabolas(best[2], *np.zeros((2, len(bonus), 0)))
     while rounds and len(start):
         (_, centre, values), step = best, rounds[0]
-        ahead, behind = (
-            [measured(centre + x) for x in s * np.eye(len(start))] for s in (step, -step)
-        )
+        moves = step * np.eye(len(start))
+        ahead, behind = all_measured(centre + moves), all_measured(centre - moves)
         up, down = (np.transpose([found for _, _, found in side]) for side in (ahead, behind))
         near = Parabolas(values, (up - down) / 2, (up + down) / 2 - values[:, None])
         move = near.best_move(bonus, 2 * _RIDGE * step * centre)
-        tried = [measured(centre + part * step * move) for part in (1, 0.5)]
+        tried = all_measured(centre + np.outer([1, 0.5], step * move))
         before, best = best[0], min(best, *ahead, *behind, *tried, key=lambda point: point[0])
         if best[0] < 0.99 * before and repeats < _MOST_REPEATS:
             repeats += 1
