@@ -168,8 +168,8 @@ def of_plans(validation: asymptotic.SplitValidation) -> Answer:
         for row in validation.rows
     )
     caption = (
-        f"The bounds of `split` over σ√N, for equal periods, no delay and effects within "
-        f"±{WIDEST_GAP}σ/√N:"
+        f"The bounds of [[`split`|a plan]] over σ√N, for equal periods, no delay and effects "
+        f"within ±{WIDEST_GAP}σ/√N:"
     )
     note = ""
     if worst.baseline == "drifting":

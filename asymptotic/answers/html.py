@@ -36,12 +36,13 @@ STYLE = """\
 .answer-table tbody th { font-weight: normal; }
 .answer-table tbody tr { border-bottom: 1px solid #8884; break-inside: avoid; }
 .answer-note { font-size: .9em; margin-top: -.5em; break-before: avoid; }
+.answer-summary:first-of-type::first-letter { text-transform: uppercase; }
+.answer-option { white-space: nowrap; }
 .answer-display { margin-left: 1.5em; font-style: italic; }
 .answer-figure { width: 36em; max-width: 100%; height: auto; break-inside: avoid; }
 @media print {
   .answer-table { overflow-x: visible; break-inside: avoid; }
   .answer-long { break-inside: auto; }
-  .answer-narrow { columns: 3; column-gap: 3em; column-rule: 1px solid #888; font-size: .85em; }
 }
 """
 _PAGE_STYLE = """\
@@ -51,12 +52,15 @@ h1 { font-size: 1.6em; line-height: 1.2; }
 .subtitle { color: #555; margin-top: -.6em; }
 h2 { font-size: 1.2em; margin-top: 1.6em; break-after: avoid; }
 h3 { font-size: 1em; margin-bottom: 0; break-after: avoid; }
-p code { white-space: nowrap; }
+.answer-summary { border-left: 4px solid #0068a3; font-size: 1.1em; margin: 0;
+  padding: .25em 0 .25em .9em; }
+.answer-figure { display: block; margin: 1.2em 0; }
+.answer-narrow { columns: 3 13em; column-gap: 2em; column-rule: 1px solid #888; font-size: .85em; }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f3f3f3; padding: .6em; }
 @page { margin: 18mm; }
 @media print { body { font-size: 10pt; max-width: none; margin: 0; padding: 0; } }
 """
-_KEPT_TOGETHER = 30  # rows; in print, a longer table may run over pages, in columns if it is narrow
+_KEPT_TOGETHER = 30  # rows; a longer table may run over pages, and in columns if it is narrow
 _LONGEST_NAME = 50  # characters of a test's name; at four bytes each they still fit in a file's
 # The browser itself then refuses scripts, and anything from outside the file.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -67,28 +71,29 @@ def blocks(blocks: Iterable[Block], names: Mapping[str, str]) -> str:
     return _joined(blocks, lambda text: _text(text, names))
 
 
-def code(word: str) -> str:
-    """How a name is shown if the front end has none of its own."""
-    return f"<code>{escape(word)}</code>"
+def shell_words(command: str) -> str:
+    """A browser would otherwise break an option's name at its hyphens."""
+    return re.sub(r"(?<= )-\S+", r'<span class="answer-option">\g<0></span>', escape(command))
 
 
-def figures(answer: Answer) -> list[str]:
+def figures(answer: Answer) -> str:
     """Each panel as an image that holds its own data."""
     from asymptotic.plots.canvas import picture
 
-    return [
+    return "\n".join(
         f'<img class="answer-figure" alt="{escape(words)}" '
         f'src="data:image/png;base64,{b64encode(png).decode()}">'
         for png, words in map(picture, answer.panels)
-    ]
+    )
 
 
-def report(answer: Answer, command: str, names: Mapping[str, str]) -> str:
-    """The whole page. `command` is what made the answer, and is shown as it is given."""
+def report(answer: Answer, command: str, plots: str | None = None) -> str:
+    """The whole page. `command` is what made the answer, and is shown as it is given. `plots` are
+    its `figures`, if they have been drawn already."""
     made = f"<p>By asymptotic {asymptotic.__version__}. Method: {escape(answer.method)}.</p>"
     if command:
-        made += f"\n<pre><code>{escape(command)}</code></pre>"
-    sections = {**_sections(answer, names), "How this was made": made}
+        made += f"\n<pre><code>{shell_words(command)}</code></pre>"
+    sections = {**_sections(answer, plots or figures(answer)), "How this was made": made}
     body = "\n".join(
         f"<section>\n<h2>{heading}</h2>\n{content}\n</section>"
         for heading, content in sections.items()
@@ -128,7 +133,7 @@ def file_name(answer: Answer) -> str:
 
 
 def _hyphenated(text: str) -> str:
-    plain = text.lower().replace("%", "pct").replace(",", "")
+    plain = text.lower().replace("%", "pct").replace(",", "").replace("a/b", "ab")
     return "-".join(re.findall(r"[^\W_]+(?:\.\d[^\W_]*)?", plain))
 
 
@@ -136,10 +141,9 @@ def _name(answer: Answer) -> str:
     return f"{answer.test} · {answer.title}" if answer.test else answer.title
 
 
-def _sections(answer: Answer, names: Mapping[str, str]) -> dict[str, str]:
-    plots = "\n".join(figures(answer))
+def _sections(answer: Answer, plots: str) -> dict[str, str]:
     if answer.protocol is None:
-        return {"The answer": blocks((*answer.opening, *answer.body()), names), "Plots": plots}
+        return {"The answer": _printed((*answer.opening, *answer.body())), "Plots": plots}
     protocol = answer.protocol()
     return {
         "The answer": _printed((*answer.opening, *protocol.decision)),
@@ -164,7 +168,7 @@ def _joined(blocks: Iterable[Block], as_html: Callable[[Text], str]) -> str:
 
 def _block(block: Block, as_html: Callable[[Text], str]) -> str:
     if isinstance(block, Summary):
-        return "\n".join(f"<p>{as_html(line)}</p>" for line in block.lines)
+        return "\n".join(f'<p class="answer-summary">{as_html(line)}</p>' for line in block.lines)
     if isinstance(block, Heading):
         return f"<h3>{as_html(block.text)}</h3>"
     if isinstance(block, Paragraph):
@@ -179,7 +183,8 @@ def _block(block: Block, as_html: Callable[[Text], str]) -> str:
 
 
 def _text(text: Text, names: Mapping[str, str]) -> str:
-    as_code = {word: code(word) for word in backquoted(text)}
+    """A name is shown as code if the front end has none of its own."""
+    as_code = {word: f"<code>{escape(word)}</code>" for word in backquoted(text)}
     return spell(text, {**as_code, **names}, escape)
 
 

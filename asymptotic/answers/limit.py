@@ -27,12 +27,17 @@ def of_constant(worst: asymptotic.MinimaxConstant) -> Answer:
         return _of_unknown_baseline(worst)
     return Answer(
         title="The minimax constant",
+        test=_name(worst),
         summary=summary(worst),
         blocks=prior(worst),
         method=worst.method,
         values=values(worst),
         panels=(lambda ax: asymptotic.plots.regret_by_drift(asymptotic.limit_regret(worst), ax),),
     )
+
+
+def _name(worst: asymptotic.MinimaxConstant) -> str:
+    return f"The old option's rate is {described(worst.baseline, worst.history)}"
 
 
 def value(worst: asymptotic.MinimaxConstant) -> str:
@@ -79,6 +84,7 @@ def _of_unknown_baseline(worst: asymptotic.MinimaxConstant) -> Answer:
     compared = f"That is {_ratio(worst, known)} times the {known.constant:.5f} of a known rate."
     return Answer(
         title="The minimax constant when the old option is not known",
+        test=_name(worst),
         summary=(*summary(worst), compared),
         blocks=prior(worst),
         details=lambda: details,

@@ -33,4 +33,4 @@ def of_experiment(
 def _file(read: asymptotic.Reading | None) -> str:
     """Data that came from no file have no suffix, and no name worth showing."""
     path = PurePath(read.source if read else "")
-    return f"{path.stem}: " if path.suffix else ""
+    return f"{path.name}: " if path.suffix else ""

@@ -11,7 +11,7 @@ import asymptotic
 from asymptotic.answers import html, limit, wording
 from asymptotic.answers.answer import Block, Paragraph, Summary, Table, warned
 from asymptotic.answers.one_armed import design, monitoring, stopping_rule
-from asymptotic.answers.results import NAMES, answer_for
+from asymptotic.answers.results import answer_for
 from asymptotic.answers.traffic import many_plan, plan, share_rule
 from asymptotic.answers.traffic.monitoring import so_far
 from asymptotic.answers.wording import PLAIN
@@ -20,10 +20,12 @@ from asymptotic.one_armed.rule.table_file import how_to_read
 
 _MOST_ROWS = 15  # so that a cell's output fits on a screen
 _NO_FORMULAS = "tex2jax_ignore mathjax_ignore"  # MathJax 2 and 3 then leave a user's $x$ alone
+# Python's own names for what is an option on the command line.
+_NAMES = {"table": "<code>save_table</code>", "json": "<code>prior</code>"}
 
 
 def summary(result: object) -> str:
-    fragment = html.blocks(map(_shortened, _blocks(result)), NAMES)
+    fragment = html.blocks(map(_shortened, _blocks(result)), _NAMES)
     return f'<div class="{_NO_FORMULAS}">\n<style>\n{html.STYLE}</style>\n{fragment}\n</div>'
 
 

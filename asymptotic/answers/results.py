@@ -12,9 +12,6 @@ from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.errors import InputError
 from asymptotic.io.output import REPORT_SUFFIXES, PathLike, check_target, write_text
 
-NAMES = {"table": html.code("save_table"), "json": html.code("prior")}
-"""Python's own names for what is an option on the command line."""
-
 
 def answer_for(result: object, units: Units = PLAIN) -> Answer:
     if isinstance(result, asymptotic.Monitor):
@@ -83,4 +80,4 @@ def save_report(result: object, path: PathLike, *, command: str = "") -> None:
     `command` is the code that made the result, if the page should show it.
     """
     check_target(path, REPORT_SUFFIXES)
-    write_text(path, html.report(answer_for(result), command, NAMES))
+    write_text(path, html.report(answer_for(result), command))

@@ -62,7 +62,7 @@ def _protocol(
 ) -> Protocol:
     if isinstance(rule, asymptotic.Design):
         inputs = stopping_rule.question(rule.problem, rule.problem.last_look, bare=False)[1:]
-        unit = stopping_rule.unit_of_cost(rule.problem)
+        unit = stopping_rule.unit_of_cost(rule.problem, units)
     else:
         inputs = (plan.inputs(rule.experiment, units),)
         unit = plan.unit_of_cost(rule.experiment, units)

@@ -6,6 +6,7 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import asymptotic
 from asymptotic.core.errors import InputError
@@ -35,6 +36,12 @@ class Units:
 
 
 PLAIN = Units()
+
+
+def with_unit(ax: Any, units: Units, remark: str = "") -> None:
+    """Name the user's unit, if there is one, on a plot of expected losses."""
+    if units.metric:
+        ax.set_ylabel(f"expected loss, {units.metric}{remark}", parse_math=False)
 
 
 def period_name(length: int, unit: str) -> str:

@@ -36,11 +36,9 @@ def show(answer: Answer, context: click.Context) -> None:
 
 def _report(answer: Answer, context: click.Context) -> str:
     """The context's `obj` holds the words that were typed."""
-    from asymptotic.answers.html import code, report
+    from asymptotic.answers.html import report
 
-    options = option_names.in_answers(context.command)
-    names = {name: code(option.strip("`")) for name, option in options.items()}
-    return report(answer, shlex.join(["asymptotic", *context.obj]), names)
+    return report(answer, shlex.join(["asymptotic", *context.obj]))
 
 
 def _record(answer: Answer, context: click.Context) -> dict[str, Any]:

@@ -13,7 +13,8 @@ class InputError(ValueError):
 
     Python arguments are named in backquotes, so that each front end can show its own name for them.
     Where a file is ambiguous, `choices` holds what it offers for each argument that would settle
-    the doubt, as one would type it: {"where": ["variant=A", "variant=B"]}.
+    the doubt, as one would type it: {"where": ["variant=A", "variant=B"]}. After a failed check of
+    the data, it holds the remedies: {"skip": ["2"], "trust": ["outage"]}.
     """
 
     def __init__(self, *args: object, choices: Mapping[str, Iterable[str]] | None = None) -> None:

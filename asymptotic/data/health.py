@@ -25,6 +25,7 @@ class Finding(NamedTuple):
     check: str
     message: str
     remedy: str = ""
+    setting: tuple[str, str] | None = None  # the argument that the remedy asks for, and its value
 
 
 def trusted_checks(trust: str | Iterable[str] | None) -> set[str]:
@@ -37,11 +38,12 @@ def trusted_checks(trust: str | Iterable[str] | None) -> set[str]:
 def settled(findings: Iterable[Finding], trust: str | Iterable[str] | None) -> tuple[Finding, ...]:
     """The warnings. A failed check raises, unless it is trusted and so becomes one of them."""
     trusted, warnings = trusted_checks(trust), []
-    for check, message, remedy in findings:
+    for check, message, remedy, setting in findings:
         if remedy and check not in trusted:
+            overrule = "trust", ",".join(sorted({*trusted, check}))
             raise InputError(
                 f"{message} {remedy}. If the data are right as they are, give `trust` {check}",
-                choices={"trust": [",".join(sorted({*trusted, check}))]},
+                choices={name: [value] for name, value in filter(None, (setting, overrule))},
             )
         warnings.append(Finding(check, f"{message} You chose to trust it." if remedy else message))
     return tuple(warnings)

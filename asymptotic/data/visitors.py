@@ -136,6 +136,7 @@ class Repeats:
                 "duplicates",
                 f"{rows} a visitor, such as {self._example(extra)}. {after}.",
                 "" if merged else f"Count each visitor once with `id` {self._column!r}",
+                ("id", self._column),
             )
 
     def merged(self, stream: Iterable[Rows], is_rate: bool) -> Iterator[Rows]:

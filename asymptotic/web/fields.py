@@ -1,5 +1,6 @@
 """The questions on a form, and how what is typed in them becomes arguments and options."""
 
+import csv
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -18,6 +19,7 @@ class Kind:
     allowed: str = ""
     tidy: Callable[[str], str] = str  # from what people type to what the command line takes
     mark: str = ""  # shown after the box
+    restate: Callable[[str], str] = str  # from what the command line takes to what people read
 
 
 _THOUSANDS = re.compile(r"[-+]?([1-9]\d{0,2},\d{3}|[1-9](,\d{3})+)(\.\d+)?")
@@ -34,6 +36,10 @@ def _numbers(text: str) -> str:
     return ", ".join(map(_number, re.split(r",\s+", text)))
 
 
+def _with_commas(text: str) -> str:
+    return re.sub(r"(?<![.\d])\d{4,}", lambda digits: f"{int(digits[0]):,}", text)
+
+
 def _percentage(text: str) -> str:
     number = _number(text.strip().removesuffix("%"))
     return number and f"{number}%"
@@ -48,9 +54,13 @@ def _conditions(text: str) -> dict[str, list[str]]:
     return {name: [value for other, value in pairs if other == name] for name, _ in pairs}
 
 
-COUNT = Kind("line", typed.count, "a count such as 15,000 or 1e6", _number)
-COUNTS = Kind("line", typed.counts, "a list of counts such as 100, 250", _numbers)
-SIZES = Kind("line", typed.sizes, "a count such as 15,000, or a list of them", _numbers)
+COUNT = Kind("line", typed.count, "a count such as 15,000 or 1e6", _number, restate=_with_commas)
+COUNTS = Kind(
+    "line", typed.counts, "a list of counts such as 100, 250", _numbers, restate=_with_commas
+)
+SIZES = Kind(
+    "line", typed.sizes, "a count such as 15,000, or a list of them", _numbers, restate=_with_commas
+)
 RATE = Kind("line", typed.probability, "a percentage such as 3.1", _percentage, "%")
 RATES = Kind("line", typed.probabilities, "a list such as 10, 50", _percentages, "%")
 NUMBER = Kind("line", typed.probability, "a number such as 2.5 or 0.3%", _number)
@@ -62,7 +72,7 @@ EFFECT = Kind(
     "line", typed.number_or_percent, "an effect such as 0.003, or a lift such as 10%", _number
 )
 NAME = Kind("line")
-NAMES = Kind("line", typed.listed(str))
+NAMES = Kind("line", lambda text: next(csv.reader([text], skipinitialspace=True)))
 CONDITIONS = Kind("lines", _conditions, "a column and its value, such as variant=B")
 LINES = Kind("lines")  # a table, which is read as the file NAME.csv
 TICK = Kind("tick", bool)
@@ -81,9 +91,12 @@ class Field:
     required: bool = False
     rare: bool = False  # folded away; see `rarely`
     options: Mapping[str, str] = field(default_factory=dict)  # of a choice: each value's label
-    when: tuple[str, str] | None = None  # asked only while that choice has that value
+    when: tuple[str, ...] = ()  # a choice, and the values of it for which alone this is asked
     of_the_data: bool = False  # it describes one set of data, and is cleared for the next
     picks: tuple[str, ...] = ()  # what to ask when a file offers values for it, if not its label
+
+    def is_asked(self, entries: Mapping[str, str]) -> bool:
+        return not self.when or entries.get(self.when[0]) in self.when[1:]
 
     def tidied(self, text: str) -> str:
         """As the command line takes it."""
@@ -102,7 +115,7 @@ class Field:
             text = f"{len(text.strip().splitlines())} lines"
         elif self.kind.widget == "range":
             text = text.replace(",", BETWEEN_ENDS)
-        return f"{self.label}: {self.options.get(text, text)}"
+        return f"{self.label}: {self.options.get(text) or self.kind.restate(text)}"
 
     def value(self, text: str) -> Any:
         try:
@@ -123,9 +136,9 @@ class Field:
         return [word for line in text.splitlines() if line.strip() for word in (flag, line)]
 
 
-def rarely(*fields: Field, of_the_data: bool = False) -> list[Field]:
-    """The fields that few people need, which the form folds away."""
-    return [replace(one, rare=True, of_the_data=of_the_data) for one in fields]
+def rarely(*fields: Field, **shared: Any) -> list[Field]:
+    """The fields that few people need, which the form folds away, with any settings they share."""
+    return [replace(one, rare=True, **shared) for one in fields]
 
 
 class Form:
@@ -137,7 +150,7 @@ class Form:
         self.restated: list[str] = []
         unread = []
         for asked in fields:
-            if asked.when and entries.get(asked.when[0]) != asked.when[1]:
+            if not asked.is_asked(entries):
                 continue
             if text := asked.tidied(entries.get(asked.name, "")):
                 try:
@@ -156,6 +169,10 @@ class Form:
         """The value of a field that is no argument of the call, and has no option."""
         self._words.pop(name, None)
         return self.values.pop(name, None)
+
+    def put(self, name: str, value: Any, words: list[str]) -> None:
+        """Add an argument and its option, where neither is what was typed."""
+        self.values[name], self._words[name] = value, words
 
     def words(self) -> list[str]:
         return [word for words in self._words.values() for word in words]

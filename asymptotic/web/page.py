@@ -7,10 +7,10 @@ from htmltools import HTML, HTMLDependency, Tag, TagAttrValue, tags
 from shiny import ui
 
 import asymptotic
-from asymptotic.answers.html import STYLE
+from asymptotic.answers.html import STYLE, shell_words
 from asymptotic.core.errors import InputError
 from asymptotic.web.fields import BETWEEN_ENDS, Field
-from asymptotic.web.part import Part, Question, Shown
+from asymptotic.web.part import Part, Question, Remedy, Shown
 from asymptotic.web.parts import PARTS
 
 MAX_UPLOAD_BYTES = 200 * 10**6  # an upload is copied for each run; the command line reads 10 GB
@@ -132,7 +132,7 @@ def _field(part: Part, field: Field) -> Tag:
         data_name=field.name,
         data_label=field.label,
         data_of_the_data=field.of_the_data,
-        data_when=field.when and "=".join(field.when),
+        data_when=" ".join(field.when) or None,
     )
 
 
@@ -158,7 +158,7 @@ def answer(shown: Shown, links: Sequence[str], followed: Shown | None) -> Tag:
         tags.div(HTML(shown.extras), class_="extras"),
         tags.div(HTML(shown.blocks), class_="blocks"),
         tags.h3("The same from a shell"),
-        tags.pre(shown.command, class_="command"),
+        tags.pre(HTML(shell_words(shown.command)), class_="command"),
         tags.h3("The same in Python"),
         tags.pre(shown.python, class_="python"),
     )
@@ -179,7 +179,7 @@ def offers(part: Part, error: Exception) -> list[Tag]:
     question = error if isinstance(error, Question) else Question()
     fields = {x.name: x for x in part.fields}
     found = [_preview(question.preview)] if question.preview else []
-    found += [_remedy(fields[name], value) for name, value in question.remedies]
+    found += [_remedy(fields[x.name], x) for x in question.remedies if x.name in fields]
     for name, values in error.choices.items():
         if values and name in fields:
             found.append(_offer(fields[name], values, question.picks.get(name, ())))
@@ -196,13 +196,14 @@ def _preview(rows: Sequence[Sequence[str]]) -> Tag:
     return tags.div(table, class_="answer-table preview", tabindex="0")
 
 
-def _remedy(field: Field, value: str) -> Tag:
+def _remedy(field: Field, remedy: Remedy) -> Tag:
     return tags.button(
-        field.restated(value),
+        field.restated(remedy.value) + ", from a new export" * remedy.needs_new_data,
         type="button",
         class_="btn btn-sm btn-outline-primary remedy",
         data_for=field.name,
-        value=value,
+        data_needs_new_data=remedy.needs_new_data,
+        value=remedy.value,
     )
 
 

@@ -5,7 +5,7 @@ That function runs in a worker (`workers.py`), in a folder of its own that holds
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,21 @@ PLAN, DESIGN, FOLLOW = "Plan an A/B test", "Design a rule", "Follow a test"
 _ELSEWHERE = {"out": SAVED, "table": TABLE, "split": PLAN, "design": DESIGN, "monitor": FOLLOW}
 
 
+@dataclass(frozen=True)
+class Remedy:
+    """A value for a field that would settle a refusal."""
+
+    name: str
+    value: str
+    needs_new_data: bool = False
+
+
 class Question(InputError):
     """A refusal that the user can settle by choosing, or by pressing a button."""
 
     preview: Sequence[Sequence[str]] = ()  # the data's header and first rows
     picks: Mapping[str, Sequence[str]] = {}  # what to ask for a field, if not what it usually does
-    remedies: Sequence[tuple[str, str]] = ()  # each is a field, and a value that would help
+    remedies: Sequence[Remedy] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class Extra:
 
     answer: Answer
     command: Sequence[str]
+    report: str  # the label of its report's download
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,7 @@ class Shown:
     python: str
     downloads: Mapping[str, Download]
     notice: str
+    unit: str  # a saved file does not hold it
 
 
 @dataclass(frozen=True)
@@ -92,28 +103,39 @@ class Part:
     def show(self, form: Form, progress: Progress) -> Shown:
         solution = self.solve(form, progress)
         progress(1, "drawing")
-        answer, command = solution.answer, shlex.join(["asymptotic", *solution.command])
+        answer, commands = solution.answer, [shlex.join(["asymptotic", *solution.command])]
         names = {name: escape(label) for name, label in self.names.items()}
         files = {label: Download(x, Path(x).read_bytes()) for label, x in solution.files.items()}
-        report = Download(html.file_name(answer), html.report(answer, command, {}).encode())
+        figures, extras = html.figures(answer), []
         rest = [block for block in answer.body() if block not in solution.foremost]
-        further = [shlex.join(["asymptotic", *extra.command]) for extra in solution.extras]
+        as_shown = replace(answer, blocks=(*solution.foremost, *rest), details=None)
+        files[REPORT] = _report(as_shown, commands, figures)
+        for extra in solution.extras:
+            commands.append(shlex.join(["asymptotic", *extra.command]))
+            own = html.figures(extra.answer)
+            files[extra.report] = _report(extra.answer, commands, own)
+            extras.append(_section(extra.answer, names, own))
         return Shown(
             lead=html.blocks((*answer.opening, *solution.foremost), names),
-            figures="".join(html.figures(answer)),
+            figures=figures,
             blocks=html.blocks(rest, names),
-            extras="".join(_section(extra.answer, names) for extra in solution.extras),
+            extras="".join(extras),
             inputs=form.restated,
-            command="\n".join([command, *further]),
+            command="\n".join(commands),
             python="\n".join(["import asymptotic", "", *solution.python]),
-            downloads={**files, REPORT: report},
+            downloads=files,
             notice=solution.notice,
+            unit=form.values.get("unit", ""),
         )
 
 
-def _section(answer: Answer, names: Mapping[str, str]) -> str:
+def _report(answer: Answer, commands: Sequence[str], figures: str) -> Download:
+    page = html.report(answer, "\n".join(commands), figures)
+    return Download(html.file_name(answer), page.encode())
+
+
+def _section(answer: Answer, names: Mapping[str, str], figures: str) -> str:
     words = html.blocks((*answer.opening, *answer.body(verbose=False)), names)
-    figures = "".join(html.figures(answer))
     return f'<h3>{escape(answer.title)}</h3>{words}<div class="figures">{figures}</div>'
 
 

@@ -72,6 +72,9 @@ class Runner:
         async def report(share: float, state: str) -> None:
             await self._send("working", share=share, state=state)
 
+        followed = self.made.get(entries.get("rule", ""))
+        if followed and not entries.get("unit", "").strip():
+            entries["unit"] = followed.unit
         try:
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
                 entries |= await asyncio.to_thread(self._fill, Path(folder), uploads)
@@ -82,7 +85,7 @@ class Runner:
         else:
             if SAVED in shown.downloads and "unasked" not in entries:  # as a part's example is
                 self.made[self.part.key] = shown
-            await self._show(shown, followed=self.made.get(entries.get("rule", "")))
+            await self._show(shown, followed)
 
     def _fill(self, folder: Path, uploads: dict[str, Any]) -> dict[str, str]:
         """Give each file field the name of its upload's copy. Nothing typed ever names a file."""
@@ -108,8 +111,7 @@ class Runner:
 
     async def _refuse(self, error: Exception, entries: dict[str, str]) -> None:
         """Each fault goes beside the file or field that it names first, or else by the button."""
-        fields = self.part.fields
-        asked = [x for x in fields if not x.when or entries.get(x.when[0]) == x.when[1]]
+        asked = [x for x in self.part.fields if x.is_asked(entries)]
         files = {x.name: entries[x.name] for x in asked if x.kind is FILE and entries.get(x.name)}
         files |= {x.name: f"{x.name}.csv" for x in asked if x.kind is LINES}
         errors: list[dict[str, str | None]] = []

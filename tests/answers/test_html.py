@@ -238,13 +238,30 @@ def test_a_report_on_a_plans_data_holds_the_counts_and_the_lead(run, files):
     assert page.rows["The data"][1:] == [
         ["1", "old", "2,000", "50.0%", "60", "3.00%", ""],
         ["", "new", "2,000", "50.0%", "55", "2.75%", "0"],
+        ["2 (next)", "old", "", "75.0%", "", "", ""],
+        ["", "new", "", "25.0%", "", "", "-2.50"],
     ]
-    assert "lead is now" in page.text["The data"] and "days: A/B test over" in page.text[""]
+    assert "lead is now" in page.text["The data"] and "days.csv: A/B test over" in page.text[""]
 
 
 def test_a_report_on_a_log_holds_the_counts_and_the_lead(run, files):
     assert run("monitor t.csv log.csv --p 0.1 --horizon 60 --html r.html")[0] == 0
     assert read().rows["The data"][-1] == ["3", "2", "66.7%", "+1.70"]
+
+
+def test_a_report_on_several_options_holds_the_coming_leads(tmp_path):
+    plan = asymptotic.split(3, 9000, p=0.03, lift=(-0.2, 0.2), options=["old", "red", "blue"])
+    now = asymptotic.monitor(plan, per_period=[(3000, 90, 3000, 105, 3000, 75)])
+    asymptotic.save_report(now, tmp_path / "r.html")
+    coming = read(tmp_path / "r.html").rows["The data"][-3:]
+    assert [row[:2] for row in coming] == [["2 (next)", "old"], ["", "red"], ["", "blue"]]
+    assert [float(row[-1]) for row in coming] == pytest.approx(now.leads[-1], rel=0.01)
+
+
+@pytest.mark.parametrize("line", ["evaluate d.json", "monitor d.json log.csv", "simulate d.json"])
+def test_a_stopping_rule_is_reported_in_the_users_unit(line, run, files):
+    assert run(f"{line} --unit cures --html r.html")[0] == 0
+    assert "are in cures" in read().text["Operating characteristics"]
 
 
 def test_a_simulation_is_reported_with_its_inputs(run, files):

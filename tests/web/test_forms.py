@@ -19,11 +19,14 @@ from asymptotic.web.parts import PARTS
 
 SAVED = Path(__file__).parents[1] / "saved"
 AMOUNTS = {"metric": "amount", "periods": "4", "size": "900, 1100", "lower_is_better": "on"}
+LATE = {"periods": "5", "source": "typed", "arms": "x=B,A", "columns": "sent, opened"}
+LATE["counts"] = "day,x,sent,opened\n1,A,9000,270\n1,B,9000,290\n2,A,9000,270\n2,B,9000,280\n"
 OWN_LOG = {"rule": "upload", "rule_file": "my rule.json", "rows": "outcomes", "header": "header"}
 # The part, what is changed in its example, and a JSON key beside its value in the Python's result.
 CASES = [
     ("plan", {"periods": "5", "detect": "4%"}, "detect", "result.detect"),
     ("plan", AMOUNTS, "first_share", "result.plan.first_share"),
+    ("plan", LATE, "first_share", "result.plan.first_share"),
     ("design", {"horizon": "40", "randomised": "on"}, "rule", "result.rule.tolist()"),
     (
         "design",
@@ -66,6 +69,7 @@ def test_the_command_and_the_python_agree_with_the_page(key, changes, name, expr
     solution = PARTS[key].solve(filled(key, **changes), silent)
     made = {Path(file): Path(file).read_bytes() for file in solution.files.values()}
     written = [file for file in made if key in ("plan", "design") and file.suffix != ".xlsx"]
+    written = [file for file in written if file.name != "counts.csv"]
 
     def check_files():
         for file in written:
@@ -136,7 +140,12 @@ def test_values_out_of_range_are_refused_together(key):
             "day,arm,n,k\n1,A,900,30\n1,B,900,28\n",
             {"arms": ["arm=A,B", "arm=B,A"]},
         ),
-        ("plan", "per_period", "day,x,n,k\n1,A,900,30\n1,B,900,28\n", {"arms": ["x=A,B", "x=B,A"]}),
+        (
+            "plan",
+            "per_period",
+            "day,x,n,k\n1,A,900,30\n1,B,900,28\n",
+            {"arms": ["x=A,B", "x=B,A"], "columns": ["day", "x", "n", "k"]},
+        ),
         ("plan", "per_period", "day,a_n,a_k,b_n,b_k\n1,900,30,900,28\n", {"arms": ["a,b", "b,a"]}),
         (
             "plan",

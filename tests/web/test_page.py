@@ -1,8 +1,10 @@
 """The page in headless Chromium, and its server."""
 
 import http.client
+import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,8 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import openpyxl
 import psutil
 import pytest
+
+import asymptotic
 
 ROOT = Path(__file__).parents[2]
 LIMIT = 200 * 10**6  # as docs/how-to/use-the-page.md states
@@ -38,7 +43,7 @@ def enter(part, label, text, state="answered"):
 
 def download(part, label):
     with part.page.expect_download() as started:
-        part.get_by_role("link", name=label).click()
+        part.get_by_role("link", name=re.compile(rf"^{label} \.")).click()
     started.value.save_as(started.value.suggested_filename)
     return Path(started.value.suggested_filename)
 
@@ -54,12 +59,58 @@ def command(part):
     return part.locator(".command").inner_text().removeprefix("asymptotic ")
 
 
+def paste(part, counts, state="answered"):
+    part.get_by_label("Counts", exact=True).fill(counts)
+    part.locator(".run").click()
+    settled(part, state)
+
+
+def press(part, button, state="answered"):
+    part.get_by_role("button", name=button).click()
+    settled(part, state)
+
+
+def choose(part, name, picks, state="answered"):
+    offer = part.locator(f".offer[data-for={name}]")
+    for select, pick in zip(offer.locator("select").all(), picks, strict=True):
+        select.select_option(pick)
+    offer.get_by_role("button").press("Enter")
+    settled(part, state)
+
+
+def following(page, plan, rows="One period's own counts"):
+    follow = opened(page, "follow")
+    asymptotic.save_plan(plan, "mine.json")
+    follow.get_by_label("A saved file").check()
+    follow.get_by_label(rows).check()
+    upload(follow, "Saved plan, design or table", "mine.json", Path("mine.json").read_bytes())
+    settled(follow, "unanswered")  # the counts are still the example's
+    return follow
+
+
+def workbook(*rows):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def report_of(part, label="Report"):
+    """Its text, which must name no field, button or argument."""
+    text = download(part, label).read_text("utf-8").partition("<body>")[2]
+    words = text.partition("How this was made")[0]
+    assert not re.search("[“`]|<code>", words) and text.count("answer-summary") in (2, 3)
+    return words
+
+
 def test_plan_and_then_follow_it(page, run):
     assert page.locator("[data-state]").count() == 1  # the other parts wait to be opened
     plan = opened(page, "plan")
     enter(plan, "Number of periods", "6")
     assert plan.locator("img").count() == 2
-    assert command(plan) in download(plan, "Report").read_text("utf-8")
+    assert command(plan) in re.sub("<[^>]*>", "", download(plan, "Report").read_text("utf-8"))
+    assert "A/B test over 6 periods" in report_of(plan)
     saved, table = download(plan, "Saved file"), download(plan, "Table").read_bytes()
     assert run(f"evaluate {saved}")[0] == 0
     status, out, _ = run(command(plan))
@@ -113,25 +164,27 @@ def test_design_and_then_follow_an_ambiguous_log(page, ask):
     assert ask(command(follow))["successes"] == 3
 
 
-def test_choosing_the_columns_and_then_the_old_option(page):
+def test_choosing_columns_and_labels_until_another_header_is_pasted(page):
     follow = opened(page, "follow")
-    counts = "day,variant,sent,opened\n1,A,9000,270\n1,B,9000,290"
-    follow.get_by_label("Counts", exact=True).fill(counts)
-    follow.locator(".run").click()
-    for picks in (["sent", "opened"], ["variant=B,A"]):
-        settled(follow, "unanswered")
-        for select, pick in zip(follow.get_by_role("combobox").all(), picks, strict=True):
-            select.select_option(pick)
-        follow.get_by_role("button", name="Use this").press("Enter")
-    settled(follow)
+    paste(follow, "day,variant,sent,opened\n1,A,9000,270\n1,B,9000,290", "unanswered")
+    choose(follow, "columns", ["sent", "opened"], "unanswered")
+    choose(follow, "arms", ["variant=B,A"])
     assert command(follow).endswith("--arms variant=B,A --columns sent,opened")
     assert "The old option has the label 'B'" in follow.locator(".blocks").inner_text()
+    paste(follow, "day,variant,sent,opened\n1,A,9000,275\n1,B,9000,290")
+    assert "--arms variant=B,A" in command(follow)
+    follow.get_by_label("Counts", exact=True).fill("day,variant,n,k\n1,A,9000,270\n1,B,9000,290")
+    assert "variant=B,A" in follow.locator(".cleared").inner_text()
+    assert follow.locator(".in-force").inner_text() == ""
+    press(follow, "Tell me what next", "unanswered")
+    assert follow.locator(".offer[data-for=arms]").is_visible()
 
 
 def test_limit(page, ask):
     limit = opened(page, "limit")
     assert "0.37352033" in limit.get_by_role("status").inner_text()
     assert all(x in limit.locator(".opening").inner_text() for x in ("λ =", "free to drift"))
+    assert "free to drift" in report_of(limit)
     limit.get_by_label("The switching curve").check()
     enter(limit, "Shares of the trials elapsed", "0, 50%")
     numbers = json.loads(download(limit, "Numbers").read_text())
@@ -178,6 +231,8 @@ def test_a_reload_restores_the_form_and_shows_what_is_folded(page):
     assert "Last look: 30" in design.locator("summary").inner_text()
     assert "Known rate: 20%" in design.locator(".inputs").inner_text()
     assert "adopts (power)" in design.locator(".extras").inner_text()
+    assert "Last look: 30" in report_of(design)
+    assert ">37%<" in report_of(design, "Report on those rates")
     assert "37" in design.locator(".extras tbody th").first.inner_text()
     opened(page, "plan")
     follow = opened(page, "follow")
@@ -190,51 +245,88 @@ def test_a_reload_restores_the_form_and_shows_what_is_folded(page):
     follow.locator(".run").click()
     settled(follow)
     assert "Known rate: 20%" in follow.locator(".inputs").last.inner_text()
+    assert "+1.00" in report_of(follow)  # the lead
 
 
-def test_a_wide_table_is_asked_about_and_the_next_file_starts_afresh(page):
+WIDE = ["Datum", "Besucher, alt", "Käufe, alt", "Besucher, neu", "Käufe, neu"]
+
+
+def test_a_wide_workbook_is_asked_about_and_the_next_file_starts_afresh(page, ask):
     follow = opened(page, "follow")
     follow.get_by_label("In a file").check()
-    upload(follow, "Data file", "wide.csv", b"day,aa,bb,cc,dd\n1,9000,270,9000,290\n")
+    book = workbook(WIDE, ["2026-03-02", 9000, 270, 9010, 290], ["2026-03-03", 9100, 9, 9050, 8])
+    upload(follow, "Data file", "wide.xlsx", book)
     settled(follow, "unanswered")
     assert "290" in follow.locator(".preview").inner_text()
-    offer = follow.locator(".offer[data-for=columns]")
-    for select, pick in zip(offer.locator("select").all(), ["aa", "bb", "cc", "dd"], strict=True):
-        select.select_option(pick)
-    offer.get_by_role("button").click()
-    settled(follow)
-    upload(follow, "Data file", "next.csv", b"day,aa,bb,cc,dd\n1,9000,290,9000,270\n")
+    choose(follow, "columns", WIDE[1:])
+    download(follow, "Saved file"), Path("wide.xlsx").write_bytes(book)
+    assert ask(command(follow))["lead"] == pytest.approx((290 * 9000 - 270 * 9010) / 18010)
+    upload(follow, "Data file", "next.xlsx", workbook(WIDE, ["2026-03-02", 9000, 290, 9000, 270]))
     settled(follow, "unanswered")
-    assert "aa,bb,cc,dd" in follow.locator(".cleared").inner_text()
+    assert "Käufe, neu" in follow.locator(".cleared").inner_text()
 
 
-def test_a_failed_check_offers_its_remedies(page):
-    follow = opened(page, "follow")
-    counts = "day,arm,n,k\n1,old,10000,300\n1,new,10000,300\n2,old,10000,300\n2,new,10000,2"
-    counts += "\n3,old,10000,300\n3,new,10000,300"  # after the delay, period 2 now counts
-    follow.get_by_label("Counts", exact=True).fill(counts)
-    follow.locator(".run").click()
-    settled(follow, "unanswered")
+def days(*counts):
+    rows = (f"{day},old,{a},{b}\n{day},new,{c},{d}" for day, (a, b, c, d) in enumerate(counts, 1))
+    return "\n".join(["day,arm,n,k", *rows])
+
+
+def test_failed_checks_of_counts_offer_their_remedies(page):
+    follow, usual = opened(page, "follow"), (10000, 300, 10000, 300)
+    paste(follow, days(usual, (10000, 300, 10000, 2), usual), "unanswered")
     assert follow.get_by_role("button", name="Checks to overrule: outage").is_visible()
-    follow.get_by_role("button", name="Periods to leave out: 2").click()
-    settled(follow)
+    press(follow, "Periods to leave out: 2")
     assert command(follow).endswith("--skip 2")
 
+    paste(follow, days((20000, 600, 0, 0), usual).replace("arm", "variant"), "unanswered")
+    press(follow, "Start: 2")
+    assert command(follow).endswith("counts.csv --start 2")
 
-def test_a_late_start_with_a_worthwhile_lift_and_its_simulation(page):
+    paste(follow, days(usual, [2 * x for x in usual], [3 * x for x in usual]), "unanswered")
+    press(follow, "Each row holds: Running totals", "unanswered")  # but the plan has a delay
+    follow.get_by_role("button", name="One period's own counts, from a new export").click()
+    assert "paste or upload the new export" in follow.get_by_role("status").inner_text()
+    paste(follow, days(usual, usual, usual))
+    assert "--per-period" in command(follow)
+
+
+def test_failed_checks_of_a_log_offer_their_remedies_and_the_unit_is_used(page):
+    plan = asymptotic.split(4, 1000, sd=10, effect=(-2, 2))
+    follow = following(page, plan, "One visitor or trial")
+    rows = [f"{i},1,{('old', 'new')[i % 2]},{(20, 0, 0, 19)[i % 4]}" for i in range(1000)]
+    rows[5] = "5,1,new,4000"
+    paste(follow, "\n".join(["user_id,day,arm,revenue", *rows, rows[9]]), "unanswered")
+    press(follow, "Column of visitors: user_id", "unanswered")
+    press(follow, "Cap on each amount: 20")
+    assert command(follow).endswith("--cap 20 --id user_id")
+    follow.locator("summary").click()
+    enter(follow, "Unit", "€")
+    assert "at most €" in follow.locator(".opening").inner_text()
+    assert "€5,000" in report_of(follow)  # the old option's total
+
+
+def test_a_late_start_from_a_file_with_a_worthwhile_lift_and_its_simulation(page):
     plan = opened(page, "plan")
     plan.locator("summary").click()
+    plan.get_by_label("Number of periods").fill("5")
     plan.get_by_label("Unit", exact=True).fill("orders")
     plan.get_by_label("Worthwhile gain").fill("2%")
-    plan.get_by_label("Counts so far").fill(
-        "day,arm,visitors,orders\n1,old,9000,270\n1,new,9000,280"
-    )
     plan.get_by_label("Simulate it").check()
-    enter(plan, "Number of periods", "5")
+    plan.get_by_label("In a file").check()
+    upload(plan, "Data file", "plan.xlsx", workbook(WIDE, ["2026-03-02", 9000, 270, 9010, 280]))
+    settled(plan, "unanswered")
+    choose(plan, "columns", WIDE[1:])
     assert "orders" in plan.locator(".opening").inner_text()
-    assert "--worthwhile 2% --so-far so_far.csv" in command(plan)
+    assert "--so-far plan.xlsx" in command(plan) and "--table other-plan.xlsx" in command(plan)
     assert plan.locator(".extras img").count() == 2
     assert download(plan, "Workbook").read_bytes().startswith(b"PK")
+    assert all(x in report_of(plan) for x in ("9,010", "worth a switch: +2%"))
+    assert "in orders" in report_of(plan, "Report on the simulation")
+
+    follow = opened(page, "follow")
+    follow.get_by_label("The plan last made here").check()
+    paste(follow, days((9000, 270, 9010, 280)))
+    assert " orders " in follow.locator(".opening").inner_text()
 
 
 def test_a_worker_that_died_while_idle_is_replaced(page):
@@ -283,6 +375,7 @@ def test_several_options(page):
     plan.get_by_label("Options", exact=True).fill("old,red,blue,green")
     enter(plan, "Number of periods", "3")
     assert "on each new one" in plan.locator(".opening").inner_text()
+    assert "red, blue and green against old" in report_of(plan)
     assert download(plan, "Workbook").read_bytes().startswith(b"PK")
 
 

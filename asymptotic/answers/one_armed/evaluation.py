@@ -43,9 +43,9 @@ def answer(result: asymptotic.Evaluation, units: Units = PLAIN) -> Answer:
         details=lambda: (*details, Paragraph((wording.COST, *conditions))),
         method=METHOD,
         values=values(result),
-        panels=(lambda ax: asymptotic.plots.comparison(result, ax),),
+        panels=(lambda ax: wording.with_unit(asymptotic.plots.comparison(result, ax), units),),
         protocol=lambda: stopping_rule.protocol(
-            result.rule, result.problem, last_look, (*lines[:2], *notes), (first, *details)
+            result.rule, result.problem, last_look, (*lines[:2], *notes), (first, *details), units
         ),
     )
 
@@ -129,7 +129,7 @@ def side_by_side(results: Mapping[str, asymptotic.Evaluation], units: Units = PL
         details=lambda: (*tables[1:], Paragraph((wording.COST,))),
         method=METHOD,
         values={"rules": [{"name": name, **values(one)} for name, one in results.items()]},
-        panels=(lambda ax: asymptotic.plots.side_by_side(results, ax),),
+        panels=(lambda ax: wording.with_unit(asymptotic.plots.side_by_side(results, ax), units),),
         protocol=lambda: _protocol(results, units, tables),
     )
 

@@ -40,7 +40,7 @@ def answer(monitor: asymptotic.Monitor, units: Units = PLAIN) -> Answer:
         method="replay",
         values=_values(monitor, guarantee, type_1_error),
         panels=(lambda ax: asymptotic.plots.path(monitor, ax),),
-        protocol=lambda: _protocol(monitor, [promise, *terms]),
+        protocol=lambda: _protocol(monitor, [promise, *terms], units),
     )
 
 
@@ -50,20 +50,21 @@ def decision(monitor: asymptotic.Monitor) -> tuple[str, str]:
     return f"{status.decision}: {ones} in {counted(status.trials, 'trial')}.", _next_step(monitor)
 
 
-def _protocol(monitor: asymptotic.Monitor, promises: list[str]) -> Protocol:
+def _protocol(monitor: asymptotic.Monitor, promises: list[str], units: Units) -> Protocol:
     from asymptotic.answers.one_armed import by_rate, stopping_rule  # following needs no compiler
 
     design, problem, last_look = monitor.design, monitor.problem, monitor.last_look
     followed = design.followed if design else [(monitor.rule, 1.0)]
     is_trial = last_look is not None and last_look == problem.last_look
     figures = by_rate.characteristics(problem, followed, monitor.planned_guarantee, is_trial)
-    whole = stopping_rule.protocol(design or monitor.rule, problem, last_look, promises, figures)
-    return replace(whole, decision=(so_far(monitor),), data=_counts(monitor))
+    rule = design or monitor.rule
+    whole = stopping_rule.protocol(rule, problem, last_look, promises, figures, units)
+    return replace(whole, decision=(so_far(monitor),), data=_counts(monitor, units))
 
 
-def _counts(monitor: asymptotic.Monitor) -> tuple[Table, ...]:
+def _counts(monitor: asymptotic.Monitor, units: Units) -> tuple[Table, ...]:
     """Every total that was given, or evenly spaced counts of a log that end with its latest."""
-    p, outcomes = monitor.problem.p, _outcome_words(monitor)[1]
+    p, outcomes = monitor.problem.p, units.metric or _outcome_words(monitor)[1]
     path = [(n, k) for n, k in monitor.path.tolist() if n]
     if not path:
         return ()

@@ -11,6 +11,7 @@ import numpy as np
 import asymptotic
 from asymptotic.answers import wording
 from asymptotic.answers.answer import Block, Bullets, Paragraph, Protocol, Table, Text
+from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import percent
 from asymptotic.one_armed.rule import table_file
 from asymptotic.one_armed.rule.design import Design
@@ -89,6 +90,7 @@ def protocol(
     last_look: int | None,
     guarantee: Iterable[Text],
     characteristics: tuple[Block, ...],
+    units: Units = PLAIN,
 ) -> Protocol:
     """Sentences of the `guarantee` that state assumptions move to those."""
     assumed = assumptions(problem)
@@ -102,13 +104,14 @@ def protocol(
             ),
         ),
         assumptions=(assumed,),
-        characteristics=(unit_of_cost(problem), *characteristics),
+        characteristics=(unit_of_cost(problem, units), *characteristics),
         table=at_the_end,
     )
 
 
-def unit_of_cost(problem: asymptotic.Problem) -> Paragraph:
-    return Paragraph((f"Costs and losses are in {wording.loss(problem.lower_is_better)}.",))
+def unit_of_cost(problem: asymptotic.Problem, units: Units) -> Paragraph:
+    unit = units.metric or wording.loss(problem.lower_is_better)
+    return Paragraph((f"Costs and losses are in {unit}.",))
 
 
 def assumptions(problem: asymptotic.Problem) -> Bullets:

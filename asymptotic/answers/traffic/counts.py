@@ -7,17 +7,27 @@ import numpy as np
 import asymptotic
 from asymptotic.answers import wording
 from asymptotic.answers.answer import Block, Paragraph, Table
+from asymptotic.answers.traffic import share_rule
 from asymptotic.answers.wording import Units
+
+
+def before_the_plan(plan: asymptotic.Plan | asymptotic.ManyPlan, units: Units) -> tuple[Block, ...]:
+    if not plan.experiment.past:
+        return ()
+    monitor = asymptotic.monitor(plan)
+    assert isinstance(monitor, asymptotic.PlanMonitor)
+    return by_period(monitor, units)
 
 
 def by_period(monitor: asymptotic.PlanMonitor, units: Units) -> tuple[Block, ...]:
     if not monitor.rows.any():
         return ()
     experiment = monitor.plan.experiment
-    outcomes = "events" if experiment.lower_is_better else "conversions"
-    total = "total" if experiment.p is None else outcomes
+    total = share_rule.what_is_summed(experiment, units)
     headers = units.period, "option", "visitors", "share", total, "rate" if experiment.p else "mean"
     rows = [row for place in range(monitor.ended) for row in _rows(monitor, place, units)]
+    if not monitor.finished:
+        rows += _coming(monitor)
     note = f"The lead is the one by which that {units.period} was planned, before its own counts."
     table = Table((*headers, "lead"), tuple(rows), note=note)
     if monitor.lead is None:
@@ -30,10 +40,7 @@ def _rows(monitor: asymptotic.PlanMonitor, place: int, units: Units) -> list[tup
     """One period's, with a row for each option."""
     if place + 1 in monitor.skipped:
         return [(f"{place + 1}", "left out", "", "", "", "", "")]
-    leads, since_start = [""] * len(monitor.labels), place + 1 - monitor.plan.table.first
-    if since_start >= 0:
-        own = np.atleast_1d(monitor.leads[since_start])  # of two options, only the new has a lead
-        leads[-len(own) :] = map(_lead, own)
+    leads = _leads(monitor, place + 1)
     rows: list[tuple[str, ...]] = []
     for option, (visitors, total) in enumerate(monitor.rows[place].reshape(-1, 2)):
         mean = total / (visitors or 1)
@@ -53,6 +60,24 @@ def _rows(monitor: asymptotic.PlanMonitor, place: int, units: Units) -> list[tup
             )
         )
     return rows
+
+
+def _coming(monitor: asymptotic.PlanMonitor) -> list[tuple[str, ...]]:
+    """The rows of the period to plan, which has its shares and leads but no counts."""
+    period, leads = f"{monitor.period} (next)", _leads(monitor, monitor.period)
+    return [
+        ("" if option else period, label, "", f"{share:.1%}", "", "", leads[option])
+        for option, (label, share) in enumerate(monitor.allocation.items())
+    ]
+
+
+def _leads(monitor: asymptotic.PlanMonitor, period: int) -> list[str]:
+    """A cell for each option. Of two, only the new one has a lead, and before the plan none has."""
+    leads, since_start = [""] * len(monitor.labels), period - monitor.plan.table.first
+    if since_start >= 0:
+        own = np.atleast_1d(monitor.leads[since_start])
+        leads[-len(own) :] = map(_lead, own)
+    return leads
 
 
 def _figure(value: float) -> str:

@@ -21,8 +21,9 @@ from asymptotic.answers.answer import (
     Verbatim,
     attributes,
 )
+from asymptotic.answers.one_armed.monitoring import warning_values
+from asymptotic.answers.traffic import counts, share_rule
 from asymptotic.answers.traffic import plan as for_two
-from asymptotic.answers.traffic import share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import at_least, counted, listed, percent
 from asymptotic.traffic.evaluate import evaluation
@@ -57,7 +58,8 @@ def answer(
             lambda ax: for_two.draw_losses(result, units, ax),
         ),
         protocol=lambda: Protocol(
-            question=(Paragraph((_QUESTION,)), for_two.inputs(experiment, units), _labels(plan)),
+            question=(Paragraph((_QUESTION,)), _inputs(plan, units)),
+            data=counts.before_the_plan(plan, units),
             rule=(Paragraph((_opening(plan, units),)), *rule(plan, units)),
             guarantee=(Paragraph((_cost(plan, units),)), meaning, _small_print(plan, units)),
             assumptions=(for_two.assumptions(plan),),
@@ -66,7 +68,9 @@ def answer(
                 _by_effect(result, units),
                 *_comparison(result, units),
             ),
-            table=(_schedule(plan, units, None),) if plan.table.widths else (),
+            table=(_schedule(plan, units, None),)
+            if len(plan.table.widths) > _SHOWN_PERIODS
+            else (),
         ),
     )
 
@@ -78,7 +82,7 @@ def _values(result: asymptotic.PlanEvaluation) -> dict[str, Any]:
         "rows": [asdict(row) for row in result.rows],
         "comparison": [attributes(rule, for_two.RIVAL_KEYS) for rule in result.comparison],
         "detect": result.detect,
-        "warnings": [x._asdict() for x in result.plan.warnings],
+        "warnings": warning_values(result.plan.warnings),
     }
 
 
@@ -145,10 +149,14 @@ def _meaning(plan: asymptotic.ManyPlan, units: Units) -> tuple[str, ...]:
     return *sentences, "`monitor` follows the file that `out` saves."
 
 
-def _labels(plan: asymptotic.ManyPlan) -> Bullets:
+def _inputs(plan: asymptotic.ManyPlan, units: Units) -> Bullets:
     old, *new = plan.experiment.labels
     return Bullets(
-        (("The old option: ", Verbatim(old), "."), ("The new ones: ", Verbatim(listed(new)), "."))
+        (
+            ("The old option: ", Verbatim(old), "."),
+            ("The new ones: ", Verbatim(listed(new)), "."),
+            *for_two.inputs(plan.experiment, units).items,
+        )
     )
 
 
@@ -216,9 +224,10 @@ def rule(plan: asymptotic.ManyPlan, units: Units) -> tuple[Block, ...]:
         return ()
     gain = "total − visitors × mean of all options"
     gain = gain if experiment.sign > 0 else "visitors × mean of all options − total"
-    more = [f"Its lead also gains {table.handicap:g} for each unit of its weight."] * bool(
-        table.handicap
-    )
+    more = []
+    if table.handicap:
+        verb = "gains" if table.handicap > 0 else "loses"
+        more.append(f"Its lead also {verb} {abs(table.handicap):g} for each unit of its weight.")
     if experiment.worthwhile:
         more.append("Each new option's outcomes first lose the worthwhile gain.")
     return (

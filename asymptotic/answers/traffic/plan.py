@@ -12,7 +12,7 @@ import asymptotic
 from asymptotic.answers import naming, wording
 from asymptotic.answers.answer import Answer, Block, Bullets, Paragraph, Protocol, Table, attributes
 from asymptotic.answers.one_armed.monitoring import warning_values
-from asymptotic.answers.traffic import share_rule
+from asymptotic.answers.traffic import counts, share_rule
 from asymptotic.answers.wording import PLAIN, Units
 from asymptotic.core.text import at_least, at_most, counted, listed, percent
 from asymptotic.simulation.rivals import POWER, SIGNIFICANCE
@@ -140,6 +140,7 @@ def protocol(result: asymptotic.PlanEvaluation, units: Units, *about_the_rule: B
     promise = share_rule.guarantee(plan, units)
     return Protocol(
         question=(Paragraph((_QUESTION,)), inputs(plan.experiment, units)),
+        data=counts.before_the_plan(plan, units),
         rule=(Paragraph((share_rule.opening(plan, units),)), *rule, *about_the_rule),
         guarantee=(
             Paragraph(
@@ -162,10 +163,8 @@ def protocol(result: asymptotic.PlanEvaluation, units: Units, *about_the_rule: B
 
 
 def draw_losses(result: asymptotic.PlanEvaluation, units: Units, ax: Any) -> None:
-    asymptotic.plots.loss_by_effect(result, ax)
-    if units.metric:
-        simulated = " (simulated)" if isinstance(result.plan, asymptotic.ManyPlan) else ""
-        ax.set_ylabel(f"expected loss, {units.metric}{simulated}", parse_math=False)
+    simulated = " (simulated)" if isinstance(result.plan, asymptotic.ManyPlan) else ""
+    wording.with_unit(asymptotic.plots.loss_by_effect(result, ax), units, simulated)
 
 
 def unit_of_cost(experiment: asymptotic.Experiment, units: Units) -> Paragraph:
@@ -204,6 +203,11 @@ def inputs(experiment: asymptotic.Experiment, units: Units) -> Bullets:
         items.append(f"Lifts are parts of a mean of {_level(experiment.mean, experiment, units)}")
     if experiment.baseline is not None:
         items.append(f"The old option's mean: {_level(experiment.baseline, experiment, units)}")
+    if experiment.baseline_trials:
+        items.append(f"That mean was estimated from {experiment.baseline_trials:,} visitors")
+    if experiment.worthwhile:
+        gain = share_rule.effect(experiment.sign * experiment.worthwhile, experiment, units)
+        items.append(f"The least {share_rule.effect_name(experiment)} worth a switch: {gain}")
     return Bullets(tuple(f"{item}." for item in items))
 
 

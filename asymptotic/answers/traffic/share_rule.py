@@ -117,8 +117,7 @@ def why_fixed(plan: asymptotic.Plan) -> str:
 
 def _lead(plan: asymptotic.Plan, units: Units) -> tuple[Block, ...]:
     experiment, handicap = plan.experiment, plan.table.handicap
-    outcomes = "events" if experiment.lower_is_better else "conversions"
-    total = "total" if experiment.p is None else outcomes
+    total = what_is_summed(experiment, units)
     if experiment.baseline is None:
         terms = (f"new {total} × old visitors", f"old {total} × new visitors")
         lines = [f"({' − '.join(terms[:: experiment.sign])})", "/ all visitors"]
@@ -137,7 +136,7 @@ def _lead(plan: asymptotic.Plan, units: Units) -> tuple[Block, ...]:
     blocks = Paragraph((sentence,)), Display(tuple(lines))
     if plan.table.spread is None:
         return blocks
-    planned = (
+    planned = units.amount(
         f"{plan.table.spread:,.3g}" if plan.table.spread < 100 else f"{plan.table.spread:,.0f}"
     )
     if experiment.p is not None:
@@ -196,6 +195,11 @@ def effect(
 
 def cost(experiment: asymptotic.Experiment, bound: float, units: Units) -> str:
     return units.amount(at_most(bound), what_is_lost(experiment))
+
+
+def what_is_summed(experiment: asymptotic.Experiment, units: Units) -> str:
+    outcomes = units.metric or ("events" if experiment.lower_is_better else "conversions")
+    return "total" if experiment.p is None else outcomes
 
 
 def what_is_lost(experiment: asymptotic.Experiment) -> str:

@@ -102,6 +102,7 @@ class Roles:
             found += [i for i in few if arms.among(set(table.values[i]))]
         if self._request.pooled:
             return found[0] if found and not self._request.is_log else None
+        may_be_wide = not found and not self._request.is_log
         if len(found) > 1:
             question = f"the columns {table.labels(found)} could each tell the options apart"
         elif not found and required and (self._request.needs_old_option or arms.labels):
@@ -110,10 +111,12 @@ class Roles:
         else:
             return found[0] if found else None
         labels = {f"{table.label(i)}=": dict.fromkeys(table.values[i]) for i in found}
-        raise InputError(
-            f"{table.name}: {question}; name one in `arms`, as in variant=control,new",
-            choices={"arms": [x for name in labels for x in possible_arms(labels[name], name)]},
-        )
+        remedy = "name one in `arms`, as in variant=control,new"
+        choices = {"arms": [x for name in labels for x in possible_arms(labels[name], name)]}
+        if may_be_wide:
+            remedy += ". If each option has columns of its own, name those in `columns`"
+            choices["columns"] = table.listed()
+        raise InputError(f"{table.name}: {question}; {remedy}", choices=choices)
 
     def _outcome(self) -> Measure:
         """The column whose name says so, or else the only one that could hold outcomes."""

@@ -153,7 +153,9 @@ def _follow_counts(
             f"Period {period} has a count of {events:,.0f} in {trials:,.0f} trials, where the "
             f"other periods suggest {found[1] * trials:,.0f}. Outcomes may not have been recorded."
         )
-        findings.append(Finding("outage", message, f"Leave it out with `skip` {period}"))
+        skips = ",".join(map(str, sorted([*skipped, period])))
+        remedy = f"Leave it out with `skip` {skips}"
+        findings.append(Finding("outage", message, remedy, ("skip", skips)))
     follower.warnings += health.settled(findings, trust)
 
 

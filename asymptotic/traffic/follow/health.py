@@ -71,11 +71,8 @@ class Health:
         day = calendar.begins(place + 1).isoformat("T", "minutes") if calendar else str(place + 1)
         return day.removesuffix("T00:00")
 
-    def _skipping(self, *places: int) -> str:
-        numbers = sorted([*self.skipped, *(place + 1 for place in places)])
-        return (
-            f"leave {'them' if places[1:] else 'it'} out with `skip` {','.join(map(str, numbers))}"
-        )
+    def _skips(self, *places: int) -> str:
+        return ",".join(map(str, sorted([*self.skipped, *(place + 1 for place in places)])))
 
     def _totals(self) -> Iterator[Finding]:
         if self.seen.request.form == "totals" and self.plan.experiment.delay and self.complete:
@@ -106,6 +103,7 @@ class Health:
                 f"The new {who} next to no visitors in {periods(range(1, before + 1))}, "
                 f"though the plan gave {them} traffic. The data may begin before the test did.",
                 f"Give the test's first period with `start` {self._date(before)}",
+                ("start", self._date(before)),
             )
 
     def _split(self) -> Iterator[Finding]:
@@ -118,10 +116,12 @@ class Health:
         if mismatched := sorted({k for places, _ in fits.values() for k in places}):
             later = [k + 1 for k in mismatched[1:]]
             also = f" Nor does it fit in {periods(later)}." if later else ""
+            skips = self._skips(*mismatched)
             yield Finding(
                 "split",
                 f"In {self._name(mismatched[0])} {self._misfit(mismatched[0])}.{also} {cause}",
-                f"Mend the logging, or {self._skipping(*mismatched)}",
+                f"Mend the logging, or leave {'them' if later else 'it'} out with `skip` {skips}",
+                ("skip", skips),
             )
             return
         option = max(options, key=lambda x: abs(fits[x][1]))
@@ -230,13 +230,15 @@ class Health:
             if abs(share - without).max() > _DECISIVE * self._has_many:
                 option = int(abs(share - without).argmax()) if self._has_many else 1
                 whose = f" of {self._options[option]}" if self._has_many else ""
+                cap = f"{max(others, default=size):g}"
                 yield Finding(
                     "whale",
                     f"The amount of {used[0].value:,.12g} at {used[0].place} is "
                     f"{abs(used[0].value) / deviation:,.0f} standard deviations, and decides the "
                     f"share{whose}: it is {share[option]:.0%} with such amounts and "
                     f"{without[option]:.0%} without. It may be a test order, a reseller or a slip.",
-                    f"Correct it, or limit each amount with `cap` {max(others, default=size):g}",
+                    f"Correct it, or limit each amount with `cap` {cap}",
+                    ("cap", cap),
                 )
                 return
 
@@ -258,7 +260,8 @@ class Health:
                 "outage",
                 f"In {self._name(place)} {self._results(place, pair)}, which is far out of line "
                 f"with {others}. An outage or a fault in the tracking is the likely cause.",
-                self._skipping(place).capitalize(),
+                f"Leave it out with `skip` {self._skips(place)}",
+                ("skip", self._skips(place)),
             )
 
     def _pairs(self) -> list[tuple[int, int]]:

@@ -55,7 +55,7 @@ def read_past(experiment: Experiment, data: Any, form: str | None, asked: Reques
             "`so_far` could be a log or counts per period; say which with `so_far_form`",
             choices={"so_far_form": FORMS},
         )
-    if "columns" not in errors[0].choices:  # it has the columns of counts, or fails in any form
+    if [*errors[0].choices] != ["columns"]:  # it has the columns of counts, or fails in any form
         raise errors[0]
     raise InputError(f"`so_far` does not read as a log: {errors[1]}. Nor as counts: {errors[0]}")
 

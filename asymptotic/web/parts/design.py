@@ -91,7 +91,7 @@ def solve(form: Form, progress: Progress) -> Solution:
     if rates:
         checked = asymptotic.evaluate(design, at=rates, progress=progress)
         command = ["evaluate", "design.json", "--at", ",".join(map(str, rates))]
-        extras.append(Extra(answer_for(checked), command))
+        extras.append(Extra(answer_for(checked), command, "Report on those rates"))
         further.append(f"checked = {call('evaluate', 'result', at=rates)}")
     return Solution(
         answer_for(design),

@@ -1,18 +1,20 @@
 """Plan an A/B test: `asymptotic split`."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from string import ascii_uppercase
 
 import asymptotic
 from asymptotic.answers.wording import Units
 from asymptotic.core import faults
+from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress, stretch
+from asymptotic.web import data
 from asymptotic.web.fields import (
     CHOICE,
     COUNT,
     EFFECT,
     EFFECTS,
     LIFTS,
-    LINES,
     NAME,
     NUMBER,
     RATE,
@@ -24,9 +26,11 @@ from asymptotic.web.fields import (
     Form,
     rarely,
 )
-from asymptotic.web.part import PLAN, SAVED, TABLE, WORKBOOK, Extra, Part, Solution, call
+from asymptotic.web.part import PLAN, SAVED, TABLE, WORKBOOK, Extra, Part, Solution, call, unused
 
 _RATE, _AMOUNT = ("metric", "rate"), ("metric", "amount")
+_SOURCES = {"none": "None: the test has not begun", **data.SOURCES}
+_SO_FAR_FORMS = {"per_period": "per-period", "totals": "totals", "outcomes": "log"}
 UNIT = Field("unit", "Unit", NAME, hint="Of what you measure, such as $ or orders.")
 FIELDS = (
     Field(
@@ -93,13 +97,6 @@ FIELDS = (
             hint="The least that is worth a switch: new minus old, or with % a lift.",
         ),
         Field("mean", "Usual amount", REAL, hint="Of the old option, for lifts.", when=_AMOUNT),
-        Field(
-            "so_far",
-            "Counts so far",
-            LINES,
-            hint="If the test has begun, paste its counts under: day,variant,visitors,conversions",
-        ),
-        Field("arms", "Labels in those counts", NAME, hint="Old and then new, as in variant=A,B"),
         Field("simulate", "Simulate it", TICK, hint="See what one run can look like."),
         Field("lower_is_better", "Lower is better", TICK, hint="For a cost or a bad event."),
         Field(
@@ -121,7 +118,10 @@ FIELDS = (
             EFFECT,
             hint="New minus old, or with % a lift. It sizes the conventional test to compare with.",
         ),
+        Field("source", "Data so far", CHOICE, "none", options=_SOURCES),
+        *data.fields("From its start, under a line such as: day,variant,visitors,conversions"),
     ),
+    *data.READING,
 )
 
 
@@ -131,15 +131,20 @@ def solve(form: Form, progress: Progress) -> Solution:
     from asymptotic.traffic.evaluate.evaluation import evaluate_plan
 
     form.take("metric")
-    simulates, counts = form.take("simulate"), form.take("so_far")
-    experiment, words, files = dict(form.values), form.words(), {SAVED: "plan.json"}
+    simulates, past, files = form.take("simulate"), data.taken_from(form), {SAVED: "plan.json"}
+    if past:
+        files |= past.downloads
+        form.put("so_far", past.file, ["--so-far", past.file])
+        form.put("so_far_form", rows := _SO_FAR_FORMS[past.rows], ["--so-far-form", rows])
+    experiment, words = dict(form.values), form.words()
     detect, units = experiment.pop("detect", None), Units(experiment.pop("unit", ""))
-    if counts:
-        experiment["so_far"] = files["Counts"] = "so_far.csv"
-        Path("so_far.csv").write_text(counts, "utf-8")
-        words += ["--so-far", "so_far.csv"]
-    with faults.all_reported(form.values):
-        plan = asymptotic.split(**experiment, progress=stretch(progress, 0, 0.7, "planning"))
+    try:
+        with faults.all_reported(form.values):
+            plan = asymptotic.split(**experiment, progress=stretch(progress, 0, 0.7, "planning"))
+    except InputError as error:
+        if not past:
+            raise
+        raise data.question(_as_for_monitor(error), past, form, _labels(form)) from None
     result = evaluate_plan(plan, detect=detect, progress=stretch(progress, 0.7, 1, "comparing"))
     rival = {"detect": result.detect} if detect else {}
     if "worthwhile" in experiment:  # Python takes it as a gain, and not as a lift
@@ -152,7 +157,7 @@ def solve(form: Form, progress: Progress) -> Solution:
     asymptotic.save_plan(plan, "plan.json")
     words += ["--out", "plan.json"]
     has_two = isinstance(plan, asymptotic.Plan)
-    tables = ({TABLE: "plan.csv"} if has_two else {}) | {WORKBOOK: "plan.xlsx"}
+    tables = ({TABLE: unused("plan.csv")} if has_two else {}) | {WORKBOOK: unused("plan.xlsx")}
     for name in tables.values():
         asymptotic.save_table(plan, name)
         words += ["--table", name]
@@ -160,8 +165,8 @@ def solve(form: Form, progress: Progress) -> Solution:
     extras = []
     if simulates:
         runs = asymptotic.simulate(plan, progress=stretch(progress, 0, 1, "simulating"))
-        unit = UNIT.words(units.metric)
-        extras.append(Extra(answer_for(runs, units), ["simulate", "plan.json", *unit]))
+        command = ["simulate", "plan.json", *UNIT.words(units.metric)]
+        extras.append(Extra(answer_for(runs, units), command, "Report on the simulation"))
         python.append(f"runs = {call('simulate', 'plan')}")
     shown = (
         answer(result, experiment.get("shares"), units) if has_two else answer_for(result, units)
@@ -169,9 +174,25 @@ def solve(form: Form, progress: Progress) -> Solution:
     return Solution(shown, ["split", *words], python, files | tables, extras=extras)
 
 
+def _as_for_monitor(error: InputError) -> InputError:
+    """`split` names each kind of row as a value of one argument, and `monitor` as an argument."""
+    message = str(error)
+    for name, value in _SO_FAR_FORMS.items():
+        message = message.replace(f"`so_far_form` {value}", f"`{name}`")
+    return InputError(message, choices=error.choices)
+
+
+def _labels(form: Form) -> Sequence[str]:
+    options = form.values.get("options", "2")
+    if not options.isdecimal():
+        return options.split(",")
+    return ascii_uppercase[: int(options)] if int(options) > 2 else ()
+
+
 def save_example(path: str, progress: Progress) -> None:
     form = PART.example()
     form.take("metric")
+    form.take("source")
     asymptotic.save_plan(asymptotic.split(**form.values, progress=progress), path)
 
 
@@ -182,5 +203,5 @@ PART = Part(
     "Make the plan",
     FIELDS,
     solve,
-    synonyms={"table": WORKBOOK},
+    synonyms={"table": WORKBOOK, "so_far": "Data so far", **data.SYNONYMS},
 )

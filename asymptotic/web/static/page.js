@@ -55,8 +55,8 @@ function readAddress() {
 
 function inWords(part, field) {
   const ticked = find(field, ":checked");
-  if (ticked) return ticked.parentElement.textContent.trim();
-  const text = entries(part)[field.dataset.name];
+  if (ticked?.type === "checkbox") return field.dataset.label;
+  const text = ticked?.parentElement.textContent.trim() ?? entries(part)[field.dataset.name];
   return field.dataset.label + (text.includes("\n") ? "" : `: ${text}`);
 }
 
@@ -72,6 +72,7 @@ function refresh(part) {
 // What was said about one set of data must not be applied to the next. What has been typed since
 // the last run is meant for the new data, and stays.
 function forgetOldData(part) {
+  for (const offer of all(part, ".offer, .remedy, .preview")) offer.remove();
   const old = inForce(all(part, "[data-of-the-data]:not(.just-typed)"));
   if (!old.length) return;
   const words = old.map((field) => inWords(part, field)).join("; ");
@@ -85,8 +86,8 @@ function forgetOldData(part) {
 function showFieldsThatApply(part) {
   const typed = entries(part);
   for (const field of all(part, "[data-when]")) {
-    const [name, value] = field.dataset.when.split("=");
-    field.hidden = typed[name] !== value;
+    const [name, ...values] = field.dataset.when.split(" ");
+    field.hidden = !values.includes(typed[name]);
   }
 }
 
@@ -111,8 +112,9 @@ function showError(part, name, content) {
   return offer || box || place;
 }
 
-function run(part, { unasked = false } = {}) {
+function run(part, { unasked = false, onUpload = false } = {}) {
   if (!document.getElementById("gone").hidden) return;
+  if (!onUpload) find(part, ".cleared").textContent = "";
   clearErrors(part);
   refresh(part);
   writeAddress();
@@ -149,10 +151,20 @@ function useOffer(part, offer) {
   const blank = all(offer, "select").find((select) => !select.value);
   if (blank) return blank.focus();
   const box = find(part, "form").elements[offer.dataset.for];
-  const chosen = all(offer, "select").map((select) => select.value).join(",");
+  const picks = all(offer, "select").map((select) => select.value);
+  const quoted = (name) => (/[,"]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name);
+  const chosen = picks.length > 1 ? picks.map(quoted).join(",") : picks[0];
   box.value = box.matches("textarea") ? `${box.value}\n${chosen}`.trim() : chosen;
   find(part, ".run").focus();
   run(part);
+}
+
+function useRemedy(part, button) {
+  fill(part, button.dataset.for, button.value);
+  if (!("needsNewData" in button.dataset)) return run(part);
+  writeAddress();
+  setStatus(part, "Now paste or upload the new export.");
+  find(part, "[data-name=counts]:not([hidden]) textarea, [name=data_file]").focus();
 }
 
 function checkUpload(part, event) {
@@ -185,7 +197,7 @@ for (const part of parts) {
     const { top } = result.getBoundingClientRect();
     if (top < 0 || top > innerHeight / 2) result.scrollIntoView();
   });
-  const header = () => entries(part).counts?.split("\n")[0];
+  const header = () => entries(part).counts?.trim().split("\n")[0].trim();
   let lastHeader = header();
   form.addEventListener("input", ({ target }) => {
     if (target.name) target.closest(".field").classList.add("just-typed");
@@ -197,10 +209,7 @@ for (const part of parts) {
   form.addEventListener("change", (event) => checkUpload(part, event), { capture: true });
   part.addEventListener("click", ({ target }) => {
     if (target.matches(".use")) useOffer(part, target.closest(".offer"));
-    if (target.matches(".remedy")) {
-      fill(part, target.dataset.for, target.value);
-      run(part);
-    }
+    if (target.matches(".remedy")) useRemedy(part, target);
     if (target.matches(".cancel")) tell(part, "cancel", true);
   });
 }
@@ -253,7 +262,7 @@ Shiny.addCustomMessageHandler("uploaded", (message) => {
   name.classList.add("arrived");
   if (message.field === "data_file") forgetOldData(part);
   refresh(part);
-  if (!find(part, ".field:not([hidden]) .chosen:not(.arrived)")) run(part);
+  if (!find(part, ".field:not([hidden]) .chosen:not(.arrived)")) run(part, { onUpload: true });
 });
 
 $(document).on("shiny:disconnected", () => {

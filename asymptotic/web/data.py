@@ -1,0 +1,156 @@
+"""A test's data on a form: the fields that take them, and the questions that a refusal leads to.
+
+Following a test and planning the rest of one take their data alike.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from asymptotic.core.errors import InputError, arguments_in
+from asymptotic.web.fields import (
+    CHOICE,
+    CONDITIONS,
+    COUNT,
+    FILE,
+    LINES,
+    NAME,
+    NAMES,
+    REAL,
+    TICK,
+    Field,
+    Form,
+    rarely,
+)
+from asymptotic.web.part import Question, Remedy, unused
+
+_PREVIEW_ROWS = 4
+SOURCES = {"typed": "Typed or pasted", "upload": "In a file"}
+_ROWS = {
+    "per_period": "One period's own counts",
+    "totals": "Running totals",
+    "outcomes": "One visitor or trial",
+}
+_HEADER = {
+    "auto": "Tell from the file",
+    "header": "The first row is a header",
+    "no-header": "The first row is an outcome",
+}
+SYNONYMS = {**_ROWS, "header=True": _HEADER["header"], "header=False": _HEADER["no-header"]}
+_GIVEN = ("source", *SOURCES)
+
+
+def fields(hint: str, example: str = "") -> list[Field]:
+    """Those that follow a choice named "source". The hint and the example are for typed counts."""
+    return [
+        Field(
+            "counts", "Counts", LINES, example, hint=hint, required=True, when=("source", "typed")
+        ),
+        Field(
+            "data_file",
+            "Data file",
+            FILE,
+            hint="CSV, Excel or Parquet.",
+            required=True,
+            when=("source", "upload"),
+        ),
+        Field("rows", "Each row holds", CHOICE, "per_period", options=_ROWS, when=_GIVEN),
+    ]
+
+
+READING = rarely(
+    Field(
+        "arms",
+        "Labels of the options",
+        NAME,
+        hint="For a plan. Old and then new, as in variant=A,B",
+        picks=("The old option, then the new one",),
+    ),
+    Field("where", "Rows to keep", CONDITIONS, hint="One condition a line, as in variant=B"),
+    Field("column", "Column of outcomes", NAME),
+    Field(
+        "columns",
+        "Columns of counts",
+        NAMES,
+        hint="Trials and then their total, as in sent,opened",
+        picks=("Column of trials", "Column of successes or totals"),
+    ),
+    Field("time", "Column of times", NAME, hint="Or none, to trust the order of the rows."),
+    Field("sheet", "Sheet", NAME, hint="Of a workbook."),
+    Field("header", "Header of a log", CHOICE, "auto", options=_HEADER),
+    Field("start", "Start", NAME, hint="For a plan: when period 1 began, as in 2026-03-10"),
+    Field(
+        "period_length", "Length of a period", NAME, hint="For a plan: day, week, 3 days or such."
+    ),
+    Field("period", "Period to plan", COUNT, hint="If not the next."),
+    Field("skip", "Periods to leave out", NAME, hint="Such as 3, 4."),
+    Field("cap", "Cap on each amount", REAL, hint="For a log of amounts."),
+    Field("id", "Column of visitors", NAME, hint="Each visitor then counts once."),
+    Field("trust", "Checks to overrule", NAME, hint="If a check fails on sound data."),
+    of_the_data=True,
+    when=_GIVEN,
+)
+ONLY_FOR_FOLLOWING = rarely(
+    Field("all_rows", "Use all rows", TICK, hint="Every row belongs to the new option."),
+    Field("running", "These are running totals", TICK, hint="Even if they grow unevenly."),
+    of_the_data=True,
+)
+
+
+@dataclass(frozen=True)
+class Data:
+    file: str
+    rows: str  # the argument of `monitor` that takes such a file
+    downloads: dict[str, str]
+
+
+def taken_from(form: Form) -> Data | None:
+    """The data as a file, if there are any. What says how to read it stays on the form."""
+    source, rows, header = form.take("source"), form.take("rows"), form.take("header")
+    if source not in SOURCES:
+        return None
+    if header != "auto":
+        form.put("header", header == "header", [f"--{header}"])
+    if source == "upload":
+        return Data(form.take("data_file"), rows, {})
+    Path(name := unused("counts.csv")).write_text(form.take("counts"), "utf-8")
+    return Data(name, rows, {"Counts": name})
+
+
+def question(error: InputError, data: Data, form: Form, labels: Sequence[str]) -> Question:
+    """The refusal, with all that the page can offer to settle it. `labels` are the plan's."""
+    asked = Question(str(error), choices=error.choices)
+    has_failed_a_check = "trust" in error.choices
+    if has_failed_a_check:
+        asked.remedies = [Remedy(name, value) for name, (value,) in error.choices.items()]
+        asked.choices = {}
+    elif error.choices:
+        asked.preview = _first_rows(Path(data.file), form.values.get("sheet"))
+    if {"arms", "columns"} <= error.choices.keys():  # then each option may have its own columns
+        kinds, labels = ("Visitors", "Total"), labels or ("the old option", "the new option")
+        asked.picks = {"columns": [f"{kind} of {label}" for label in labels for kind in kinds]}
+    asked.remedies = [*_named_remedies(error, data, form, has_failed_a_check), *asked.remedies]
+    return asked
+
+
+def _named_remedies(error: InputError, data: Data, form: Form, of_a_check: bool) -> list[Remedy]:
+    """An argument that takes no value is a remedy as soon as the message names it. Data that fail
+    a check were read rightly, so rows of another kind must then come from another export."""
+    named = dict.fromkeys(arguments_in(str(error)))
+    rows = [Remedy("rows", x, of_a_check) for x in named if x in _ROWS and x != data.rows]
+    ticks = {x.name for x in ONLY_FOR_FOLLOWING} - form.values.keys()
+    return rows + [Remedy(name, "on") for name in named if name in ticks]
+
+
+def _first_rows(file: Path, sheet: str | None) -> list[list[str]]:
+    """The names of the columns and a few rows, or nothing if the file does not open."""
+    from asymptotic.data.reader import open_tables
+    from asymptotic.data.request import Request
+    from asymptotic.data.sources.table import as_text
+
+    try:
+        with open_tables(file, Request("per_period", sheet=sheet)) as (table, *_):
+            columns = [as_text(column[:_PREVIEW_ROWS]).to_pylist() for column in table.sample]
+            return [table.listed(), *map(list, zip(*columns, strict=True))]
+    except InputError:
+        return []
