@@ -23,6 +23,7 @@ from asymptotic.answers.answer import (
     on_paper,
     spell,
 )
+from asymptotic.answers.limit import METHOD_NAMES
 
 STYLE = """\
 .answer-table { overflow-x: auto; margin: 1em 0; }
@@ -61,7 +62,7 @@ pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f3f3f3; paddi
 @media print { body { font-size: 10pt; max-width: none; margin: 0; padding: 0; } }
 """
 _KEPT_TOGETHER = 30  # rows; a longer table may run over pages, and in columns if it is narrow
-_LONGEST_NAME = 50  # characters of a test's name; at four bytes each they still fit in a file's
+_LONGEST_NAME = 100  # bytes of a test's name, which must fit in that of a file
 # The browser itself then refuses scripts, and anything from outside the file.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -90,7 +91,8 @@ def figures(answer: Answer) -> str:
 def report(answer: Answer, command: str, plots: str | None = None) -> str:
     """The whole page. `command` is what made the answer, and is shown as it is given. `plots` are
     its `figures`, if they have been drawn already."""
-    made = f"<p>By asymptotic {asymptotic.__version__}. Method: {escape(answer.method)}.</p>"
+    method = METHOD_NAMES.get(answer.method, answer.method)
+    made = f"<p>By asymptotic {asymptotic.__version__}. Method: {escape(method)}.</p>"
     if command:
         made += f"\n<pre><code>{shell_words(command)}</code></pre>"
     sections = {**_sections(answer, plots or figures(answer)), "How this was made": made}
@@ -126,14 +128,14 @@ def report(answer: Answer, command: str, plots: str | None = None) -> str:
 
 def file_name(answer: Answer) -> str:
     """A name for the report's file, made only of letters, digits, hyphens and inner points."""
-    test = _hyphenated(answer.test)
+    test = _hyphenated(answer.test).encode()
     if len(test) > _LONGEST_NAME:
-        test = test[: _LONGEST_NAME + 1].rsplit("-", 1)[0][:_LONGEST_NAME]
-    return f"{test}-{_hyphenated(answer.title)}.html".removeprefix("-")
+        test = test[: _LONGEST_NAME + 1].rsplit(b"-", 1)[0][:_LONGEST_NAME]
+    return f"{test.decode(errors='ignore')}-{_hyphenated(answer.title)}.html".removeprefix("-")
 
 
 def _hyphenated(text: str) -> str:
-    plain = text.lower().replace("%", "pct").replace(",", "").replace("a/b", "ab")
+    plain = re.sub("[,']", "", text.lower()).replace("%", "pct").replace("a/b", "ab")
     return "-".join(re.findall(r"[^\W_]+(?:\.\d[^\W_]*)?", plain))
 
 

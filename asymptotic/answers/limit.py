@@ -37,7 +37,7 @@ def of_constant(worst: asymptotic.MinimaxConstant) -> Answer:
 
 
 def _name(worst: asymptotic.MinimaxConstant) -> str:
-    return f"The old option's rate is {described(worst.baseline, worst.history)}"
+    return f"Many trials against a rate that is {described(worst.baseline, worst.history)}"
 
 
 def value(worst: asymptotic.MinimaxConstant) -> str:

@@ -3,6 +3,7 @@
 Following a test and planning the rest of one take their data alike.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,7 @@ from asymptotic.web.fields import (
 from asymptotic.web.part import Question, Remedy, unused
 
 _PREVIEW_ROWS = 4
+_MIDNIGHT = re.compile(r" 00:00:00(\.0+)?$")  # a workbook gives every date a time
 SOURCES = {"typed": "Typed or pasted", "upload": "In a file"}
 _ROWS = {
     "per_period": "One period's own counts",
@@ -127,7 +129,8 @@ def question(error: InputError, data: Data, form: Form, labels: Sequence[str]) -
     elif error.choices:
         asked.preview = _first_rows(Path(data.file), form.values.get("sheet"))
     if {"arms", "columns"} <= error.choices.keys():  # then each option may have its own columns
-        kinds, labels = ("Visitors", "Total"), labels or ("the old option", "the new option")
+        kinds = "Visitors", "Successes or total"
+        labels = labels or ("the old option", "the new option")
         asked.picks = {"columns": [f"{kind} of {label}" for label in labels for kind in kinds]}
     asked.remedies = [*_named_remedies(error, data, form, has_failed_a_check), *asked.remedies]
     return asked
@@ -151,6 +154,7 @@ def _first_rows(file: Path, sheet: str | None) -> list[list[str]]:
     try:
         with open_tables(file, Request("per_period", sheet=sheet)) as (table, *_):
             columns = [as_text(column[:_PREVIEW_ROWS]).to_pylist() for column in table.sample]
-            return [table.listed(), *map(list, zip(*columns, strict=True))]
+            rows = zip(*columns, strict=True)
+            return [table.listed(), *([_MIDNIGHT.sub("", x or "") for x in row] for row in rows)]
     except InputError:
         return []

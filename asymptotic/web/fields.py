@@ -49,6 +49,10 @@ def _percentages(text: str) -> str:
     return ",".join(map(_percentage, text.split(",")))
 
 
+def _spaced(text: str) -> str:
+    return text.replace(",", ", ")
+
+
 def _conditions(text: str) -> dict[str, list[str]]:
     pairs = [typed.condition(line) for line in text.splitlines() if line.strip()]
     return {name: [value for other, value in pairs if other == name] for name, _ in pairs}
@@ -62,7 +66,7 @@ SIZES = Kind(
     "line", typed.sizes, "a count such as 15,000, or a list of them", _numbers, restate=_with_commas
 )
 RATE = Kind("line", typed.probability, "a percentage such as 3.1", _percentage, "%")
-RATES = Kind("line", typed.probabilities, "a list such as 10, 50", _percentages, "%")
+RATES = Kind("line", typed.probabilities, "a list such as 10, 50", _percentages, "%", _spaced)
 NUMBER = Kind("line", typed.probability, "a number such as 2.5 or 0.3%", _number)
 REAL = Kind("line", float, "a number such as 2.5", _number)
 RANGE = Kind("range", typed.pair, "two percentages such as 10 and 40", _percentage, "%")
@@ -117,7 +121,7 @@ class Field:
             text = text.replace(",", BETWEEN_ENDS)
         return f"{self.label}: {self.options.get(text) or self.kind.restate(text)}"
 
-    def value(self, text: str) -> Any:
+    def value(self, text: str, as_typed: str) -> Any:
         try:
             if self.options and text not in self.options:
                 raise ValueError(text)
@@ -126,7 +130,7 @@ class Field:
             raise InputError(f"`{self.name}`: {error}") from None
         except (ValueError, ArithmeticError):
             allowed = self.kind.allowed or "one of those offered"
-            raise InputError(f"`{self.name}` must be {allowed}, not {text!r}") from None
+            raise InputError(f"`{self.name}` must be {allowed}, not {as_typed.strip()!r}") from None
 
     def words(self, text: str) -> list[str]:
         """Its option on a command line."""
@@ -154,7 +158,7 @@ class Form:
                 continue
             if text := asked.tidied(entries.get(asked.name, "")):
                 try:
-                    self.values[asked.name] = asked.value(text)
+                    self.values[asked.name] = asked.value(text, entries[asked.name])
                 except InputError as error:
                     unread.append(str(error))
                 self._words[asked.name] = asked.words(text)

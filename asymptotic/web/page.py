@@ -9,7 +9,7 @@ from shiny import ui
 import asymptotic
 from asymptotic.answers.html import STYLE, shell_words
 from asymptotic.core.errors import InputError
-from asymptotic.web.fields import BETWEEN_ENDS, Field
+from asymptotic.web.fields import BETWEEN_ENDS, LINES, Field
 from asymptotic.web.part import Part, Question, Remedy, Shown
 from asymptotic.web.parts import PARTS
 
@@ -53,10 +53,8 @@ def id_of(part: Part, name: str) -> str:
 def _part(part: Part) -> Tag:
     form = tags.form(
         [_field(part, x) for x in part.fields if not x.rare],
-        tags.details(
-            tags.summary("More options", tags.span(class_="in-force")),
-            [_field(part, x) for x in part.fields if x.rare],
-        ),
+        _folded(part, "More options", [x for x in part.fields if x.rare and not x.of_the_data]),
+        _folded(part, "How to read the data", [x for x in part.fields if x.of_the_data]),
         tags.p(class_="hint cleared", aria_live="polite"),
         tags.div(class_="error general", tabindex="-1"),
         # Shiny would hold back every input if this had the type "submit", which is the default.
@@ -73,10 +71,16 @@ def _part(part: Part) -> Tag:
             class_="working",
             hidden=True,
         ),
+        tags.div(class_="preview"),
         tags.div(class_="answer"),
         class_="result",
     )
     return tags.section(tags.h2(part.question), form, result, id=part.key, class_="part")
+
+
+def _folded(part: Part, heading: str, fields: Sequence[Field]) -> Tag | None:
+    summary = tags.summary(heading, tags.span(class_="in-force"))
+    return tags.details(summary, [_field(part, x) for x in fields]) if fields else None
 
 
 def _field(part: Part, field: Field) -> Tag:
@@ -110,7 +114,7 @@ def _field(part: Part, field: Field) -> Tag:
     elif widget == "tick":
         controls = [tags.label(tags.input(shared, type="checkbox"), field.label, class_="option")]
     elif widget == "lines":
-        rows = max(2, len(field.example.splitlines()))
+        rows = max(5 if field.kind is LINES else 2, len(field.example.splitlines()))
         controls = [label, tags.textarea(box, field.example, id=own, rows=rows, wrap="off")]
     elif widget == "file":
         too_large = f"That file is over the limit of {UPLOAD_LIMIT}. The command line can read it."
@@ -131,6 +135,7 @@ def _field(part: Part, field: Field) -> Tag:
         class_="field",
         data_name=field.name,
         data_label=field.label,
+        data_mark=field.kind.mark,
         data_of_the_data=field.of_the_data,
         data_when=" ".join(field.when) or None,
     )
@@ -178,22 +183,24 @@ def offers(part: Part, error: Exception) -> list[Tag]:
         return []
     question = error if isinstance(error, Question) else Question()
     fields = {x.name: x for x in part.fields}
-    found = [_preview(question.preview)] if question.preview else []
-    found += [_remedy(fields[x.name], x) for x in question.remedies if x.name in fields]
+    found = [_remedy(fields[x.name], x) for x in question.remedies if x.name in fields]
     for name, values in error.choices.items():
         if values and name in fields:
             found.append(_offer(fields[name], values, question.picks.get(name, ())))
     return found
 
 
-def _preview(rows: Sequence[Sequence[str]]) -> Tag:
-    header, *body = rows
+def preview(error: Exception) -> str:
+    """The first rows of the data that a refusal asks about."""
+    if not (isinstance(error, Question) and error.preview):
+        return ""
+    header, *body = error.preview
     table = tags.table(
-        tags.caption("The first rows"),
+        tags.caption("The first rows of your data"),
         tags.thead(tags.tr([tags.th(x, scope="col") for x in header])),
         tags.tbody([tags.tr([tags.td(x) for x in row]) for row in body]),
     )
-    return tags.div(table, class_="answer-table preview", tabindex="0")
+    return str(tags.div(table, class_="answer-table", tabindex="0"))
 
 
 def _remedy(field: Field, remedy: Remedy) -> Tag:

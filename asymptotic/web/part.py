@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from asymptotic.answers import html
-from asymptotic.answers.answer import Answer, Block
+from asymptotic.answers.answer import Answer, Block, Heading
 from asymptotic.core.errors import InputError
 from asymptotic.core.types import Progress
 from asymptotic.web.fields import Field, Form
@@ -115,6 +115,8 @@ class Part:
             own = html.figures(extra.answer)
             files[extra.report] = _report(extra.answer, commands, own)
             extras.append(_section(extra.answer, names, own))
+        if extras:  # or what follows would seem to belong to the last of them
+            rest.insert(0, Heading(answer.title))
         return Shown(
             lead=html.blocks((*answer.opening, *solution.foremost), names),
             figures=figures,

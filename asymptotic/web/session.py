@@ -122,4 +122,5 @@ class Runner:
             text = renamed(message, self.part.names, list(files.values()))
             offers = page.offers(self.part, error) if not errors else []
             errors.append({"field": next(iter(about), None), "html": str(page.error(text, offers))})
-        await self._send("done", status="See the message on the form.", errors=errors)
+        status = "See the message on the form."
+        await self._send("done", status=status, errors=errors, preview=page.preview(error))

@@ -239,7 +239,7 @@ def test_a_report_on_a_plans_data_holds_the_counts_and_the_lead(run, files):
         ["1", "old", "2,000", "50.0%", "60", "3.00%", ""],
         ["", "new", "2,000", "50.0%", "55", "2.75%", "0"],
         ["2 (next)", "old", "", "75.0%", "", "", ""],
-        ["", "new", "", "25.0%", "", "", "-2.50"],
+        ["", "new", "", "25.0%", "", "", "0"],  # with the delay, period 1 does not count yet
     ]
     assert "lead is now" in page.text["The data"] and "days.csv: A/B test over" in page.text[""]
 
@@ -275,7 +275,8 @@ def test_a_simulation_is_reported_with_its_inputs(run, files):
     [
         ("1,000 trials at 0.5%", "1000-trials-at-0.5pct-plan.html"),
         ("../..\\<b>: caf\udce9\n", "b-caf-plan.html"),
-        ("x" * 300, "x" * 50 + "-plan.html"),
+        ("x" * 300, "x" * 100 + "-plan.html"),
+        ("字" * 300, "字" * 33 + "-plan.html"),
         ("", "plan.html"),
     ],
 )

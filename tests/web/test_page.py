@@ -78,16 +78,6 @@ def choose(part, name, picks, state="answered"):
     settled(part, state)
 
 
-def following(page, plan, rows="One period's own counts"):
-    follow = opened(page, "follow")
-    asymptotic.save_plan(plan, "mine.json")
-    follow.get_by_label("A saved file").check()
-    follow.get_by_label(rows).check()
-    upload(follow, "Saved plan, design or table", "mine.json", Path("mine.json").read_bytes())
-    settled(follow, "unanswered")  # the counts are still the example's
-    return follow
-
-
 def workbook(*rows):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in rows:
@@ -175,7 +165,7 @@ def test_choosing_columns_and_labels_until_another_header_is_pasted(page):
     assert "--arms variant=B,A" in command(follow)
     follow.get_by_label("Counts", exact=True).fill("day,variant,n,k\n1,A,9000,270\n1,B,9000,290")
     assert "variant=B,A" in follow.locator(".cleared").inner_text()
-    assert follow.locator(".in-force").inner_text() == ""
+    assert follow.locator(".in-force").last.inner_text() == ""
     press(follow, "Tell me what next", "unanswered")
     assert follow.locator(".offer[data-for=arms]").is_visible()
 
@@ -184,7 +174,8 @@ def test_limit(page, ask):
     limit = opened(page, "limit")
     assert "0.37352033" in limit.get_by_role("status").inner_text()
     assert all(x in limit.locator(".opening").inner_text() for x in ("λ =", "free to drift"))
-    assert "free to drift" in report_of(limit)
+    assert all(x in report_of(limit) for x in ("a rate that is known", "free to drift"))
+    assert "Method: finite differences" in download(limit, "Report").read_text("utf-8")
     limit.get_by_label("The switching curve").check()
     enter(limit, "Shares of the trials elapsed", "0, 50%")
     numbers = json.loads(download(limit, "Numbers").read_text())
@@ -222,13 +213,13 @@ def test_numbers_as_typed_and_all_errors_at_once(page):
 
 def test_a_reload_restores_the_form_and_shows_what_is_folded(page):
     design = opened(page, "design")
-    design.locator("summary").click()
+    design.locator("summary").first.click()
     design.get_by_label("Known rate", exact=True).fill("20")
     design.get_by_label("True rates to check").fill("37")
     enter(design, "Last look", "30")
     page.reload()
     settled(design)
-    assert "Last look: 30" in design.locator("summary").inner_text()
+    assert "Last look: 30" in design.locator("summary").first.inner_text()
     assert "Known rate: 20%" in design.locator(".inputs").inner_text()
     assert "adopts (power)" in design.locator(".extras").inner_text()
     assert "Last look: 30" in report_of(design)
@@ -254,10 +245,11 @@ WIDE = ["Datum", "Besucher, alt", "Käufe, alt", "Besucher, neu", "Käufe, neu"]
 def test_a_wide_workbook_is_asked_about_and_the_next_file_starts_afresh(page, ask):
     follow = opened(page, "follow")
     follow.get_by_label("In a file").check()
-    book = workbook(WIDE, ["2026-03-02", 9000, 270, 9010, 290], ["2026-03-03", 9100, 9, 9050, 8])
+    book = workbook(WIDE, ["2026-03-02", 9000, 270, 9010, 290], ["2026-03-03", 9100, 90, 9050, 80])
     upload(follow, "Data file", "wide.xlsx", book)
     settled(follow, "unanswered")
     assert "290" in follow.locator(".preview").inner_text()
+    assert follow.locator(".offer").count() == 1  # no column could hold the options' labels
     choose(follow, "columns", WIDE[1:])
     download(follow, "Saved file"), Path("wide.xlsx").write_bytes(book)
     assert ask(command(follow))["lead"] == pytest.approx((290 * 9000 - 270 * 9010) / 18010)
@@ -291,15 +283,20 @@ def test_failed_checks_of_counts_offer_their_remedies(page):
 
 
 def test_failed_checks_of_a_log_offer_their_remedies_and_the_unit_is_used(page):
-    plan = asymptotic.split(4, 1000, sd=10, effect=(-2, 2))
-    follow = following(page, plan, "One visitor or trial")
+    asymptotic.save_plan(asymptotic.split(4, 1000, sd=10, effect=(-2, 2)), "mine.json")
+    follow = opened(page, "follow")
+    for choice in ("A saved file", "In a file", "One visitor or trial"):
+        follow.get_by_label(choice).check()
+    upload(follow, "Saved plan, design or table", "mine.json", Path("mine.json").read_bytes())
     rows = [f"{i},1,{('old', 'new')[i % 2]},{(20, 0, 0, 19)[i % 4]}" for i in range(1000)]
     rows[5] = "5,1,new,4000"
-    paste(follow, "\n".join(["user_id,day,arm,revenue", *rows, rows[9]]), "unanswered")
+    log = "\n".join(["user_id,day,arm,revenue", *rows, rows[9]])
+    upload(follow, "Data file", "log.csv", log.encode())
+    settled(follow, "unanswered")
     press(follow, "Column of visitors: user_id", "unanswered")
     press(follow, "Cap on each amount: 20")
     assert command(follow).endswith("--cap 20 --id user_id")
-    follow.locator("summary").click()
+    follow.locator("summary").first.click()
     enter(follow, "Unit", "€")
     assert "at most €" in follow.locator(".opening").inner_text()
     assert "€5,000" in report_of(follow)  # the old option's total
@@ -307,7 +304,7 @@ def test_failed_checks_of_a_log_offer_their_remedies_and_the_unit_is_used(page):
 
 def test_a_late_start_from_a_file_with_a_worthwhile_lift_and_its_simulation(page):
     plan = opened(page, "plan")
-    plan.locator("summary").click()
+    plan.locator("summary").first.click()
     plan.get_by_label("Number of periods").fill("5")
     plan.get_by_label("Unit", exact=True).fill("orders")
     plan.get_by_label("Worthwhile gain").fill("2%")
@@ -353,7 +350,7 @@ def test_a_stopped_server_ends_the_wait(browser, serving):
 
 def test_a_defect_design_takes_the_hinted_header(page):
     design = opened(page, "design")
-    design.locator("summary").click()
+    design.locator("summary").first.click()
     design.get_by_label("Lower is better").check()
     design.get_by_label("Trials in all").fill("1,000")
     enter(design, "Known rate", "0.5")
@@ -371,12 +368,18 @@ def test_a_defect_design_takes_the_hinted_header(page):
 
 def test_several_options(page):
     plan = opened(page, "plan")
-    plan.locator("summary").click()
+    plan.locator("summary").first.click()
     plan.get_by_label("Options", exact=True).fill("old,red,blue,green")
     enter(plan, "Number of periods", "3")
     assert "on each new one" in plan.locator(".opening").inner_text()
     assert "red, blue and green against old" in report_of(plan)
     assert download(plan, "Workbook").read_bytes().startswith(b"PK")
+    follow = opened(page, "follow")
+    follow.get_by_label("The plan last made here").check()
+    rows = [f"1,{label},5000,150" for label in ("old", "red", "blue", "green")]
+    paste(follow, "\n".join(["day,arm,n,k", *rows]))
+    assert "green" in follow.locator(".opening table").inner_text()
+    assert "2 (next)" in report_of(follow)
 
 
 def workers():

@@ -43,6 +43,14 @@ def is_expected(name: str, request: Request) -> bool:
     return bool(is_usual) and key(name) != "total"
 
 
+def _may_hold_labels(table: Table, place: int) -> bool:
+    """Dates do not, and nor do counts, which have several digits and differ from row to row."""
+    values = table.values[place]
+    are_numbers = all(len(x) > 1 and vocabulary.number(x) is not None for x in values)
+    are_counts = are_numbers and len(set(values)) == len(values)
+    return not are_counts and kind_of_time(table, place) != "date"
+
+
 class Roles:
     """`option` is the column of labels. With neither that nor labels in the names of its
     `measures`, all of a table's rows are one option's. `others` are the columns with no role."""
@@ -108,6 +116,7 @@ class Roles:
         elif not found and required and (self._request.needs_old_option or arms.labels):
             question = f"none of the columns {table.labels()} is known to tell the options apart"
             found = [i for i in table.places if not is_expected(table.names[i], self._request)]
+            found = [i for i in found if _may_hold_labels(table, i)]
         else:
             return found[0] if found else None
         labels = {f"{table.label(i)}=": dict.fromkeys(table.values[i]) for i in found}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import asymptotic
+from asymptotic.answers.answer import Table
 from asymptotic.answers.results import answer_for
 from asymptotic.answers.wording import Units
 from asymptotic.core.errors import InputError
@@ -83,8 +84,9 @@ def solve(form: Form, progress: Progress) -> Solution:
         raise data.question(error, given, form, labels) from None
     files[TABLE] = unused("table.xlsx" if isinstance(rule, asymptotic.ManyPlan) else "table.csv")
     asymptotic.save_table(rule, files[TABLE])
+    answer = answer_for(result, units)
     return Solution(
-        answer_for(result, units),
+        answer,
         ["monitor", rule_file, *flag, given.file, *form.words()],
         [
             f"rule = {call('read_rule', repr(rule_file))}",
@@ -92,6 +94,7 @@ def solve(form: Form, progress: Progress) -> Solution:
         ],
         files,
         "This follows the example plan, not one of yours." if is_example else "",
+        foremost=[block for block in answer.blocks if isinstance(block, Table)],  # the shares
     )
 
 

@@ -72,12 +72,20 @@ FIELDS = (
 
 
 @cache
+def _without_history(baseline: str) -> asymptotic.MinimaxConstant:
+    """Every view of a constant shows all three, and the steady one takes seconds."""
+    return asymptotic.minimax_constant(baseline=baseline)
+
+
 def _all_constants() -> Table:
-    return limit.side_by_side(*(asymptotic.minimax_constant(baseline=x) for x in _BASELINES))
+    return limit.side_by_side(*map(_without_history, _BASELINES))
 
 
 def _constant(form: Form, progress: Progress) -> tuple[Answer, str]:
-    worst = asymptotic.minimax_constant(**form.values, progress=progress)
+    if "history" in form.values:
+        worst = asymptotic.minimax_constant(**form.values, progress=progress)
+    else:
+        worst = _without_history(form.values["baseline"])
     return limit.of_constant(worst), call("minimax_constant", **form.values)
 
 

@@ -57,22 +57,27 @@ function inWords(part, field) {
   const ticked = find(field, ":checked");
   if (ticked?.type === "checkbox") return field.dataset.label;
   const text = ticked?.parentElement.textContent.trim() ?? entries(part)[field.dataset.name];
-  return field.dataset.label + (text.includes("\n") ? "" : `: ${text}`);
+  const mark = text.endsWith("%") ? "" : field.dataset.mark;
+  return field.dataset.label + (text.includes("\n") ? "" : `: ${text}${mark}`);
 }
 
 const inForce = (fields) => fields.filter((field) => !field.hidden && boxes(field).some(isChanged));
 
 function refresh(part) {
   showFieldsThatApply(part);
-  const folded = inForce(all(part, "details .field"));
-  find(part, ".in-force").textContent = folded.map((field) => inWords(part, field)).join("; ");
+  for (const section of all(part, "details")) {
+    const fields = all(section, ".field");
+    section.hidden = fields.every((field) => field.hidden);
+    const words = inForce(fields).map((field) => inWords(part, field));
+    find(section, ".in-force").textContent = words.join("; ");
+  }
   markIfChanged(part);
 }
 
 // What was said about one set of data must not be applied to the next. What has been typed since
 // the last run is meant for the new data, and stays.
 function forgetOldData(part) {
-  for (const offer of all(part, ".offer, .remedy, .preview")) offer.remove();
+  for (const offer of all(part, ".offer, .remedy, .preview > *")) offer.remove();
   const old = inForce(all(part, "[data-of-the-data]:not(.just-typed)"));
   if (!old.length) return;
   const words = old.map((field) => inWords(part, field)).join("; ");
@@ -97,7 +102,7 @@ function setStatus(part, words, { quiet = false } = {}) {
 }
 
 function clearErrors(part) {
-  for (const error of all(part, ".error")) error.replaceChildren();
+  for (const error of all(part, ".error, .preview")) error.replaceChildren();
   for (const box of all(part, "[aria-invalid]")) box.removeAttribute("aria-invalid");
 }
 
@@ -227,6 +232,7 @@ Shiny.addCustomMessageHandler("done", (message) => {
     endWithoutAnswer(part, message.status);
     const parsed = (html) => document.createRange().createContextualFragment(html);
     const places = (message.errors ?? []).map((x) => showError(part, x.field, parsed(x.html)));
+    find(part, ".preview").innerHTML = message.preview ?? "";
     places[0]?.focus();
     return;
   }
