@@ -182,3 +182,7 @@ def backquoted(text: Text) -> list[str]:
 def attributes(result: object, names: str) -> dict[str, Any]:
     """The values of those attributes, whose names are separated by spaces."""
     return {name: getattr(result, name) for name in names.split()}
+
+
+def warning_values(warnings: Sequence[object]) -> list[dict[str, Any]]:
+    return [attributes(warning, "check message") for warning in warnings]

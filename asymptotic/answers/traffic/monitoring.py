@@ -20,6 +20,7 @@ from asymptotic.answers.answer import (
     Verbatim,
     attributes,
     warned,
+    warning_values,
 )
 from asymptotic.answers.one_armed.monitoring import reading_values, what_was_read
 from asymptotic.answers.traffic import counts, many_monitoring, replanning, share_rule
@@ -230,7 +231,7 @@ def _values(monitor: asymptotic.PlanMonitor) -> dict[str, Any]:
         "ends_midway": monitor.seen.ends_midway,
         "read": reading_values(read) | {"arms": monitor.seen.counts.options} if read else None,
         "pending": read.pending if read else int(monitor.seen.counts.blanks.sum()),
-        "warnings": [attributes(warning, "check message") for warning in monitor.warnings],
+        "warnings": warning_values(monitor.warnings),
     }
 
 

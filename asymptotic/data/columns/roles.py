@@ -43,6 +43,14 @@ def is_expected(name: str, request: Request) -> bool:
     return bool(is_usual) and key(name) != "total"
 
 
+def _may_hold_labels(table: Table, place: int) -> bool:
+    """Dates do not, and nor do counts, which have several digits and differ from row to row."""
+    values = table.values[place]
+    are_numbers = all(len(x) > 1 and vocabulary.number(x) is not None for x in values)
+    are_counts = are_numbers and len(set(values)) == len(values)
+    return not are_counts and kind_of_time(table, place) != "date"
+
+
 class Roles:
     """`option` is the column of labels. With neither that nor labels in the names of its
     `measures`, all of a table's rows are one option's. `others` are the columns with no role."""
@@ -102,18 +110,22 @@ class Roles:
             found += [i for i in few if arms.among(set(table.values[i]))]
         if self._request.pooled:
             return found[0] if found and not self._request.is_log else None
+        may_be_wide = not found and not self._request.is_log
         if len(found) > 1:
             question = f"the columns {table.labels(found)} could each tell the options apart"
         elif not found and required and (self._request.needs_old_option or arms.labels):
             question = f"none of the columns {table.labels()} is known to tell the options apart"
             found = [i for i in table.places if not is_expected(table.names[i], self._request)]
+            found = [i for i in found if _may_hold_labels(table, i)]
         else:
             return found[0] if found else None
         labels = {f"{table.label(i)}=": dict.fromkeys(table.values[i]) for i in found}
-        raise InputError(
-            f"{table.name}: {question}; name one in `arms`, as in variant=control,new",
-            choices={"arms": [x for name in labels for x in possible_arms(labels[name], name)]},
-        )
+        remedy = "name one in `arms`, as in variant=control,new"
+        choices = {"arms": [x for name in labels for x in possible_arms(labels[name], name)]}
+        if may_be_wide:
+            remedy += ". If each option has columns of its own, name those in `columns`"
+            choices["columns"] = table.listed()
+        raise InputError(f"{table.name}: {question}; {remedy}", choices=choices)
 
     def _outcome(self) -> Measure:
         """The column whose name says so, or else the only one that could hold outcomes."""
