@@ -109,6 +109,8 @@ def rough_discounted_steady(tol: float) -> Estimate:
 def _steady_regret(
     prior: Prior, history: float, discounted: bool, progress: Progress
 ) -> RegretCurve:
+    if history == 0:  # the options are alike, so take the nearest prior that treats them so
+        prior = two_points(0.5, *[float(np.abs(prior.points).mean())] * 2)
     sizes = [*_REGRET_STEPS, 2 * _REGRET_STEPS[-1]]
     if discounted:  # the lattice covers a longer time
         sizes = [2 * steps for steps in sizes]
@@ -125,9 +127,10 @@ def _steady_regret(
 
     with ThreadPoolExecutor(grid.THREADS) as pool:
         progress(0, "")
-        left = np.transpose(list(pool.map(regret, -regret_curve.GAPS)))
-        progress(0.5, "")
-        right = np.transpose(list(pool.map(regret, regret_curve.GAPS)))
+        left = right = np.transpose(list(pool.map(regret, -regret_curve.GAPS)))
+        if history > 0:
+            progress(0.5, "")
+            right = np.transpose(list(pool.map(regret, regret_curve.GAPS)))
     # With any history, a far better new option proves itself without a trial on the old one.
     return RegretCurve(HalfCurve(*left), HalfCurve(right[0], right[1], vanishes=history > 0))
 

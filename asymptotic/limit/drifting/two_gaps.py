@@ -152,18 +152,18 @@ def _follow(
     """
     greedy, margin, worth = np.exp(-y / 2), 2 * np.sinh(y / 2), np.zeros(len(y))
     middle, spacing = len(y) - 1, y[1]
-    below = np.zeros(len(gaps))
+    before, trends = wrong_time.copy(), gaps * spacing
     for _ in range(steps):
         _advance(w, worth, greedy, margin, spacing, step)
         _best_shares(shares, worth, margin)
         for g in range(len(gaps)):
-            below[g] = wrong_time[0, g]
-            wrong_time[0, g] += step
+            wrong_time[0, g] = before[0, g] + step
         for k in range(1, 2 * middle):
             share = shares[k - middle] if k >= middle else 1 - shares[middle - k]
-            rate = step * share * (1 - share) / (2 * spacing)
+            rate = step * share * (1 - share) / (2 * spacing**2)
             for g in range(len(gaps)):
-                here, above = wrong_time[k, g], wrong_time[k + 1, g]
-                moves = (below[g] - 2 * here + above) / spacing + gaps[g] * (above - below[g])
+                below, here, above = before[k - 1, g], before[k, g], before[k + 1, g]
+                moves = below - 2 * here + above + trends[g] * (above - below)
                 wrong_time[k, g] = here + rate * moves + step * (1 - share)
-                below[g] = here
+        before, wrong_time = wrong_time, before
+    wrong_time[:] = before  # so that both hold the last step, whichever is the caller's
