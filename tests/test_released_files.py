@@ -13,6 +13,7 @@ import asymptotic
 from asymptotic import Problem
 from asymptotic.io import json_text
 from asymptotic.one_armed.rule.design_file import to_record
+from asymptotic.traffic.rule import plan_file
 
 DATA = Path(__file__).parent / "saved"
 PROBLEMS = {
@@ -102,6 +103,22 @@ def test_a_plan_opens_whole(version, relative):
     assert (plan.table.step, plan.table.handicap) == (record["step"], record["handicap"])
     assert plan.regret(plan.worst_effect) == approx(plan.guarantee, rel=5e-3)
     assert [plan.share(3, [(2000, 60, 2000, events)]) for events in (20, 120)] == [0.95, 0.05]
+
+
+@pytest.mark.parametrize("kind", ["late", "three", "four"])
+def test_a_late_plan_or_one_for_several_options_opens_whole(kind):
+    path = DATA / f"plan-{kind}-format-2.json"
+    plan, record = asymptotic.load_plan(path), json.loads(path.read_text())
+    again = json.loads(json.dumps(plan_file.to_record(plan)))
+    for key in record.keys() - {"version", "method", "format_version", "checksum"}:
+        assert again[key] == record[key]
+    coming = {"late": (0, 1), "three": (0.34, 0.33, 0.33), "four": (0.58, 0.14, 0.14, 0.14)}
+    assert list(asymptotic.monitor(plan).allocation.values()) == approx(coming[kind], abs=0.007)
+
+
+def test_a_certificate_still_proves_its_bounds():
+    proof = asymptotic.prove_constant(certificate=DATA / "certificate-format-1.json", tol=1e-4)
+    assert not proof.searched and 0.3734 < float(proof.lower) < 0.3735204 < float(proof.upper)
 
 
 def test_a_plan_saved_with_a_false_lower_bound_opens_without_it():

@@ -16,9 +16,12 @@ from pathlib import Path
 from tabulate import tabulate
 
 ROOT = Path(__file__).parents[1]
+KNOWN_BASELINE = "split --p 3% --lift -20%,20% --size 10000 --baseline 3% --baseline-trials 2e5"
 WARM_UP = (
     "design --p 0.3 --horizon 2000 --out design.json",
-    "design --p 0.9999 --horizon 20000",
+    "design --p 0.9999 --horizon 1e6 --out million.json",
+    "design --p 0.3 --horizon 20000 --within 0.25,0.35 --batch 800",
+    "report --out out",
     "two-arm --horizon 5",
     "split --p 3% --lift -10%,20% --size 10000 --periods 5 --delay 1",
     "memory-rule two-round --discount 0.5",
@@ -38,6 +41,12 @@ CASES = (
     ("report --out out", "constant", 2),
     ("split --p 3.1% --lift -20%,20% --size 15000 --periods 90 --delay 2", "guarantee", 3),
     ("split --p 3% --lift -10%,20% --size 10000 --periods 90 --delay 5", "guarantee", 1),
+    ("split --p 3% --lift -10%,20% --size 10000 --periods 90 --delay 7", "guarantee", 1),
+    (f"{KNOWN_BASELINE} --periods 30 --delay 2", "guarantee", 1),
+    ("design --p 0.3 --horizon 2e5", "upper", 3),
+    ("design --p 0.3 --horizon 2e5 --batch 200", "upper", 3),
+    ("design --p 0.85 --horizon 3e5 --within 0.8,0.9 --batch 300", "upper", 1),
+    ("monitor million.json log.csv", "trials", 1),
 )
 
 

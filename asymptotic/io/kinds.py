@@ -7,13 +7,14 @@ import zlib
 from pathlib import Path
 
 DESIGN, STRATEGY, MEMORY_RULE, TABLE = "design", "strategy", "memory rule", "stopping table"
-PLAN, SHARE_TABLE = "plan", "table of shares"
+PLAN, SHARE_TABLE, CERTIFICATE = "plan", "table of shares", "certificate"
 SHARE_TABLE_CORNER = "period / least lead for share"
 SHARE_TABLE_OPENING = "Send the new option the largest share"
 # A spreadsheet program keeps a workbook's title when it saves, but drops the archive's comment.
 USED_WORKBOOK = "workbook that may have counts typed in"
 WORKBOOK_TITLE, WORKBOOK_UNTOUCHED = "Follow a plan from asymptotic", b"as written by asymptotic"
 _JSON_FORMATS = {
+    "asymptotic-certificate": CERTIFICATE,
     "asymptotic-design": DESIGN,
     "asymptotic-plan": PLAN,
     "asymptotic-rule": MEMORY_RULE,

@@ -1,6 +1,5 @@
 """Finds or reads a certificate, has it checked, and rounds the bounds outwards."""
 
-import json
 import math
 import os
 from dataclasses import dataclass
@@ -13,12 +12,14 @@ from typing import Any
 from asymptotic.core import checks
 from asymptotic.core.errors import ConvergenceError, InputError
 from asymptotic.core.types import Progress
-from asymptotic.io.envelope import damage_reported, read_bytes
-from asymptotic.io.output import PathLike, check_target, write_text
+from asymptotic.io import kinds
+from asymptotic.io.envelope import Format, read_bytes
+from asymptotic.io.output import PathLike, check_target
 from asymptotic.limit.proof.certificate import Certificate, Gap
 
 WIDTH = 1e-12
 _MOST_TERMS, _MOST_GAPS = 100, 2000
+_FORMAT = Format("certificate", 1, kinds.CERTIFICATE)  # no checksum, as the checker trusts nothing
 
 
 @dataclass(frozen=True)
@@ -97,15 +98,12 @@ def rounded_outwards(lower: Fraction, upper: Fraction) -> tuple[str, str]:
 
 
 def write_certificate(certificate: Certificate, path: PathLike) -> None:
-    """Plain JSON with no checksum, since the checker trusts none of it."""
     fields = {**certificate._asdict(), "gaps": [gap._asdict() for gap in certificate.gaps]}
-    write_text(path, json.dumps(fields).replace('{"gap"', '\n{"gap"') + "\n")
+    _FORMAT.write(path, _FORMAT.head | fields)
 
 
 def read_certificate(path: PathLike) -> Certificate:
-    text = read_bytes(path)
-    with damage_reported(os.fspath(path), "certificate"):
-        fields = _object(json.loads(text))
+    with _FORMAT.opened(read_bytes(path), os.fspath(path)) as fields:
         gaps = tuple(
             Gap(_number(gap["gap"]), _accuracy(gap["accuracy"]), _polynomial(gap["density"]))
             for gap in map(_object, _list(fields["gaps"], _MOST_GAPS))
