@@ -49,21 +49,14 @@ def evaluate_strategy(
     The function gets arrays that broadcast together, possibly in several threads at once. The
     rates are restricted as in `two_arm`.
     """
-    horizon = checks.size("horizon", horizon, MAX_ROUNDS, _evaluation_bytes)
+    horizon = checks.size("horizon", horizon, MAX_ROUNDS, passes.playing_bytes)
     if not (isinstance(strategy, Strategy) or callable(strategy)):
         raise InputError(f"`strategy` must be a Strategy or a function, not {strategy!r:.60}")
     return _evaluate(strategy, States(horizon), Region.of(within, boxes, points), progress)
 
 
-def _evaluation_bytes(horizon: int) -> int:
-    """Each layer in hand has its chances, and making them takes about as much again."""
-    # (n₁ + 1)·(N − n₁)²/2 is largest near n₁ = N/3.
-    largest_layer = 2 * (horizon + 1) ** 3 // 27
-    return passes.working_bytes(horizon) + 16 * largest_layer * passes.layers_in_hand(horizon)
-
-
 def comparison_bytes(horizon: int) -> int:
-    return strategy_bytes(horizon) + _evaluation_bytes(horizon)
+    return strategy_bytes(horizon) + passes.playing_bytes(horizon)
 
 
 def _evaluate(
@@ -71,7 +64,7 @@ def _evaluate(
 ) -> StrategyEvaluation:
     def policy(n1: int) -> Floats:
         if isinstance(strategy, Strategy) and strategy.rounds == states.rounds:
-            return states.layer(strategy.policy, n1)
+            return strategy.layer(n1)
         counts = states.counts(n1)
         if isinstance(strategy, Strategy):
             return np.subtract(*strategy.probabilities(*counts))

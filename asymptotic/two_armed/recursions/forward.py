@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import binom
 
 from asymptotic.core import lanes
 from asymptotic.core.compiled import borrowing_kernel, inlined
@@ -24,33 +23,23 @@ from asymptotic.core.lanes import WIDTH
 from asymptotic.core.types import Floats, Ints, Progress, silent
 from asymptotic.two_armed.recursions import passes
 from asymptotic.two_armed.recursions.backward import with_next
-from asymptotic.two_armed.recursions.states import States, triangle
+from asymptotic.two_armed.recursions.states import States
 
 
-class Tally(NamedTuple):
-    """Sums over the rules of a mixture, at each state: of a rule's share times its number of ways
-    to get there, and of that times its policy there.
+class Watch(NamedTuple):
+    """A pass fills in the number of `ways` to the states at these `places`, which must rise."""
 
-    Ways are counted as a part of all orders of the two arms' outcomes, which is at most 1, so that
-    single precision can hold them.
-    """
-
-    share: float
-    ways: NDArray[Any]
-    policy: NDArray[Any]
+    places: Ints
+    ways: Floats
 
 
-class _LayerTally(NamedTuple):
-    first_arm: Floats  # by s₁: the rule's share over the orders of the first arm's outcomes
-    second_arm: Floats  # along a row: 1 over the orders of the second arm's
-    ways: NDArray[Any]
-    policy: NDArray[Any]
+_NO_WATCH = Watch(np.zeros(0, np.int64), np.zeros(0))
 
 
 def forward(
     weights: Floats,
     policy: Callable[[int], NDArray[Any]],
-    tally: Tally | None = None,
+    watch: Watch = _NO_WATCH,
     progress: Progress = silent,
     *,
     folded: bool = False,
@@ -59,7 +48,7 @@ def forward(
     rates: its N × N coefficients in the Bernstein basis. The weights must not rise.
 
     `policy(n₁)` gives a layer's u: the chance of the first arm less that of the second. If it
-    treats the arms alike, it and the tally can keep to the `folded` states.
+    treats the arms alike, it and the watch can keep to the `folded` states.
     """
     rounds = len(weights)
     states, drops = States(rounds, folded), weights - np.r_[weights[1:], 0]
@@ -67,16 +56,14 @@ def forward(
     totals = [np.zeros((1 + folded, n1 + 1, rounds - n1)) for n1 in range(states.layers)]
     slots, edges = passes.empty_slots(states)
     slots[1][edges[1]] = 1  # there is one way to be at the start
-    per_order = np.zeros(0) if tally is None else 1 / binom(*np.tril_indices(rounds))
 
     def steps_of(n1: int) -> passes.Sweep:
-        part, least_n2 = None, states.least_n2(n1)
-        if tally is not None:
-            first_arm = tally.share * per_order[triangle(n1) : triangle(n1 + 1)]
-            sums = states.layer(tally.ways, n1), states.layer(tally.policy, n1)
-            part = _LayerTally(first_arm, per_order[triangle(least_n2) :], *sums)
+        layer = policy(n1)
+        row_starts = states.starts[n1] + layer.shape[1] * np.arange(n1 + 2)
+        watched = watch, row_starts, np.searchsorted(watch.places, row_starts)
         memory = slots[(n1 + 1) % 2], slots[n1 % 2], edges
-        step = partial(_step_on, drops[n1:], policy(n1), part, totals[n1], least_n2, *memory)
+        inputs = drops[n1:], layer, *watched, totals[n1], states.least_n2(n1)
+        step = partial(_step_on, *inputs, *memory)
         return lambda low, high: step(np.empty((3, rounds - n1 + 1)), low, high)
 
     def sweep_of(n1: int) -> passes.Sweep:
@@ -130,7 +117,9 @@ def _add_rows_above(rows: Floats, filled: int) -> None:
 def _step_on(
     drops: Floats,
     policy: NDArray[Any],
-    tally: _LayerTally | None,
+    watch: Watch,
+    row_starts: Ints,
+    first_watched: Ints,
     totals: Floats,
     least_n2: int,
     layer_before: Floats,
@@ -142,7 +131,8 @@ def _step_on(
 ) -> None:
     """Work out rows `low` to `high` of a layer. Its `cells` may be those of the `layer_before`.
 
-    A slot holds the ways to each of its states that go on with the first arm.
+    A slot holds the ways to each of its states that go on with the first arm. By s₁,
+    `row_starts` has the place of a row's first state, and `first_watched` its first in the watch.
     """
     side, n1, folded = len(drops), totals.shape[1] - 1, len(totals) > 1
     skipped = least_n2 * (least_n2 + 1) // 2
@@ -150,27 +140,28 @@ def _step_on(
     # that a step in place reads only cells that it has not yet written.
     ways, total, mirrored = spare[0], spare[1], spare[2]
     for s1 in range(min(high, n1 + 1) - 1, max(low, 0) - 1, -1):
-        own = cells[starts[s1 + 1] :]
+        own, choices = cells[starts[s1 + 1] :], policy[s1]
         failure, success = layer_before[starts[s1 + 1] :], layer_before[starts[s1] :]
         for j in range(side + 1):
             ways[j] = total[j] = mirrored[j] = 0.0
         for s2 in range(least_n2):  # these ways are the mirror images of some in the layer before
             ways[side - least_n2 + s2] = layer_before[starts[s2 + 1] + skipped + s1]
-        counting = False
+        counting, k = False, first_watched[s1]
         for n2 in range(least_n2, side):
             start, shift = n2 * (n2 + 1) // 2, side - 1 - n2
             for s2 in range(0, n2 + 1, WIDTH):
                 i, j, count = start + s2, shift + s2, n2 + 1 - s2
                 by_first = lanes.load(failure, i, count) + lanes.load(success, i, count)
                 here = by_first + with_next(ways, j, count)
-                place = i - skipped
-                u = lanes.load(policy[s1], place, count)
+                u = lanes.load(choices, i - skipped, count)
                 lanes.store(own, i, count, 0.5 * here * (1.0 + u))
                 lanes.store(ways, j, count, 0.5 * here * (1.0 - u))
-                if tally is not None:
-                    part = here * tally.first_arm[s1] * lanes.load(tally.second_arm, place, count)
-                    for sums, added in ((tally.ways[s1], part), (tally.policy[s1], part * u)):
-                        lanes.store(sums, place, count, lanes.load(sums, place, count) + added)
+
+            place = row_starts[s1] + start - skipped  # of the state with s₂ = 0
+            while k < first_watched[s1 + 1] and watch.places[k] <= place + n2:
+                s2 = watch.places[k] - place
+                watch.ways[k] = own[start + s2] + ways[shift + s2]
+                k += 1
 
             counting = counting or drops[n2] > 0
             if counting:

@@ -31,6 +31,14 @@ def working_bytes(rounds: int) -> int:
     return 8 * math.comb(rounds + 3, 3)
 
 
+def playing_bytes(rounds: int) -> int:
+    """For a forward pass that is given each layer's policy as new floats. Making them takes about
+    as much again."""
+    # (n₁ + 1)·(N − n₁)²/2 is largest near n₁ = N/3.
+    largest_layer = 2 * (rounds + 1) ** 3 // 27
+    return working_bytes(rounds) + 16 * largest_layer * layers_in_hand(rounds)
+
+
 def layers_in_hand(rounds: int) -> int:
     """The most layers that a pass works on at once."""
     return min(_LAYERS_A_PASS * _threads(rounds), rounds)

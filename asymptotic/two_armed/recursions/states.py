@@ -74,8 +74,11 @@ class States:
         row = triangle(self.rounds - n1) - triangle(self.least_n2(n1))
         return np.r_[0, np.cumsum((n1 + 1) * row)]
 
+    def span(self, n1: int) -> slice:
+        return slice(self.starts[n1], self.starts[n1 + 1])
+
     def layer(self, flat: NDArray[Any], n1: int) -> NDArray[Any]:
-        return flat[self.starts[n1] : self.starts[n1 + 1]].reshape(n1 + 1, -1)
+        return flat[self.span(n1)].reshape(n1 + 1, -1)
 
     def block(self, flat: NDArray[Any], n1: int, n2: int) -> NDArray[Any]:
         """The states with so many trials on each arm, by s₁ and s₂."""
@@ -93,6 +96,14 @@ class States:
         row = triangle(self.rounds - n1) - skipped
         return self.starts[n1] + s1 * row + triangle(s2 + f2) - skipped + s2
 
+    def counts_at(self, places: Ints) -> Counts:
+        """The inverse of `index`."""
+        n1 = np.searchsorted(self.starts, places, "right") - 1
+        skipped = triangle(self.least_n2(n1))
+        s1, along = np.divmod(places - self.starts[n1], triangle(self.rounds - n1) - skipped)
+        n2, s2 = np.array(np.tril_indices(self.rounds))[:, skipped + along]
+        return s1, n1 - s1, s2, n2 - s2
+
     def unfold(self, policy: NDArray[Any]) -> NDArray[Any]:
         """Spread a policy on these states, at the start of a long enough array, over all states.
 
@@ -103,8 +114,6 @@ class States:
             for n1 in reversed(range(self.rounds)):
                 if n1 < self.layers:
                     whole.layer(policy, n1)[:, triangle(n1) :] = self.layer(policy, n1)
-                    level = whole.block(policy, n1, n1)
-                    level[:] = (level - level.T) / 2  # rounding may have told the arms apart
                 for n2 in range(min(n1, self.rounds - n1)):
                     whole.block(policy, n1, n2)[:] = -self.block(policy, n2, n1).T
         return policy[: whole.size]

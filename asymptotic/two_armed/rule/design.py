@@ -14,7 +14,6 @@ from asymptotic.core.player import Player
 from asymptotic.core.types import Floats
 from asymptotic.two_armed.recursions.forward import forward
 from asymptotic.two_armed.recursions.passes import rounding
-from asymptotic.two_armed.recursions.states import States
 from asymptotic.two_armed.rule.region import Region
 from asymptotic.two_armed.rule.regret_surface import Surface
 from asymptotic.two_armed.rule.strategy import Strategy
@@ -61,7 +60,7 @@ class TwoArmDesign(Guaranteed, Displayed):
         if self.strategy.rounds != rounds or goes_on != (self.horizon is None):
             ending = "end there" if self.horizon else "go on afterwards"
             raise InputError(f"`strategy` must have {rounds} rounds, and {ending}")
-        if not np.abs(self.strategy.policy).max() <= 1:
+        if not all(np.abs(self.strategy.layer(n1)).max() <= 1 for n1 in range(rounds)):
             raise InputError("the policy of `strategy` must lie between -1 and 1")
         regret = _played_out(self)
         upper = regret.worst(self.region, _SLACK * regret.total).bound
@@ -92,9 +91,9 @@ def keeps_its_guarantee(design: TwoArmDesign) -> bool:
 
 
 def _played_out(design: TwoArmDesign) -> Surface:
-    strategy, states = design.strategy, States(design.strategy.rounds)
-    weights, tail = round_weights(design.discount, states.rounds)
-    second = forward(weights, lambda n1: states.layer(strategy.policy, n1))
+    strategy = design.strategy
+    weights, tail = round_weights(design.discount, strategy.rounds)
+    second = forward(weights, strategy.layer)
     # Later rounds are free only for one who keeps to an arm that is never worse.
     first_lead, second_lead = design.region.leads
     keeps_to_it = np.subtract(*strategy.chances(strategy.start)) == np.sign(

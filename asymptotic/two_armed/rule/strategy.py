@@ -10,6 +10,7 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.types import Floats
 from asymptotic.two_armed.recursions.states import States, check_before, checked
 from asymptotic.two_armed.rule import heuristics
+from asymptotic.two_armed.rule.policy import CompactPolicy
 
 _TYPES = (np.dtype(np.int8), np.dtype(np.float32), np.dtype(np.float64))
 
@@ -24,19 +25,26 @@ class Strategy:
     """
 
     rounds: int
-    policy: NDArray[Any] = field(repr=False)
+    policy: NDArray[Any] | CompactPolicy = field(repr=False)
     afterwards: Literal["thompson", "as at first"] | None = None
 
     def __post_init__(self) -> None:
         """The compiled passes check no index, and read only these types in this layout."""
-        policy, size = np.asarray(self.policy), States(self.rounds).size
-        if policy.shape != (size,):
+        policy, size = self.policy, States(self.rounds).size
+        shape = (len(policy),) if isinstance(policy, CompactPolicy) else np.shape(policy)
+        if shape != (size,):
             raise InputError(
-                f"`policy` must have shape ({size},) for {self.rounds} rounds, not {policy.shape}"
+                f"`policy` must have shape ({size},) for {self.rounds} rounds, not {shape}"
             )
-        policy = np.ascontiguousarray(policy, policy.dtype if policy.dtype in _TYPES else float)
-        policy.flags.writeable = False
-        object.__setattr__(self, "policy", policy)
+        if not isinstance(policy, CompactPolicy):
+            policy = np.asarray(policy)
+            policy = np.ascontiguousarray(policy, policy.dtype if policy.dtype in _TYPES else float)
+            policy.flags.writeable = False
+            object.__setattr__(self, "policy", policy)
+
+    def layer(self, n1: int) -> NDArray[Any]:
+        """The policy after n₁ trials on the first arm, with a row for each s₁."""
+        return self.policy[States(self.rounds).span(n1)].reshape(n1 + 1, -1)
 
     def probabilities(self, s1: ArrayLike, f1: ArrayLike, s2: ArrayLike, f2: ArrayLike) -> Floats:
         """The chances of the first and of the second arm, after so many successes and failures on

@@ -3,21 +3,26 @@
 import json
 import zipfile
 import zlib
+from typing import IO
 
 import numpy as np
+from numpy.lib import format as npy
 
 from asymptotic.core import checks
 from asymptotic.core.errors import InputError
 from asymptotic.io import kinds
 from asymptotic.io.envelope import CHANGED, Format, damage_reported
 from asymptotic.io.output import PathLike, replacing, trying_to
+from asymptotic.two_armed.recursions import passes
 from asymptotic.two_armed.recursions.states import States
 from asymptotic.two_armed.rule.design import MAX_ROUNDS, METHOD, TwoArmDesign, keeps_its_guarantee
+from asymptotic.two_armed.rule.policy import CompactPolicy
 from asymptotic.two_armed.rule.region import Region
 from asymptotic.two_armed.rule.regret_surface import Surface
 from asymptotic.two_armed.rule.strategy import Strategy
 
 FORMAT = Format("strategy", 1, kinds.STRATEGY)  # it needs no checksum, as its guarantee is checked
+_POLICY = "leanings.npy"  # the format's name for it
 
 
 def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
@@ -40,12 +45,44 @@ def save_strategy(design: TwoArmDesign, path: PathLike) -> None:
         "total": design.regret.total,
         "tail": design.regret.tail,
     }
-    policy, second = design.strategy.policy, design.regret.second
-    with replacing(path, kinds.STRATEGY) as draft, draft.open("wb") as file:
-        # The file format calls the policy "leanings".
-        np.savez_compressed(
-            file, record=json.dumps(FORMAT.record(METHOD, content)), leanings=policy, second=second
-        )
+    record = json.dumps(FORMAT.record(METHOD, content))
+    with replacing(path, kinds.STRATEGY) as draft, draft.open("w+b") as file:
+        np.savez_compressed(file, record=record, second=design.regret.second)
+        with (
+            zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive,
+            archive.open(_POLICY, "w", force_zip64=True) as part,
+        ):
+            _write_policy(part, design.strategy)
+
+
+def _write_policy(part: IO[bytes], strategy: Strategy) -> None:
+    """Write one array of floats a layer at a time, as the whole may not fit in memory."""
+    header = {"descr": "<f8", "fortran_order": False, "shape": (len(strategy.policy),)}
+    npy.write_array_header_1_0(part, header)
+    for n1 in range(strategy.rounds):
+        part.write(strategy.layer(n1).astype("<f8").tobytes())
+
+
+def _read_policy(part: IO[bytes], states: States, name: str) -> CompactPolicy:
+    npy.read_magic(part)
+    shape, _, dtype = npy.read_array_header_1_0(part)
+    if shape != (states.size,):
+        raise ValueError(f"its arrays are not those of {states.rounds} rounds")
+    checks.fits(name, states.size + passes.playing_bytes(states.rounds))
+    choices, places, values = np.empty(states.size, np.int8), [], []
+    for n1 in range(states.layers):
+        span = states.span(n1)
+        data = part.read((span.stop - span.start) * dtype.itemsize)
+        layer = np.frombuffer(data, dtype, span.stop - span.start).astype(float, casting="safe")
+        if not -1 <= layer.min() <= layer.max() <= 1:
+            raise ValueError("its chances are not all from 0 to 1")
+        choices[span] = layer
+        by_chance = np.flatnonzero(layer != choices[span])
+        places.append(span.start + by_chance)
+        values.append(layer[by_chance])
+        # Joining these takes as much again, which is much if the strategy often draws its choice.
+        checks.fits(name, sum(listed.nbytes for listed in places + values))
+    return CompactPolicy(choices, np.concatenate(places), np.concatenate(values))
 
 
 def load_strategy(path: PathLike) -> TwoArmDesign:
@@ -53,7 +90,8 @@ def load_strategy(path: PathLike) -> TwoArmDesign:
     with trying_to("read", path), open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file) as listing:
-                checks.fits(str(path), sum(part.file_size for part in listing.infolist()))
+                read_whole = [part for part in listing.infolist() if part.filename != _POLICY]
+                checks.fits(str(path), sum(part.file_size for part in read_whole))
             with np.lib.npyio.NpzFile(file) as archive:
                 return _design(archive, str(path))
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
@@ -66,17 +104,11 @@ def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
     with FORMAT.opened(text, name) as record:
         inputs = record["inputs"]
         rounds = checks.count("its rounds", record["rounds"], 1, MAX_ROUNDS)
-        policy = archive["leanings"]
-        policy = (
-            policy
-            if policy.dtype == np.float32
-            else policy.astype(float, casting="safe", copy=False)
-        )
+        with archive.zip.open(_POLICY) as part:
+            policy = _read_policy(part, States(rounds), name)
         second = archive["second"]
-        if (policy.shape, second.shape) != ((States(rounds).size,), (rounds, rounds)):
+        if second.shape != (rounds, rounds):
             raise ValueError(f"its arrays are not those of {rounds} rounds")
-        if not -1 <= policy.min() <= policy.max() <= 1:
-            raise ValueError("its chances are not all from 0 to 1")
         lower, upper = (
             checks.number(f"its {end} bound", record[end]) for end in ("lower", "upper")
         )

@@ -8,28 +8,23 @@ from typing import NamedTuple
 import numpy as np
 
 from asymptotic.core.priors import Prior
-from asymptotic.core.types import Floats, Progress
+from asymptotic.core.types import Floats
 from asymptotic.minimax import bernstein
 from asymptotic.minimax.loop import WorstCase
 from asymptotic.two_armed.recursions import passes
 from asymptotic.two_armed.recursions.backward import backward, folded_regret_losses, regret_losses
-from asymptotic.two_armed.recursions.forward import Tally, forward
+from asymptotic.two_armed.recursions.forward import forward
 from asymptotic.two_armed.recursions.states import States
 from asymptotic.two_armed.rule.region import Region
 from asymptotic.two_armed.rule.regret_surface import Surface
+from asymptotic.two_armed.rule.strategy import Strategy
 
-_UNREACHED = 1e-30  # a part of all ways so small that it counts only where no rule matters
-_MOST_ROUNDS_IN_DOUBLE = 250  # beyond, single precision halves the memory for 1e-7 of accuracy
 # The regret is so flat that points can merge from further apart than the loop expects. That makes
 # the priors smaller. Far below 0.1 it would cost rounds.
 _CLOSENESS = 0.3
 _FAR_APART = 9  # a distance well beyond any radius within which the loop merges points
 # The first prior affects only the speed. With many boxes, one point in each keeps it small.
 _MANY_BOXES, _FEWEST_RIDGE_POINTS, _CORNER_WEIGHT = 10, 3, 0.01
-
-
-def policy_type(rounds: int) -> np.dtype:
-    return np.dtype(np.float64 if rounds <= _MOST_ROUNDS_IN_DOUBLE else np.float32)
 
 
 class BayesRule(NamedTuple):
@@ -48,11 +43,11 @@ class TwoArmGame:
 
     def __init__(self, region: Region, weights: Floats, tail: float) -> None:
         self.region, self.weights, self.tail = region, weights, tail
-        self.states, self.folded = States(len(weights)), region.symmetric
+        self.folded = region.symmetric
+        self.states = States(len(weights), self.folded)
         self._total = math.fsum(weights)
         self._scale = math.sqrt(2 * self._total / weights[0])  # standard errors in a radian
-        self._visited = States(len(weights), self.folded)
-        self._policy = np.empty(self._visited.size, np.int8)
+        self.choices = np.empty(self.states.size, np.int8)  # of the latest rule
         # The loop asks about many rules at the same points, so keep the latest Bernstein bases.
         self._latest_points = b""
         self._latest_bases: Floats = np.zeros(0)
@@ -80,28 +75,21 @@ class TwoArmGame:
             return prior
         return Prior(np.r_[prior.points, prior.points[:, ::-1]], np.tile(prior.weights / 2, 2))
 
-    def _induct(self, prior: Prior) -> float:
-        """Leave the Bayes rule in `_policy`, and return a lower bound on its risk."""
+    def induct(self, prior: Prior) -> float:
+        """Leave the Bayes rule in `choices`, and return a lower bound on its risk."""
         points, weights = self.unfold(prior)
         losses_of = folded_regret_losses if self.folded else regret_losses
         losses = losses_of(points, weights, self.states.rounds)
-        risk = backward(self.weights, losses, self._policy, folded=self.folded)
+        risk = backward(self.weights, losses, self.choices, folded=self.folded)
         return risk * (1 - passes.rounding(self.states.rounds, len(weights)))
 
-    def _follow(self, tally: Tally | None = None) -> Surface:
-        """The regret of the rule in `_policy`."""
-        layer = partial(self._visited.layer, self._policy)
-        second = forward(self.weights, layer, tally, folded=self.folded)
-        return Surface(second, self._total, self.tail)
-
-    def surface(self, policy: Floats) -> Surface:
-        """The regret of a policy on all states."""
-        second = forward(self.weights, partial(self.states.layer, policy))
-        return Surface(second, self._total, self.tail)
+    def surface(self, strategy: Strategy) -> Surface:
+        return Surface(forward(self.weights, strategy.layer), self._total, self.tail)
 
     def respond(self, prior: Prior) -> tuple[BayesRule, float]:
-        risk = self._induct(prior)
-        return BayesRule(prior, self._follow()), risk
+        risk = self.induct(prior)
+        second = forward(self.weights, partial(self.states.layer, self.choices), folded=self.folded)
+        return BayesRule(prior, Surface(second, self._total, self.tail)), risk
 
     def regret(self, rule: BayesRule, points: Floats) -> Floats:
         if self._latest_points != points.tobytes():
@@ -133,23 +121,3 @@ class TwoArmGame:
         box = _FAR_APART * self.region.box_of(points)
         side = np.where(points[:, 0] > points[:, 1], _FAR_APART, 0)
         return np.column_stack([angles, box, side])
-
-    def combine(self, rules: Sequence[BayesRule], weights: Floats, progress: Progress) -> Floats:
-        """The policy of one strategy that does as the mixture does at all rates. At a state each
-        rule has a say in proportion to its weight times its number of ways to get there."""
-        visited, dtype = self._visited, policy_type(self.states.rounds)
-        # Folded, the two sums together take the room that the unfolded policy needs afterwards.
-        room = np.zeros((2 if self.folded else 1) * visited.size, dtype)
-        policy = room[: visited.size]
-        ways = room[visited.size :] if self.folded else np.zeros(visited.size, dtype)
-        for done, i in enumerate(np.argsort(weights)):
-            progress(done / len(rules), "combining the rules into one strategy")
-            self._induct(rules[i].prior)
-            self._follow(Tally(float(weights[i]), ways, policy))
-        # At states that no rule ever reaches, the strategy follows the heaviest, which came last.
-        ways += _UNREACHED
-        for n1 in range(visited.layers):
-            visited.layer(policy, n1)[:] += _UNREACHED * visited.layer(self._policy, n1)
-        policy /= ways
-        np.clip(policy, -1, 1, out=policy)
-        return visited.unfold(room)

@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,15 +12,17 @@ from asymptotic.core.errors import InputError
 from asymptotic.core.priors import Prior
 from asymptotic.core.types import Floats, Interval, Progress, silent, stretch
 from asymptotic.minimax import loop
+from asymptotic.two_armed.recursions import passes
 from asymptotic.two_armed.recursions.states import States
 from asymptotic.two_armed.rule.design import MAX_ROUNDS, TwoArmDesign, round_weights
 from asymptotic.two_armed.rule.region import Boxes, Points, Region
 from asymptotic.two_armed.rule.regret_surface import Surface
 from asymptotic.two_armed.rule.strategy import Strategy
-from asymptotic.two_armed.solve.game import TwoArmGame, policy_type
+from asymptotic.two_armed.solve.combining import combine
+from asymptotic.two_armed.solve.game import TwoArmGame
 
 MAX_DISCOUNT = 0.97
-_SPARE_BYTES = 2.5  # for each state, beside the floats that combining the rules holds
+_GAME_BYTES = 2  # for each state of the game: its choice, and room for those that are disputed
 _LOOP_SHARE = 0.8  # of the progress shown; combining the rules takes the rest
 _DEFAULT_TOLERANCE = 1e-5
 # Above this discount the default is looser, as time and memory grow with the rounds' fourth power.
@@ -28,12 +30,12 @@ _HIGH_DISCOUNT, _HIGH_DISCOUNT_TOLERANCE = 0.9, 1e-3
 
 
 class _Solved(NamedTuple):
-    """The bounds, with the prior that proves the lower one and the policy that proves the upper."""
+    """The bounds, with the prior that proves the lower one and the strategy for the upper."""
 
     lower: float
     upper: float
     prior: Prior
-    policy: Floats
+    strategy: Strategy
     regret: Surface
 
 
@@ -73,12 +75,11 @@ def two_arm(
         checks.size(name, rounds, MAX_ROUNDS, needs)
         weights, tail = round_weights(discount, rounds)
 
-    afterwards: Literal["thompson", "as at first"]
     if allowed.needs_learning:
         game, unit = TwoArmGame(allowed, weights, tail), payoffs[1] - payoffs[0]
-        solved, afterwards = _solve(game, tol, unit, progress), "thompson"
+        solved = _solve(game, tol, unit, progress, goes_on=horizon is None)
     else:
-        solved, afterwards = _stay(TwoArmGame(allowed, weights, tail=0.0)), "as at first"
+        solved = _stay(TwoArmGame(allowed, weights, tail=0.0), goes_on=horizon is None)
     rows = np.column_stack([solved.prior.points, solved.prior.weights]).tolist()
     return TwoArmDesign(
         horizon=horizon,
@@ -89,14 +90,14 @@ def two_arm(
         lower=solved.lower,
         upper=solved.upper,
         prior=tuple(sorted(map(tuple, rows))),
-        strategy=Strategy(len(weights), solved.policy, afterwards if horizon is None else None),
+        strategy=solved.strategy,
         regret=solved.regret,
     )
 
 
 def _bytes(rounds: int, folded: bool) -> int:
-    floats = 2 * policy_type(rounds).itemsize * States(rounds, folded).size
-    return round(floats + _SPARE_BYTES * States(rounds).size)
+    strategy, game = States(rounds).size, _GAME_BYTES * States(rounds, folded).size
+    return strategy + game + passes.playing_bytes(rounds)
 
 
 def default_tolerance(discount: float) -> float:
@@ -121,28 +122,29 @@ def discounted_rounds(discount: float, tol: float, region: Region) -> int:
     return math.ceil(math.log(tail) / math.log(discount))
 
 
-def _stay(game: TwoArmGame) -> _Solved:
+def _stay(game: TwoArmGame, *, goes_on: bool) -> _Solved:
     """With nothing to learn, keep to the arm that is never worse."""
     first_lead, second_lead = game.region.leads
-    policy = np.full(
-        game.states.size, np.sign(first_lead - second_lead), policy_type(game.states.rounds)
-    )
+    rounds = game.states.rounds
+    policy = np.full(States(rounds).size, np.sign(first_lead - second_lead), np.int8)
+    strategy = Strategy(rounds, policy, "as at first" if goes_on else None)
     any_point = game.region.ends[:1, :, 0]
-    return _Solved(0.0, 0.0, Prior(any_point, np.ones(1)), policy, game.surface(policy))
+    return _Solved(0.0, 0.0, Prior(any_point, np.ones(1)), strategy, game.surface(strategy))
 
 
 # The passes use every core, and BLAS's own threads would spin beside them after each small product.
 @threadpool_limits.wrap(limits=1, user_api="blas")
-def _solve(game: TwoArmGame, tol: float, unit: float, progress: Progress) -> _Solved:
+def _solve(
+    game: TwoArmGame, tol: float, unit: float, progress: Progress, *, goes_on: bool
+) -> _Solved:
     solution = loop.solve(game, game.start(), tol, stretch(progress, 0, _LOOP_SHARE, ""), unit=unit)
     with loop.reporting_bounds(solution, unit):
-        policy = game.combine(
-            solution.rules, solution.weights, stretch(progress, _LOOP_SHARE, 1, "")
-        )
-        surface = game.surface(policy)
+        policy = combine(game, solution, stretch(progress, _LOOP_SHARE, 1, ""))
+        strategy = Strategy(game.states.rounds, policy, "thompson" if goes_on else None)
+        surface = game.surface(strategy)
     # The bound was proved for the mixture. Carry it over to the strategy that is handed out.
     difference = np.abs(surface.second - game.mixed(solution.rules, solution.weights).second).max()
     upper = solution.upper + float(difference)
     if solution.lower < upper * (1 - tol):
         raise loop.GapError(solution.lower, upper, tol)
-    return _Solved(solution.lower, upper, game.unfold(solution.prior), policy, surface)
+    return _Solved(solution.lower, upper, game.unfold(solution.prior), strategy, surface)

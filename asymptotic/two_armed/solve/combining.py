@@ -1,0 +1,72 @@
+"""One strategy that does as a mixture of Bayes rules does, at all rates.
+
+At a state each rule has a say in proportion to its weight times its number of ways to get there.
+The rules agree at all but a few states in a hundred, so ways are kept only for the disputed ones.
+"""
+
+from functools import partial, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymptotic.core.types import Floats, Ints, Progress
+from asymptotic.minimax.loop import GameSolution
+from asymptotic.two_armed.recursions.forward import Watch, forward
+from asymptotic.two_armed.recursions.states import States
+from asymptotic.two_armed.rule.policy import CompactPolicy
+from asymptotic.two_armed.solve.game import BayesRule, TwoArmGame
+
+_STAGE = "combining the rules into one strategy"
+
+
+def combine(
+    game: TwoArmGame, mixture: GameSolution[BayesRule], progress: Progress
+) -> CompactPolicy:
+    """The policy on all states. At those that no rule reaches, it follows the heaviest."""
+    states, rules = game.states, mixture.rules
+    room = np.empty(States(states.rounds).size, np.int8)  # enough to unfold the choices in
+    usual = room[: states.size]
+    game.induct(rules[mixture.weights.argmax()].prior)
+    usual[:] = game.choices
+
+    # Find each rule again, and note where it departs from the heaviest and what it chooses there.
+    departures = []
+    for done, rule in enumerate(rules):
+        progress(done / len(rules) / 2, _STAGE)
+        game.induct(rule.prior)
+        places = _differences(states, game.choices, usual)
+        departures.append((places, game.choices[places]))
+    disputed = reduce(np.union1d, (places for places, _ in departures))
+
+    # Follow each rule to the disputed states, and add up its say there.
+    watch = Watch(disputed, np.empty(len(disputed)))
+    say, votes = np.zeros((2, len(disputed)))
+    for done, (places, choices) in enumerate(departures):
+        progress((1 + done / len(rules)) / 2, _STAGE)
+        game.choices[disputed] = usual[disputed]
+        game.choices[places] = choices
+        forward(game.weights, partial(states.layer, game.choices), watch, folded=states.folded)
+        own_say = mixture.weights[done] * watch.ways
+        say += own_say
+        votes += own_say * game.choices[disputed]
+
+    unusual = votes != say * usual[disputed]
+    places, values = disputed[unusual], votes[unusual] / say[unusual]
+    if states.folded:
+        places, values = _with_mirror_images(states, places, values)
+    return CompactPolicy(states.unfold(room), places, values)
+
+
+def _differences(states: States, one: NDArray[np.int8], other: NDArray[np.int8]) -> Ints:
+    """The places at which two rules differ, found by layers to save a flag for every state."""
+    spans = map(states.span, range(states.layers))
+    return np.concatenate([span.start + np.flatnonzero(one[span] != other[span]) for span in spans])
+
+
+def _with_mirror_images(folded: States, places: Ints, values: Floats) -> tuple[Ints, Floats]:
+    """Spread values at some folded states over all states. With as many trials on each arm, both a
+    state and its image are folded states. Their mean keeps rounding from telling the arms apart."""
+    whole, (s1, f1, s2, f2) = States(folded.rounds), folded.counts_at(places)
+    both = np.r_[whole.index(s1, f1, s2, f2), whole.index(s2, f2, s1, f1)]
+    places, which, copies = np.unique(both, return_inverse=True, return_counts=True)
+    return places, np.bincount(which, np.r_[values, -values]) / copies
