@@ -2,12 +2,15 @@
 
 It works with the chance of one particular sequence of outcomes rather than with posteriors, so a
 state needs only additions of numbers that are not negative. A loss weighted by that chance is the
-sum of those after a success and a failure, so the prior enters in the last round alone:
+sum of those after a success and a failure, so the prior enters in the last round alone. For the
+same reason a trial's loss can be charged in any later round. So the losses are summed by parts:
+those of all trials up to and including round n count dₙ = wₙ − wₙ₊₁ times.
 
-    R = min(wₙ·L₁ + R(s₁ + 1) + R(f₁ + 1),  wₙ·L₂ + R(s₂ + 1) + R(f₂ + 1)),
-    Lₐ = Lₐ(s₂ + 1) + Lₐ(f₂ + 1).
+    R = min(dₙ·(T + L₁) + R(s₁ + 1) + R(f₁ + 1),  dₙ·(T + L₂) + R(s₂ + 1) + R(f₂ + 1)),
+    T = n₁·L₁ + n₂·L₂,  Lₐ = Lₐ(s₂ + 1) + Lₐ(f₂ + 1).
 
-R is the least loss from a state on, Lₐ the loss of one trial of arm a, and wₙ a round's weight.
+R is the least that is still to be charged, Lₐ the loss of one trial of arm a, and wₙ a round's
+weight. With equal weights only the last round charges anything, and the others need no Lₐ.
 """
 
 from collections.abc import Callable
@@ -110,7 +113,9 @@ def backward(
     """
     rounds = len(weights)
     states = States(rounds, folded)
-    slots, edges = passes.empty_slots(states)
+    cells, edges = passes.empty_slots(states)
+    drops = passes.weight_drops(weights)
+    discounted = bool(drops[:-1].any())
 
     def steps_of(n1: int) -> Callable[[int, int, int, int], None]:
         # A triangle lies longest row first, against the end of its slot, so that the sweep runs
@@ -118,8 +123,8 @@ def backward(
         starts = edges[2:] - triangle(rounds - n1)
         layer = None if policy is None else states.layer(policy, n1)
         last1, last2 = losses(n1)
-        memory = slots[(n1 + 1) % 2], slots[n1 % 2], starts
-        return partial(_step_back, last1, last2, weights[n1:], layer, states.least_n2(n1), *memory)
+        charges = last1, last2, drops[n1:], discounted
+        return partial(_step_back, *charges, layer, states.least_n2(n1), cells, starts)
 
     def sweep_of(n1: int) -> passes.Sweep:
         return partial(steps_of(n1), rounds - 1 - n1, 0)
@@ -127,33 +132,32 @@ def backward(
     def mirror(n1: int) -> None:
         """Fill in the risks after n₁ + 1 and n₁ trials from those after n₁ and n₁ + 1."""
         s, t = np.arange(n1 + 2)[:, None], np.arange(n1 + 1)
-        images = slots[n1 % 2][edges[t + 2] - triangle(n1 + 2) + s]
-        slots[(n1 + 1) % 2][edges[s + 2] - triangle(n1 + 1) + t] = images
+        images = cells[edges[t + 2] - triangle(n1 + 2) + s]
+        cells[edges[s + 2] - triangle(n1 + 1) + t] = images
 
     if folded:
-        with passes.sharing_rows(rounds) as sweep_rows:
-            for n1 in reversed(range(states.layers)):
-                steps, most_n2 = steps_of(n1), rounds - 1 - n1
-                if most_n2 > n1:
-                    sweep_rows(partial(steps, most_n2, n1 + 1), n1 + 1)
-                    mirror(n1)
-                steps(n1, n1, 0, n1 + 1)
-                if policy is not None:  # rounding must not tell the arms apart at a near tie
-                    level = states.block(policy, n1, n1)
-                    level[:] = np.sign(level - level.T)
+        for n1 in reversed(range(states.layers)):
+            steps, most_n2 = steps_of(n1), rounds - 1 - n1
+            if most_n2 > n1:
+                steps(most_n2, n1 + 1, 0, n1 + 1)
+                mirror(n1)
+            steps(n1, n1, 0, n1 + 1)
+            if policy is not None:  # rounding must not tell the arms apart at a near tie
+                level = states.block(policy, n1, n1)
+                level[:] = np.sign(level - level.T)
     else:
         passes.sweep_layers(range(rounds)[::-1], sweep_of, progress)
-    return float(slots[0][edges[2] - 1]) / SCALE**2
+    return float(cells[edges[2] - 1]) / SCALE**2
 
 
 @borrowing_kernel
 def _step_back(
     last1: Floats,
     last2: Floats,
-    weights: Floats,
+    drops: Floats,
+    discounted: bool,
     policy: NDArray[np.int8] | None,
     least_n2: int,
-    next_layer: Floats,
     cells: Floats,
     starts: Ints,
     from_n2: int,
@@ -161,38 +165,41 @@ def _step_back(
     low: int,
     high: int,
 ) -> None:
-    """Work out rows `low` to `high` of a layer, from one n₂ down to another. Its `cells` may be
-    those of the `next_layer`. The last round's losses, by s₁ and s₂, are carried along in place.
+    """Work out rows `low` to `high` of a layer in place of the next layer's, from one n₂ down to
+    another. If `discounted`, the last round's losses, by s₁ and s₂, are carried along in place.
     """
-    side, skipped = len(weights), least_n2 * (least_n2 + 1) // 2
-    for s1 in range(max(low, 0), min(high, len(last1))):
-        own = cells[starts[s1] :]
-        failure, success = next_layer[starts[s1] :], next_layer[starts[s1 + 1] :]
+    side, n1, skipped = len(drops), len(last1) - 1, least_n2 * (least_n2 + 1) // 2
+    for s1 in range(max(low, 0), min(high, n1 + 1)):
+        # Until it is overwritten, a row's own slot holds the risks after a failure.
+        own, success = cells[starts[s1] :], cells[starts[s1 + 1] :]
         loss1, loss2 = last1[s1], last2[s1]  # L₁ and L₂ at one n₂
 
-        # In the last round only that round's loss counts.
+        # In the last round only that round's charge counts.
         if from_n2 == side - 1:
             start = side * (side - 1) // 2 - skipped
             for s2 in range(0, side, WIDTH):
                 count = side - s2
                 one, two = _flushed(loss1, s2, count), _flushed(loss2, s2, count)
-                lanes.store(own, s2, count, weights[-1] * lanes.minimum(one, two))
+                so_far = float(n1) * one + float(from_n2) * two
+                lanes.store(own, s2, count, drops[-1] * (so_far + lanes.minimum(one, two)))
                 if policy is not None:
                     lanes.store(policy[s1], start + s2, count, _cheaper_arm(one, two))
 
         # Earlier rounds follow the recursion; `later` is where the states with n₂ + 1 begin.
         for n2 in range(min(from_n2, side - 2), to_n2 - 1, -1):
-            start, weight = n2 * (n2 + 1) // 2 - skipped, weights[n2]
+            start, drop = n2 * (n2 + 1) // 2 - skipped, drops[n2]
             place = (side * (side + 1) - (n2 + 1) * (n2 + 2)) // 2
             later = place - (n2 + 2)
             for s2 in range(0, n2 + 1, WIDTH):
                 i, count = place + s2, n2 + 1 - s2
-                one, two = with_next(loss1, s2, count), with_next(loss2, s2, count)
-                after_first = lanes.load(failure, i, count) + lanes.load(success, i, count)
-                risk1 = weight * one + after_first
-                risk2 = weight * two + with_next(own, later + s2, count)
-                lanes.store(loss1, s2, count, one)
-                lanes.store(loss2, s2, count, two)
+                risk1 = lanes.load(own, i, count) + lanes.load(success, i, count)
+                risk2 = with_next(own, later + s2, count)
+                if discounted:
+                    one, two = with_next(loss1, s2, count), with_next(loss2, s2, count)
+                    lanes.store(loss1, s2, count, one)
+                    lanes.store(loss2, s2, count, two)
+                    so_far = float(n1) * one + float(n2) * two
+                    risk1, risk2 = risk1 + drop * (so_far + one), risk2 + drop * (so_far + two)
                 lanes.store(own, i, count, lanes.minimum(risk1, risk2))
                 if policy is not None:
                     lanes.store(policy[s1], start + s2, count, _cheaper_arm(risk1, risk2))

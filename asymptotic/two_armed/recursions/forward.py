@@ -23,7 +23,7 @@ from asymptotic.core.lanes import WIDTH
 from asymptotic.core.types import Floats, Ints, Progress, silent
 from asymptotic.two_armed.recursions import passes
 from asymptotic.two_armed.recursions.backward import with_next
-from asymptotic.two_armed.recursions.states import States
+from asymptotic.two_armed.recursions.states import States, triangle
 
 
 class Watch(NamedTuple):
@@ -45,25 +45,26 @@ def forward(
     folded: bool = False,
 ) -> Floats:
     """The expected weight of the rounds that go to the second arm, as a polynomial in the two
-    rates: its N × N coefficients in the Bernstein basis. The weights must not rise.
+    rates: its N × N coefficients in the Bernstein basis.
 
     `policy(n₁)` gives a layer's u: the chance of the first arm less that of the second. If it
     treats the arms alike, it and the watch can keep to the `folded` states.
     """
     rounds = len(weights)
-    states, drops = States(rounds, folded), weights - np.r_[weights[1:], 0]
+    states, drops = States(rounds, folded), passes.weight_drops(weights)
     # By layer: the weight on the second arm, and if folded, that at the mirror images.
     totals = [np.zeros((1 + folded, n1 + 1, rounds - n1)) for n1 in range(states.layers)]
-    slots, edges = passes.empty_slots(states)
-    slots[1][edges[1]] = 1  # there is one way to be at the start
+    cells, edges = passes.empty_slots(states)
+    cells[edges[1]] = 1  # there is one way to be at the start
 
     def steps_of(n1: int) -> passes.Sweep:
         layer = policy(n1)
         row_starts = states.starts[n1] + layer.shape[1] * np.arange(n1 + 2)
         watched = watch, row_starts, np.searchsorted(watch.places, row_starts)
-        memory = slots[(n1 + 1) % 2], slots[n1 % 2], edges
-        inputs = drops[n1:], layer, *watched, totals[n1], states.least_n2(n1)
-        step = partial(_step_on, *inputs, *memory)
+        # If folded, the second arm's ways into the layer are mirror images of some of the first's.
+        s1, s2 = np.arange(n1 + 1)[:, None], np.arange(states.least_n2(n1))
+        arriving = cells[edges[s2 + 1] + triangle(n1) + s1]
+        step = partial(_step_on, drops[n1:], layer, *watched, totals[n1], arriving, cells, edges)
         return lambda low, high: step(np.empty((3, rounds - n1 + 1)), low, high)
 
     def sweep_of(n1: int) -> passes.Sweep:
@@ -72,9 +73,8 @@ def forward(
         return lambda low, high: steps(rounds - high, rounds - low)
 
     if folded:
-        with passes.sharing_rows(rounds) as sweep_rows:
-            for n1 in range(states.layers):
-                sweep_rows(steps_of(n1), n1 + 1)
+        for n1 in range(states.layers):
+            steps_of(n1)(0, n1 + 1)
     else:
         passes.sweep_layers(range(rounds), sweep_of, progress)
 
@@ -121,37 +121,37 @@ def _step_on(
     row_starts: Ints,
     first_watched: Ints,
     totals: Floats,
-    least_n2: int,
-    layer_before: Floats,
+    arriving: Floats,
     cells: Floats,
     starts: Ints,
     spare: Floats,
     low: int,
     high: int,
 ) -> None:
-    """Work out rows `low` to `high` of a layer. Its `cells` may be those of the `layer_before`.
+    """Work out rows `low` to `high` of a layer, in place of those of the layer before.
 
     A slot holds the ways to each of its states that go on with the first arm. By s₁,
     `row_starts` has the place of a row's first state, and `first_watched` its first in the watch.
     """
     side, n1, folded = len(drops), totals.shape[1] - 1, len(totals) > 1
+    least_n2 = arriving.shape[1]
     skipped = least_n2 * (least_n2 + 1) // 2
     # Ways that go on with the second arm, and the totals so far. They lie against the far end, so
     # that a step in place reads only cells that it has not yet written.
     ways, total, mirrored = spare[0], spare[1], spare[2]
     for s1 in range(min(high, n1 + 1) - 1, max(low, 0) - 1, -1):
-        own, choices = cells[starts[s1 + 1] :], policy[s1]
-        failure, success = layer_before[starts[s1 + 1] :], layer_before[starts[s1] :]
+        # Until it is overwritten, a row's own slot holds the ways that arrive by a failure.
+        own, success, choices = cells[starts[s1 + 1] :], cells[starts[s1] :], policy[s1]
         for j in range(side + 1):
             ways[j] = total[j] = mirrored[j] = 0.0
-        for s2 in range(least_n2):  # these ways are the mirror images of some in the layer before
-            ways[side - least_n2 + s2] = layer_before[starts[s2 + 1] + skipped + s1]
+        for s2 in range(least_n2):
+            ways[side - least_n2 + s2] = arriving[s1, s2]
         counting, k = False, first_watched[s1]
         for n2 in range(least_n2, side):
             start, shift = n2 * (n2 + 1) // 2, side - 1 - n2
             for s2 in range(0, n2 + 1, WIDTH):
                 i, j, count = start + s2, shift + s2, n2 + 1 - s2
-                by_first = lanes.load(failure, i, count) + lanes.load(success, i, count)
+                by_first = lanes.load(own, i, count) + lanes.load(success, i, count)
                 here = by_first + with_next(ways, j, count)
                 u = lanes.load(choices, i - skipped, count)
                 lanes.store(own, i, count, 0.5 * here * (1.0 + u))

@@ -4,13 +4,12 @@ The rows of a layer (see `states`) do not depend on each other. Each overwrites 
 layer before, so one slot for each s₁ is all the memory needed: N³/6 numbers.
 
 On folded states a layer takes some mirror images from all rows of its neighbour, so layers cannot
-overlap in time. The threads share out the rows of each instead, and two sets of slots take turns.
+overlap in time, and one thread takes them in turn.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from queue import SimpleQueue
 
 import numpy as np
@@ -53,28 +52,16 @@ def rounding(rounds: int, terms: int = 0) -> float:
     return (6 * rounds + terms + 20) * EPS
 
 
-def empty_slots(states: States) -> tuple[tuple[Floats, Floats], Ints]:
-    """Zeros for a triangle at each s₁ from −1 to one beyond the last, and where each begins. Even
-    layers use the first array and odd ones the second, which is the same unless they are folded."""
+def weight_drops(weights: Floats) -> Floats:
+    """By how much each round outweighs the next. The weights must not rise."""
+    return weights - np.r_[weights[1:], 0]
+
+
+def empty_slots(states: States) -> tuple[Floats, Ints]:
+    """Zeros for a triangle at each s₁ from −1 to one beyond the last, and where each begins."""
     sides = states.rounds + 1 - np.arange(states.layers + 2)
     edges = np.r_[0, np.cumsum(triangle(sides))]
-    cells = np.zeros(edges[-1])
-    return (cells, np.zeros(edges[-1]) if states.folded else cells), edges
-
-
-@contextmanager
-def sharing_rows(rounds: int) -> Iterator[Callable[[Sweep, int], None]]:
-    """A function that sweeps so many rows of one layer, with a stretch for each thread."""
-    threads = _threads(rounds)
-    with ThreadPoolExecutor(threads) as pool:
-
-        def sweep_rows(sweep: Sweep, rows: int) -> None:
-            cuts = [rows * thread // threads for thread in range(threads + 1)]
-            others = pool.map(sweep, cuts[1:-1], cuts[2:])
-            sweep(cuts[0], cuts[1])
-            list(others)
-
-        yield sweep_rows
+    return np.zeros(edges[-1]), edges
 
 
 def sweep_layers(layers: range, sweep_of: Callable[[int], Sweep], progress: Progress) -> None:

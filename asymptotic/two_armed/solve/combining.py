@@ -4,10 +4,9 @@ At a state each rule has a say in proportion to its weight times its number of w
 The rules agree at all but a few states in a hundred, so ways are kept only for the disputed ones.
 """
 
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from asymptotic.core.types import Floats, Ints, Progress
 from asymptotic.minimax.loop import GameSolution
@@ -34,9 +33,9 @@ def combine(
     for done, rule in enumerate(rules):
         progress(done / len(rules) / 2, _STAGE)
         game.induct(rule.prior)
-        places = _differences(states, game.choices, usual)
+        places = np.flatnonzero(game.choices != usual)
         departures.append((places, game.choices[places]))
-    disputed = reduce(np.union1d, (places for places, _ in departures))
+    disputed = _union([places for places, _ in departures], states.size)
 
     # Follow each rule to the disputed states, and add up its say there.
     watch = Watch(disputed, np.empty(len(disputed)))
@@ -57,10 +56,11 @@ def combine(
     return CompactPolicy(states.unfold(room), places, values)
 
 
-def _differences(states: States, one: NDArray[np.int8], other: NDArray[np.int8]) -> Ints:
-    """The places at which two rules differ, found by layers to save a flag for every state."""
-    spans = map(states.span, range(states.layers))
-    return np.concatenate([span.start + np.flatnonzero(one[span] != other[span]) for span in spans])
+def _union(lists: list[Ints], size: int) -> Ints:
+    listed = np.zeros(size, bool)
+    for places in lists:
+        listed[places] = True
+    return np.flatnonzero(listed)
 
 
 def _with_mirror_images(folded: States, places: Ints, values: Floats) -> tuple[Ints, Floats]:
