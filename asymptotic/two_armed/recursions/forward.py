@@ -8,8 +8,12 @@ depend on the rates. With Wₐ the ways that go on with arm a, and u the policy 
 
 The weight that goes to the second arm is summed by parts: its trials up to and including round n
 count wₙ − wₙ₊₁ times. With equal weights, only the last round then adds anything.
+
+On folded states it is the second arm's excess of trials over the first's that is summed. Its mirror
+image is the first arm's excess, and the two arms' trials together make up the whole weight.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -18,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asymptotic.core import lanes
-from asymptotic.core.compiled import borrowing_kernel, inlined
+from asymptotic.core.compiled import borrowing_kernel
 from asymptotic.core.lanes import WIDTH
 from asymptotic.core.types import Floats, Ints, Progress, silent
 from asymptotic.two_armed.recursions import passes
@@ -52,8 +56,7 @@ def forward(
     """
     rounds = len(weights)
     states, drops = States(rounds, folded), passes.weight_drops(weights)
-    # By layer: the weight on the second arm, and if folded, that at the mirror images.
-    totals = [np.zeros((1 + folded, n1 + 1, rounds - n1)) for n1 in range(states.layers)]
+    totals = [np.zeros((n1 + 1, rounds - n1)) for n1 in range(states.layers)]
     cells, edges = passes.empty_slots(states)
     cells[edges[1]] = 1  # there is one way to be at the start
 
@@ -64,8 +67,9 @@ def forward(
         # If folded, the second arm's ways into the layer are mirror images of some of the first's.
         s1, s2 = np.arange(n1 + 1)[:, None], np.arange(states.least_n2(n1))
         arriving = cells[edges[s2 + 1] + triangle(n1) + s1]
-        step = partial(_step_on, drops[n1:], layer, *watched, totals[n1], arriving, cells, edges)
-        return lambda low, high: step(np.empty((3, rounds - n1 + 1)), low, high)
+        inputs = drops[n1:], layer, folded, arriving, *watched
+        step = partial(_step_on, *inputs, totals[n1], cells, edges)
+        return lambda low, high: step(np.empty((2, rounds - n1 + 1)), low, high)
 
     def sweep_of(n1: int) -> passes.Sweep:
         # In place, a row needs the one with a success fewer, so the rows are taken in reverse.
@@ -78,13 +82,9 @@ def forward(
     else:
         passes.sweep_layers(range(rounds), sweep_of, progress)
 
-    ends = [np.zeros((n1 + 1, rounds - n1)) for n1 in range(rounds)]
-    for n1, total in enumerate(totals):
-        ends[n1] += total[0]
-        if folded:
-            ends[-1 - n1] += total[1].T
     binomials = _raised(np.ones((1, 1)), rounds - 1)
-    return _summed(ends) / (binomials * binomials.T)
+    counted = _raised(_summed(totals), rounds - states.layers) / (binomials * binomials.T)
+    return (math.fsum(weights) + counted - counted.T) / 2 if folded else counted
 
 
 def _summed(ends: Sequence[Floats]) -> Floats:
@@ -117,11 +117,12 @@ def _add_rows_above(rows: Floats, filled: int) -> None:
 def _step_on(
     drops: Floats,
     policy: NDArray[Any],
+    folded: bool,
+    arriving: Floats,
     watch: Watch,
     row_starts: Ints,
     first_watched: Ints,
     totals: Floats,
-    arriving: Floats,
     cells: Floats,
     starts: Ints,
     spare: Floats,
@@ -133,17 +134,16 @@ def _step_on(
     A slot holds the ways to each of its states that go on with the first arm. By s₁,
     `row_starts` has the place of a row's first state, and `first_watched` its first in the watch.
     """
-    side, n1, folded = len(drops), totals.shape[1] - 1, len(totals) > 1
-    least_n2 = arriving.shape[1]
+    side, n1, least_n2 = len(drops), len(totals) - 1, arriving.shape[1]
     skipped = least_n2 * (least_n2 + 1) // 2
     # Ways that go on with the second arm, and the totals so far. They lie against the far end, so
     # that a step in place reads only cells that it has not yet written.
-    ways, total, mirrored = spare[0], spare[1], spare[2]
+    ways, total = spare[0], spare[1]
     for s1 in range(min(high, n1 + 1) - 1, max(low, 0) - 1, -1):
         # Until it is overwritten, a row's own slot holds the ways that arrive by a failure.
         own, success, choices = cells[starts[s1 + 1] :], cells[starts[s1] :], policy[s1]
         for j in range(side + 1):
-            ways[j] = total[j] = mirrored[j] = 0.0
+            ways[j] = total[j] = 0.0
         for s2 in range(least_n2):
             ways[side - least_n2 + s2] = arriving[s1, s2]
         counting, k = False, first_watched[s1]
@@ -165,22 +165,13 @@ def _step_on(
 
             counting = counting or drops[n2] > 0
             if counting:
-                _count_trials(total, shift, n2 + 1, drops[n2], n2, ways[shift:], own[start:])
-                if folded and n2 > n1:  # with n₂ = n₁, the mirror images are among these states
-                    _count_trials(mirrored, shift, n2 + 1, drops[n2], n1, own[start:], ways[shift:])
-        for kind in range(len(totals)):
-            for s2 in range(side):
-                totals[kind, s1, s2] = spare[1 + kind, s2]
-
-
-@inlined
-def _count_trials(
-    total: Floats, at: int, length: int, drop: float, trials: int, on_arm: Floats, on_other: Floats
-) -> None:
-    """Carry a total on by one round, and add an arm's trials: so many before that round, and one
-    more for the ways that go on with it."""
-    for s2 in range(0, length, WIDTH):
-        count = length - s2
-        more = (trials + 1.0) * lanes.load(on_arm, s2, count)
-        added = drop * (more + float(trials) * lanes.load(on_other, s2, count))
-        lanes.store(total, at + s2, count, with_next(total, at + s2, count) + added)
+                # What a way counts for after this round, if it goes on with either arm.
+                if_first = max(n2 - n1 - 1, 0) if folded else n2
+                if_second = n2 - n1 + 1 if folded else n2 + 1
+                for s2 in range(0, n2 + 1, WIDTH):
+                    i, j, count = start + s2, shift + s2, n2 + 1 - s2
+                    added = float(if_first) * lanes.load(own, i, count)
+                    added += float(if_second) * lanes.load(ways, j, count)
+                    lanes.store(total, j, count, with_next(total, j, count) + drops[n2] * added)
+        for s2 in range(side):
+            totals[s1, s2] = total[s2]
