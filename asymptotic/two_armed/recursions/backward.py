@@ -13,7 +13,7 @@ R is the least that is still to be charged, Lₐ the loss of one trial of arm a,
 weight. With equal weights only the last round charges anything, and the others need no Lₐ.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -60,21 +60,24 @@ def folded_regret_losses(points: Floats, weights: Floats, rounds: int) -> Callab
 
     That sum is for as many trials on each arm as any layer has. Fewer trials follow by adding up
     a success and a failure, and the layers of a range share the additions that all of them need.
+    Each layer is made only when it is wanted, so they must be taken once each, from the last down.
     """
 
-    def layers(losses: Losses, count: int) -> list[Losses]:
+    def layers(losses: Losses, count: int) -> Iterator[Losses]:
         if count == 1:
-            return [losses]
+            yield losses
+            return
         early = late = losses
-        for _ in range(count - count // 2):
-            early = early[:, :-1] + early[:, 1:]
         for _ in range(count // 2):
             late = late[:, :, :-1] + late[:, :, 1:]
-        return layers(early, count // 2) + layers(late, count - count // 2)
+        yield from layers(late, count - count // 2)
+        for _ in range(count - count // 2):
+            early = early[:, :-1] + early[:, 1:]
+        yield from layers(early, count // 2)
 
     last = States(rounds, folded=True).layers - 1
     found = layers(regret_losses(points, weights, rounds + last)(last), last + 1)
-    return lambda n1: found[n1].copy()  # the pass uses up what it is given
+    return lambda _: next(found)
 
 
 def failure_losses(first: Beta, second: Beta, rounds: int) -> Callable[[int], Losses]:
