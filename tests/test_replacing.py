@@ -130,7 +130,7 @@ def test_a_two_armed_design_with_another_strategy(tmp_path):
 
 def test_leaving_the_better_arm_is_charged_for_every_round():
     design = asymptotic.two_arm(discount=0.5, points=[(1, 0)], tol=1e-2)
-    worse_arm = replace(design.strategy, policy=-design.strategy.policy)
+    worse_arm = replace(design.strategy, policy=-design.strategy.policy[:])
     assert (design.upper, replace(design, strategy=worse_arm).upper) == approx((0, 1))
 
 

@@ -62,7 +62,7 @@ def test_ulimit_is_a_cap(name, use, refused, no_work):
     soft, hard = process.rlimit(cap)
     process.rlimit(cap, (getattr(process.memory_info(), use) + 500 * MB, hard))
     try:
-        assert "GB of memory" in refused("two-arm --horizon 170")
+        assert "GB of memory" in refused("two-arm --horizon 250")
     finally:
         process.rlimit(cap, (soft, hard))
 

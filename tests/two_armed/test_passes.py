@@ -1,12 +1,14 @@
+import functools
 import tracemalloc
 
 import numpy as np
+import plain
 import pytest
 
 import asymptotic
 from asymptotic import Beta
 from asymptotic.two_armed.recursions.backward import backward, folded_regret_losses, regret_losses
-from asymptotic.two_armed.recursions.forward import forward
+from asymptotic.two_armed.recursions.forward import Watch, forward
 from asymptotic.two_armed.recursions.states import States
 
 
@@ -44,11 +46,43 @@ def test_the_folded_passes_agree_with_those_over_all_states(monkeypatch, rounds,
         np.testing.assert_allclose(found, expected, rtol=1e-13)
 
 
+@pytest.mark.parametrize("weights", [[1] * 10, [4, 4, 3, 3, 3, 3, 1, 1, 0.5, 0.5], [2, 1, 0]])
+def test_losses_summed_by_parts_give_the_plain_risk(weights):
+    prior = np.array([[0.6, 0.3, 0.5], [0.55, 0.75, 0.4], [0, 1, 0.1]])
+    risk = backward(
+        np.array(weights, float), regret_losses(prior[:, :2], prior[:, 2], len(weights))
+    )
+    assert risk == pytest.approx(plain.two_arm_risk(weights, prior.tolist()), rel=1e-14)
+
+
+@pytest.mark.parametrize("folded", [False, True])
+def test_the_watched_ways_are_the_plain_count(folded):
+    def policy(s1, f1, s2, f2):
+        return np.clip((s1 - f1 - s2 + f2) / 3, -1, 1)
+
+    @functools.cache
+    def ways(*counts):
+        total = float(not any(counts))
+        for i in np.flatnonzero(counts):
+            before = [count - (j == i) for j, count in enumerate(counts)]
+            total += ways(*before) * (1 + policy(*before) * (1 if i < 2 else -1)) / 2
+        return total
+
+    states = States(12, folded)
+    places = np.flatnonzero(np.random.default_rng(0).random(states.size) < 0.3)
+    watch = Watch(places, np.full(len(places), np.nan))
+    forward(np.ones(12), lambda n1: policy(*states.counts(n1)), watch, folded=folded)
+    assert watch.ways == pytest.approx(list(map(ways, *states.counts_at(places))), rel=1e-13)
+
+
 @pytest.mark.parametrize("folded", [False, True])
 def test_the_counts_of_the_layers_index_the_states_in_order(folded):
     states = States(7, folded)
     places = [states.index(*states.counts(n1)).ravel() for n1 in range(states.layers)]
     assert np.concatenate(places).tolist() == list(range(states.size))
+    assert np.array_equal(
+        states.index(*states.counts_at(np.arange(states.size))), np.concatenate(places)
+    )
 
 
 def test_the_value_takes_cubic_memory():

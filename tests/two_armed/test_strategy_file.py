@@ -1,4 +1,6 @@
 import json
+import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -56,10 +58,36 @@ def test_saving_and_loading(tmp_path):
     assert loaded.regret(0.2, 0.6) == design.regret(0.2, 0.6)
 
 
+@pytest.mark.parametrize("dtype", ["<f8", ">f8", "<f4"])
+def test_a_strategy_that_always_draws_opens_in_any_precision(dtype, tmp_path):
+    design, path = asymptotic.two_arm(9), tmp_path / "s.npz"
+    policy = np.random.default_rng(0).uniform(-1, 1, 495).astype(dtype)
+    asymptotic.save_strategy(replace(design, strategy=asymptotic.Strategy(9, policy)), path)
+    arrays = dict(np.load(path))
+    assert np.array_equal(arrays["leanings"], policy)
+    np.savez(path, **arrays | {"leanings": policy})
+    assert np.array_equal(asymptotic.load_strategy(path).strategy.policy, policy)
+
+
+@pytest.mark.parametrize("kept", [None, 0, 20, -8])
+def test_a_missing_or_short_policy_is_refused(kept, tmp_path):
+    asymptotic.save_strategy(asymptotic.two_arm(6), tmp_path / "s.npz")
+    with (
+        zipfile.ZipFile(tmp_path / "s.npz") as whole,
+        zipfile.ZipFile(tmp_path / "bad.npz", "w") as bad,
+    ):
+        for name in ("record.npy", "second.npy"):
+            bad.writestr(name, whole.read(name))
+        if kept is not None:
+            bad.writestr("leanings.npy", whole.read("leanings.npy")[:kept])
+    with pytest.raises(asymptotic.InputError, match="damaged"):
+        asymptotic.load_strategy(tmp_path / "bad.npz")
+
+
 def test_damaged_and_newer_files(run, refused, tmp_path):
     run("two-arm --horizon 6 --out s.npz")
     data = (tmp_path / "s.npz").read_bytes()
-    i = data.index(b"second.npy") - 60  # within the policy's array
+    i = data.index(b"leanings.npy") + 100  # within the policy's array
     for damaged in (b"", b"trials\n", data[:-40], data[:i] + b"!?" + data[i + 2 :]):
         (tmp_path / "bad.npz").write_bytes(damaged)
         assert "damaged" in refused("choose bad.npz --counts 0,0,0,0")

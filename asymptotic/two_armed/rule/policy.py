@@ -10,7 +10,7 @@ from asymptotic.core.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class CompactPolicy(np.lib.mixins.NDArrayOperatorsMixin):
+class CompactPolicy:
     """It reads as a flat array of floats. That array is `choices`, each 1, 0 or −1, except that it
     holds `values` at the `places`, which rise."""
 

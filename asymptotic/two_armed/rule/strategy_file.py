@@ -92,19 +92,19 @@ def load_strategy(path: PathLike) -> TwoArmDesign:
             with zipfile.ZipFile(file) as listing:
                 read_whole = [part for part in listing.infolist() if part.filename != _POLICY]
                 checks.fits(str(path), sum(part.file_size for part in read_whole))
-            with np.lib.npyio.NpzFile(file) as archive:
-                return _design(archive, str(path))
+                with np.lib.npyio.NpzFile(file) as archive:
+                    return _design(archive, listing, str(path))
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise InputError(f"{path} is damaged or is not a strategy: {error}") from None
 
 
-def _design(archive: np.lib.npyio.NpzFile, name: str) -> TwoArmDesign:
+def _design(archive: np.lib.npyio.NpzFile, listing: zipfile.ZipFile, name: str) -> TwoArmDesign:
     with damage_reported(name, "strategy"):
         text = str(archive["record"])
     with FORMAT.opened(text, name) as record:
         inputs = record["inputs"]
         rounds = checks.count("its rounds", record["rounds"], 1, MAX_ROUNDS)
-        with archive.zip.open(_POLICY) as part:
+        with listing.open(_POLICY) as part:
             policy = _read_policy(part, States(rounds), name)
         second = archive["second"]
         if second.shape != (rounds, rounds):

@@ -7,6 +7,7 @@ The rules agree at all but a few states in a hundred, so ways are kept only for 
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from asymptotic.core.types import Floats, Ints, Progress
 from asymptotic.minimax.loop import GameSolution
@@ -22,13 +23,24 @@ def combine(
     game: TwoArmGame, mixture: GameSolution[BayesRule], progress: Progress
 ) -> CompactPolicy:
     """The policy on all states. At those that no rule reaches, it follows the heaviest."""
-    states, rules = game.states, mixture.rules
+    states = game.states
     room = np.empty(States(states.rounds).size, np.int8)  # enough to unfold the choices in
     usual = room[: states.size]
-    game.induct(rules[mixture.weights.argmax()].prior)
+    game.induct(mixture.rules[int(mixture.weights.argmax())].prior)
     usual[:] = game.choices
+    places, values = _exceptions(game, mixture, usual, progress)
+    if states.folded:
+        places, values = _with_mirror_images(states, places, values)
+    return CompactPolicy(states.unfold(room), places, values)
 
-    # Find each rule again, and note where it departs from the heaviest and what it chooses there.
+
+def _exceptions(
+    game: TwoArmGame, mixture: GameSolution[BayesRule], usual: NDArray[np.int8], progress: Progress
+) -> tuple[Ints, Floats]:
+    """The places at which the mixture does not make the `usual` choice, and its policy there."""
+    states, rules = game.states, mixture.rules
+
+    # Find each rule again, and note where it departs from the usual and what it chooses there.
     departures = []
     for done, rule in enumerate(rules):
         progress(done / len(rules) / 2, _STAGE)
@@ -50,10 +62,7 @@ def combine(
         votes += own_say * game.choices[disputed]
 
     unusual = votes != say * usual[disputed]
-    places, values = disputed[unusual], votes[unusual] / say[unusual]
-    if states.folded:
-        places, values = _with_mirror_images(states, places, values)
-    return CompactPolicy(states.unfold(room), places, values)
+    return disputed[unusual], votes[unusual] / say[unusual]
 
 
 def _union(lists: list[Ints], size: int) -> Ints:
@@ -64,9 +73,11 @@ def _union(lists: list[Ints], size: int) -> Ints:
 
 
 def _with_mirror_images(folded: States, places: Ints, values: Floats) -> tuple[Ints, Floats]:
-    """Spread values at some folded states over all states. With as many trials on each arm, both a
-    state and its image are folded states. Their mean keeps rounding from telling the arms apart."""
+    """Spread values at some folded states over all states."""
     whole, (s1, f1, s2, f2) = States(folded.rounds), folded.counts_at(places)
-    both = np.r_[whole.index(s1, f1, s2, f2), whole.index(s2, f2, s1, f1)]
-    places, which, copies = np.unique(both, return_inverse=True, return_counts=True)
-    return places, np.bincount(which, np.r_[values, -values]) / copies
+    # With as many trials on each arm, a state and its image are both folded states. Only one of
+    # them is kept, so that rounding cannot tell the arms apart.
+    kept = (s1 + f1 < s2 + f2) | (s1 > s2)
+    both = np.r_[whole.index(s1, f1, s2, f2)[kept], whole.index(s2, f2, s1, f1)[kept]]
+    order = np.argsort(both)
+    return both[order], np.r_[values[kept], -values[kept]][order]

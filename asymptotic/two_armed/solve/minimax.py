@@ -22,7 +22,8 @@ from asymptotic.two_armed.solve.combining import combine
 from asymptotic.two_armed.solve.game import TwoArmGame
 
 MAX_DISCOUNT = 0.97
-_GAME_BYTES = 2  # for each state of the game: its choice, and room for those that are disputed
+# The strategy takes a byte a state. The latest rule and the disputes among the rules take the rest.
+_BYTES_A_STATE, _BYTES_A_STATE_IF_FOLDED = 4, 2
 _LOOP_SHARE = 0.8  # of the progress shown; combining the rules takes the rest
 _DEFAULT_TOLERANCE = 1e-5
 # Above this discount the default is looser, as time and memory grow with the rounds' fourth power.
@@ -96,8 +97,8 @@ def two_arm(
 
 
 def _bytes(rounds: int, folded: bool) -> int:
-    strategy, game = States(rounds).size, _GAME_BYTES * States(rounds, folded).size
-    return strategy + game + passes.playing_bytes(rounds)
+    each = _BYTES_A_STATE_IF_FOLDED if folded else _BYTES_A_STATE
+    return each * States(rounds).size + passes.playing_bytes(rounds)
 
 
 def default_tolerance(discount: float) -> float:
