@@ -8,18 +8,21 @@ depend on the rates. With Wₐ the ways that go on with arm a, and u the policy 
 
 The weight that goes to the second arm is summed by parts: its trials up to and including round n
 count wₙ − wₙ₊₁ times. With equal weights, only the last round then adds anything.
+
+On folded states it is the second arm's excess of trials over the first's that is summed. Its mirror
+image is the first arm's excess, and the two arms' trials together make up the whole weight.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import binom
 
 from asymptotic.core import lanes
-from asymptotic.core.compiled import borrowing_kernel, inlined
+from asymptotic.core.compiled import borrowing_kernel
 from asymptotic.core.lanes import WIDTH
 from asymptotic.core.types import Floats, Ints, Progress, silent
 from asymptotic.two_armed.recursions import passes
@@ -27,57 +30,46 @@ from asymptotic.two_armed.recursions.backward import with_next
 from asymptotic.two_armed.recursions.states import States, triangle
 
 
-class Tally(NamedTuple):
-    """Sums over the rules of a mixture, at each state: of a rule's share times its number of ways
-    to get there, and of that times its policy there.
+class Watch(NamedTuple):
+    """A pass fills in the number of `ways` to the states at these `places`, which must rise."""
 
-    Ways are counted as a part of all orders of the two arms' outcomes, which is at most 1, so that
-    single precision can hold them.
-    """
-
-    share: float
-    ways: NDArray[Any]
-    policy: NDArray[Any]
+    places: Ints
+    ways: Floats
 
 
-class _LayerTally(NamedTuple):
-    first_arm: Floats  # by s₁: the rule's share over the orders of the first arm's outcomes
-    second_arm: Floats  # along a row: 1 over the orders of the second arm's
-    ways: NDArray[Any]
-    policy: NDArray[Any]
+_NO_WATCH = Watch(np.zeros(0, np.int64), np.zeros(0))
 
 
 def forward(
     weights: Floats,
     policy: Callable[[int], NDArray[Any]],
-    tally: Tally | None = None,
+    watch: Watch = _NO_WATCH,
     progress: Progress = silent,
     *,
     folded: bool = False,
 ) -> Floats:
     """The expected weight of the rounds that go to the second arm, as a polynomial in the two
-    rates: its N × N coefficients in the Bernstein basis. The weights must not rise.
+    rates: its N × N coefficients in the Bernstein basis.
 
     `policy(n₁)` gives a layer's u: the chance of the first arm less that of the second. If it
-    treats the arms alike, it and the tally can keep to the `folded` states.
+    treats the arms alike, it and the watch can keep to the `folded` states.
     """
     rounds = len(weights)
-    states, drops = States(rounds, folded), weights - np.r_[weights[1:], 0]
-    # By layer: the weight on the second arm, and if folded, that at the mirror images.
-    totals = [np.zeros((1 + folded, n1 + 1, rounds - n1)) for n1 in range(states.layers)]
-    slots, edges = passes.empty_slots(states)
-    slots[1][edges[1]] = 1  # there is one way to be at the start
-    per_order = np.zeros(0) if tally is None else 1 / binom(*np.tril_indices(rounds))
+    states, drops = States(rounds, folded), passes.weight_drops(weights)
+    totals = [np.zeros((n1 + 1, rounds - n1)) for n1 in range(states.layers)]
+    cells, edges = passes.empty_slots(states)
+    cells[edges[1]] = 1  # there is one way to be at the start
 
     def steps_of(n1: int) -> passes.Sweep:
-        part, least_n2 = None, states.least_n2(n1)
-        if tally is not None:
-            first_arm = tally.share * per_order[triangle(n1) : triangle(n1 + 1)]
-            sums = states.layer(tally.ways, n1), states.layer(tally.policy, n1)
-            part = _LayerTally(first_arm, per_order[triangle(least_n2) :], *sums)
-        memory = slots[(n1 + 1) % 2], slots[n1 % 2], edges
-        step = partial(_step_on, drops[n1:], policy(n1), part, totals[n1], least_n2, *memory)
-        return lambda low, high: step(np.empty((3, rounds - n1 + 1)), low, high)
+        layer = policy(n1)
+        row_starts = states.starts[n1] + layer.shape[1] * np.arange(n1 + 2)
+        watched = watch, row_starts, np.searchsorted(watch.places, row_starts)
+        # If folded, the second arm's ways into the layer are mirror images of some of the first's.
+        s1, s2 = np.arange(n1 + 1)[:, None], np.arange(states.least_n2(n1))
+        arriving = cells[edges[s2 + 1] + triangle(n1) + s1]
+        inputs = drops[n1:], layer, folded, arriving, *watched
+        step = partial(_step_on, *inputs, totals[n1], cells, edges)
+        return lambda low, high: step(np.empty((2, rounds - n1 + 1)), low, high)
 
     def sweep_of(n1: int) -> passes.Sweep:
         # In place, a row needs the one with a success fewer, so the rows are taken in reverse.
@@ -85,19 +77,14 @@ def forward(
         return lambda low, high: steps(rounds - high, rounds - low)
 
     if folded:
-        with passes.sharing_rows(rounds) as sweep_rows:
-            for n1 in range(states.layers):
-                sweep_rows(steps_of(n1), n1 + 1)
+        for n1 in range(states.layers):
+            steps_of(n1)(0, n1 + 1)
     else:
         passes.sweep_layers(range(rounds), sweep_of, progress)
 
-    ends = [np.zeros((n1 + 1, rounds - n1)) for n1 in range(rounds)]
-    for n1, total in enumerate(totals):
-        ends[n1] += total[0]
-        if folded:
-            ends[-1 - n1] += total[1].T
     binomials = _raised(np.ones((1, 1)), rounds - 1)
-    return _summed(ends) / (binomials * binomials.T)
+    counted = _raised(_summed(totals), rounds - states.layers) / (binomials * binomials.T)
+    return (math.fsum(weights) + counted - counted.T) / 2 if folded else counted
 
 
 def _summed(ends: Sequence[Floats]) -> Floats:
@@ -130,66 +117,61 @@ def _add_rows_above(rows: Floats, filled: int) -> None:
 def _step_on(
     drops: Floats,
     policy: NDArray[Any],
-    tally: _LayerTally | None,
+    folded: bool,
+    arriving: Floats,
+    watch: Watch,
+    row_starts: Ints,
+    first_watched: Ints,
     totals: Floats,
-    least_n2: int,
-    layer_before: Floats,
     cells: Floats,
     starts: Ints,
     spare: Floats,
     low: int,
     high: int,
 ) -> None:
-    """Work out rows `low` to `high` of a layer. Its `cells` may be those of the `layer_before`.
+    """Work out rows `low` to `high` of a layer, in place of those of the layer before.
 
-    A slot holds the ways to each of its states that go on with the first arm.
+    A slot holds the ways to each of its states that go on with the first arm. By s₁,
+    `row_starts` has the place of a row's first state, and `first_watched` its first in the watch.
     """
-    side, n1, folded = len(drops), totals.shape[1] - 1, len(totals) > 1
+    side, n1, least_n2 = len(drops), len(totals) - 1, arriving.shape[1]
     skipped = least_n2 * (least_n2 + 1) // 2
     # Ways that go on with the second arm, and the totals so far. They lie against the far end, so
     # that a step in place reads only cells that it has not yet written.
-    ways, total, mirrored = spare[0], spare[1], spare[2]
+    ways, total = spare[0], spare[1]
     for s1 in range(min(high, n1 + 1) - 1, max(low, 0) - 1, -1):
-        own = cells[starts[s1 + 1] :]
-        failure, success = layer_before[starts[s1 + 1] :], layer_before[starts[s1] :]
+        # Until it is overwritten, a row's own slot holds the ways that arrive by a failure.
+        own, success, choices = cells[starts[s1 + 1] :], cells[starts[s1] :], policy[s1]
         for j in range(side + 1):
-            ways[j] = total[j] = mirrored[j] = 0.0
-        for s2 in range(least_n2):  # these ways are the mirror images of some in the layer before
-            ways[side - least_n2 + s2] = layer_before[starts[s2 + 1] + skipped + s1]
-        counting = False
+            ways[j] = total[j] = 0.0
+        for s2 in range(least_n2):
+            ways[side - least_n2 + s2] = arriving[s1, s2]
+        counting, k = False, first_watched[s1]
         for n2 in range(least_n2, side):
             start, shift = n2 * (n2 + 1) // 2, side - 1 - n2
             for s2 in range(0, n2 + 1, WIDTH):
                 i, j, count = start + s2, shift + s2, n2 + 1 - s2
-                by_first = lanes.load(failure, i, count) + lanes.load(success, i, count)
+                by_first = lanes.load(own, i, count) + lanes.load(success, i, count)
                 here = by_first + with_next(ways, j, count)
-                place = i - skipped
-                u = lanes.load(policy[s1], place, count)
+                u = lanes.load(choices, i - skipped, count)
                 lanes.store(own, i, count, 0.5 * here * (1.0 + u))
                 lanes.store(ways, j, count, 0.5 * here * (1.0 - u))
-                if tally is not None:
-                    part = here * tally.first_arm[s1] * lanes.load(tally.second_arm, place, count)
-                    for sums, added in ((tally.ways[s1], part), (tally.policy[s1], part * u)):
-                        lanes.store(sums, place, count, lanes.load(sums, place, count) + added)
+
+            place = row_starts[s1] + start - skipped  # of the state with s₂ = 0
+            while k < first_watched[s1 + 1] and watch.places[k] <= place + n2:
+                s2 = watch.places[k] - place
+                watch.ways[k] = own[start + s2] + ways[shift + s2]
+                k += 1
 
             counting = counting or drops[n2] > 0
             if counting:
-                _count_trials(total, shift, n2 + 1, drops[n2], n2, ways[shift:], own[start:])
-                if folded and n2 > n1:  # with n₂ = n₁, the mirror images are among these states
-                    _count_trials(mirrored, shift, n2 + 1, drops[n2], n1, own[start:], ways[shift:])
-        for kind in range(len(totals)):
-            for s2 in range(side):
-                totals[kind, s1, s2] = spare[1 + kind, s2]
-
-
-@inlined
-def _count_trials(
-    total: Floats, at: int, length: int, drop: float, trials: int, on_arm: Floats, on_other: Floats
-) -> None:
-    """Carry a total on by one round, and add an arm's trials: so many before that round, and one
-    more for the ways that go on with it."""
-    for s2 in range(0, length, WIDTH):
-        count = length - s2
-        more = (trials + 1.0) * lanes.load(on_arm, s2, count)
-        added = drop * (more + float(trials) * lanes.load(on_other, s2, count))
-        lanes.store(total, at + s2, count, with_next(total, at + s2, count) + added)
+                # What a way counts for after this round, if it goes on with either arm.
+                if_first = max(n2 - n1 - 1, 0) if folded else n2
+                if_second = n2 - n1 + 1 if folded else n2 + 1
+                for s2 in range(0, n2 + 1, WIDTH):
+                    i, j, count = start + s2, shift + s2, n2 + 1 - s2
+                    added = float(if_first) * lanes.load(own, i, count)
+                    added += float(if_second) * lanes.load(ways, j, count)
+                    lanes.store(total, j, count, with_next(total, j, count) + drops[n2] * added)
+        for s2 in range(side):
+            totals[s1, s2] = total[s2]
