@@ -18,6 +18,7 @@ from asymptotic.minimax.loop import WorstCase
 
 _BATCH = 2**19  # coefficients split at a time; more take fewer calls and more memory
 _NARROWEST = 2.0**-45  # in a narrower box, rounding would outweigh what halving gains
+_FEW = 25  # so many coefficients an axis describe a polynomial well on a small enough box
 _TINY = 1e-300  # stands in for a rate of 0, whose logarithm is infinite
 _LEAST_LOG = -200  # smaller chances count as 0, since their products would be slow subnormals
 
@@ -75,15 +76,41 @@ def times_linear(coefficients: Floats, corners: Floats) -> Floats:
     return product
 
 
+@lru_cache(8)
+def _fitting(size: int) -> tuple[Floats, Floats]:
+    """The matrices that fit `_FEW` coefficients to so many, and that raise the degree again."""
+    raising = np.eye(_FEW)
+    for degree in range(_FEW, size):
+        share = np.arange(1, degree + 1)[:, None] / degree
+        moved, kept = share * raising, share[::-1] * raising
+        raising = np.pad(moved, ((1, 0), (0, 0))) + np.pad(kept, ((0, 1), (0, 0)))
+    return np.linalg.pinv(raising), raising
+
+
 class _Boxes(NamedTuple):
-    """Boxes of one size, each with its coefficients and its lowest corner."""
+    """Boxes of one size, each with its lowest corner, and with the coefficients of a polynomial
+    that is within `error` of the true one."""
 
     patches: Floats
     origins: Floats
     widths: Floats
+    error: float = 0.0
+
+    def simplified(self, allowed: float) -> "_Boxes":
+        """With few coefficients, which are far quicker to halve, if the error is at most `allowed`.
+
+        Raised to the old degree, the fit differs by no more than its coefficients do.
+        """
+        if min(self.patches.shape[2:]) < 2 * _FEW:
+            return self
+        (fit1, raise1), (fit2, raise2) = map(_fitting, self.patches.shape[2:])
+        few = fit1 @ self.patches @ fit2.T
+        error = np.abs(raise1 @ few @ raise2.T - self.patches).max()
+        error += rounding(max(self.patches.shape[2:])) * np.abs(few).max()
+        return self._replace(patches=few, error=float(error)) if error <= allowed else self
 
     def select(self, which: np.ndarray | slice) -> "_Boxes":
-        return _Boxes(self.patches[which], self.origins[which], self.widths)
+        return self._replace(patches=self.patches[which], origins=self.origins[which])
 
     def halved(self) -> "_Boxes":
         """Cut every box across its longer side."""
@@ -97,7 +124,7 @@ class _Boxes(NamedTuple):
         step = np.zeros(2)
         step[axis] = self.widths[axis] / 2
         origins = np.concatenate([self.origins, self.origins + step])
-        return _Boxes(np.concatenate(patches), origins, self.widths - step)
+        return _Boxes(np.concatenate(patches), origins, self.widths - step, self.error)
 
 
 def maximise(patch: Floats, box: Floats, slack: float, known: WorstCase) -> WorstCase:
@@ -107,26 +134,28 @@ def maximise(patch: Floats, box: Floats, slack: float, known: WorstCase) -> Wors
     along its first axis. The bound leaves rounding to the caller: see `rounding`.
     """
     best, point, bound = known
-    is_quotient, batch = len(patch) == 2, max(_BATCH // patch.size, 1)
+    is_quotient = len(patch) == 2
     stack = [_Boxes(patch[None], box[None, :, 0], box[:, 1] - box[:, 0])]
     while stack:
         boxes = stack.pop()
         heights = boxes.patches[:, 0]
         if is_quotient:
             heights = heights / boxes.patches[:, 1]
-        at_corners = heights[:, [0, -1]][:, :, [0, -1]]  # a corner's coefficient is its value
+        at_corners = heights[:, [0, -1]][:, :, [0, -1]] - boxes.error  # lower bounds on values
         if at_corners.max() > best:
             which, *corner = np.unravel_index(at_corners.argmax(), at_corners.shape)
             place = np.clip(boxes.origins[which] + boxes.widths * corner, box[:, 0], box[:, 1])
             best, point = float(at_corners.max()), tuple(place.tolist())
-        tops = heights.max(axis=(1, 2))
+        tops = heights.max(axis=(1, 2)) + boxes.error
         unsettled = tops > best + slack
         bound = max(bound, float(tops.max(initial=best, where=~unsettled)))
         if not unsettled.any():
             continue
         if boxes.widths.max() < _NARROWEST:
             raise ConvergenceError(f"the worst case is between {best:.12g} and {tops.max():.12g}")
-        halves = boxes.select(unsettled).halved()
+        boxes = boxes.select(unsettled)
+        halves = (boxes if is_quotient else boxes.simplified(slack / 100)).halved()
+        batch = max(_BATCH // halves.patches[0].size, 1)
         for i in range(0, len(halves.patches), batch):
             stack.append(halves.select(slice(i, i + batch)))
     return WorstCase(best, point, bound)

@@ -19,7 +19,7 @@ from asymptotic.io.output import PathLike
 from asymptotic.minimax.loop import reporting_bounds
 from asymptotic.two_armed.recursions import states
 
-_BYTES_A_STATE = 8  # of a minimax strategy, which holds one float for each
+_BYTES_A_STATE = 2  # of a minimax strategy: one for each, and floats where it draws its choice
 
 
 def ask(
