@@ -169,6 +169,7 @@ def boundary(at: list[float], prior: Any, discounted: bool, **given: Any) -> Ans
         return of_switching_curve(asymptotic.switching_curve(at, **given))
     if typed := options.given("alpha", "beta", "method"):
         raise InputError(f"give `prior` or {typed[0]}, not both")
+    options.unused("method")
     if discounted:
         return of_index(asymptotic.gittins_index(at, tol=given["tol"]))
     return of_curve(asymptotic.prior_curve(prior, at, tol=given["tol"]))

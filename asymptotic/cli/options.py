@@ -193,6 +193,11 @@ def given(*names: str) -> list[str]:
     ]
 
 
+def unused(name: str) -> None:
+    """Keep the default of an option that plays no part out of the `inputs` of the JSON."""
+    click.get_current_context().params[name] = None
+
+
 def target(
     *suffixes: str, kind: str | None = None
 ) -> Callable[[click.Context, click.Parameter, Any], Any]:

@@ -34,6 +34,7 @@ def answer(asked: bool, file: str | None, others: dict[str, Any]) -> Answer | No
         raise InputError(f"with `prove`, `baseline` must be known, not {others['baseline']}")
     if typed := options.given("plot", *others.keys() - {"tol", "baseline"}):
         raise InputError(f"give `prove` or {typed[0]}, not both")
+    options.unused("method")
     try:
         with progress_bar() as progress:
             found = asymptotic.prove_constant(

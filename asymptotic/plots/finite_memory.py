@@ -7,7 +7,7 @@ from matplotlib.ticker import LogLocator
 from asymptotic.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, axes, legend
 from asymptotic.studies.memory_price import MemoryPrice
 
-_LIMIT = "unrestricted, as the limit approximates it"
+_LIMIT = "unrestricted, by the limit"
 
 
 def memory_price(price: MemoryPrice, ax: Axes | None = None) -> Axes:
@@ -21,8 +21,8 @@ def memory_price(price: MemoryPrice, ax: Axes | None = None) -> Axes:
         _mark(ax, price.thresholds.rules[name], colour, "right")
     _mark(ax, price.thresholds.prior, "black", "left")
     # An empty line gives the rings of all three colours one entry in the legend.
-    ax.plot([], "o", color=GREY, markerfacecolor="none", label="best found with that memory")
-    ax.plot(discounts, [row.upper for row in price.rows], "k.", label="unrestricted")
+    ax.plot([], "o", color=GREY, markerfacecolor="none", label="best found of its kind")
+    ax.plot(discounts, [row.upper for row in price.rows], "k.", label="unrestricted, exact")
     exact = np.array([min([*discounts, 0.3]), price.thresholds.prior])
     ax.plot(exact, (1 - exact) / 2, "k--", linewidth=0.9, label=r"$(1 - \delta)/2$")
     near_one = 1 - np.linspace(0, np.sqrt(1 - price.thresholds.prior), 100) ** 2

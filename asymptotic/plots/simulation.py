@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
 from asymptotic.plots.canvas import COLOURS, GREY, axes, legend
-from asymptotic.simulation.comparison import LABELS, SimulatedRow, Simulation
+from asymptotic.simulation.comparison import FLOOR, LABELS, SimulatedRow, Simulation
 
 
 def _rows(simulation: Simulation, effect: float | None) -> list[tuple[int, SimulatedRow]]:
@@ -56,7 +56,8 @@ def loss_tails(
     for place, (i, row) in enumerate(_rows(simulation, effect)):
         losses, chances = simulation.tails[i]
         style = {"color": _colour(place), "linewidth": 1.1 if place else 2.2}
-        ax.semilogy(losses, 100 * chances, label=_label(row.name), **style)
+        line = "--" if row.name == FLOOR else "-"  # it often covers plain Thompson's
+        ax.semilogy(losses, 100 * chances, line, label=_label(row.name), **style)
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}%"))
     return legend(ax)

@@ -7,7 +7,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.ticker import MaxNLocator
 
-from asymptotic.core.text import rounded_up
+from asymptotic.core.text import at_most
 from asymptotic.core.types import Floats
 from asymptotic.plots.canvas import GREY, axes, legend
 from asymptotic.traffic.evaluate.evaluation import PLAN, PlanEvaluation, scanned_effects
@@ -70,7 +70,7 @@ def loss_by_effect(evaluation: PlanEvaluation, ax: Axes | None = None) -> Axes:
             simulated = rule.standard_error is not None
             style, label = (".:", f"{rule.name} (simulated)") if simulated else ("-", rule.name)
             if rule.worst_regret > top:
-                label += f" (up to {rounded_up(rule.worst_regret, 3)})"
+                label += f" (up to {at_most(rule.worst_regret)})"
             ax.plot(scale * rule.curve[0], rule.curve[1], style, lw=1.3, ms=4, label=label)
     ax.axhline(plan.guarantee, color=GREY, ls="--", lw=1, label="the plan's guarantee")
     if np.ptp(effects) > _WIDEST_LINEAR * experiment.gap_unit:

@@ -12,6 +12,7 @@ def test_the_curve_of_a_prior(ask):
     curve = asymptotic.prior_curve([(-2, 0.6), (1.5, 0.4)], [0, 0.5])
     assert (found["t"], found["score"]) == ([0, 0.5], curve.score.tolist())
     assert found["error"] == curve.error and Path("curve.png").exists()
+    assert found["inputs"]["method"] is None
 
 
 def test_a_bare_normal_prior_is_the_standard_one(ask):

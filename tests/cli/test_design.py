@@ -91,3 +91,10 @@ def test_a_rate_is_said_to_set_the_guarantee_only_if_it_does(run, options, hopel
     design = asymptotic.load_design("d.json")
     assert (design.regret(hopeless) > 0.9999 * design.guarantee) == sets_it
     assert (f"rate of {hopeless:.0%} sets this guarantee" in out) == sets_it
+
+
+@pytest.mark.parametrize("more", ["", "--delay 5", "--type-1-error 20% --randomised --seed 1"])
+def test_the_details_of_a_trial_repeat_nothing(run, more):
+    out = run(f"design --p 20% --horizon 100 --batch 5 --until 30 {more} --verbose")[1]
+    assert out.count("is no better") == out.count("Stopping early means") == 1
+    assert ("--type-1-error" in out) == ("--type-1-error" not in more)

@@ -129,3 +129,12 @@ def test_inputs_like_a_past_log(ask, run, refused):
     assert "--size" in refused(f"{line} --period-length hour")
     plan = asymptotic.split(3, like="past.csv", columns=["visitors", "orders"], lift=(-0.2, 0.2))
     assert plan.experiment.size == tuple(sizes[2:5])
+
+
+def test_a_bound_for_three_options_is_told_from_the_simulated_figures(run, ask):
+    line = "split --p 3% --size 9000 --periods 6 --lift -20%,20% --options 3 --out plan.json"
+    text, found = " ".join(run(f"{line} --verbose")[1].split()), ask("evaluate plan.json")
+    assert "is a computed bound" in text and "computed bound" in found["method"]
+    assert "does not finish in time" in text
+    is_above = any(max(rule["regrets"]) > rule["worst_regret"] for rule in found["comparison"])
+    assert ("above the worst cost found" in text) == is_above

@@ -277,6 +277,7 @@ def test_a_certificate_is_written_and_then_checked(run, ask, monkeypatch):
     assert "Checked the certificate in c.json" in run(line)[1]
     found = ask(line)
     assert isinstance(found["lower"], str) and not found["searched"]
+    assert found["inputs"]["method"] is None
     assert holds_the_constant(found["lower"], found["upper"])
     status, out, err = run(f"{line} --tol 1e-6")
     assert (status, out) == (1, "") and found["upper"] in err

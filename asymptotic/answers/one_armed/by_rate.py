@@ -45,10 +45,11 @@ def characteristics(
     return KEY, by_rate, trial_table(as_trial(problem, followed, rates), len(followed) > 1)
 
 
-def type_1_error(trial: Trial) -> str:
+def type_1_error(trial: Trial, is_limited: bool = False) -> str:
+    advice = "" if is_limited else "[[, which `type_1_error` can limit|]]"
     return (
         f"It adopts an option that is no better {percent(trial.type_1_error, 3)} of the time "
-        "(the type I error[[, which `type_1_error` can limit|]])."
+        f"(the type I error{advice})."
     )
 
 
@@ -64,11 +65,15 @@ def trial_table(trial: Trial, over_draw: bool = False) -> Table:
     caption = type_1_error(trial)
     if over_draw:
         caption += " This and the figures below are averages over the draw."
+    return trial_figures(trial, caption, enrolment(trial))
+
+
+def trial_figures(trial: Trial, caption: str, note: str) -> Table:
     return Table(
         ("true rate", "adopts (power)", "stops early", "expected enrolment"),
         tuple((percent(row.rate), *trial_cells(row)) for row in trial.rows),
         caption,
-        note=enrolment(trial),
+        note=note,
     )
 
 

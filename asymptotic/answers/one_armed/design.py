@@ -41,13 +41,15 @@ def answer(design: asymptotic.Design) -> Answer:
     p, last_look = problem.p, problem.last_look
     lines, tables = summary(design)
     trial = as_trial(problem, design.followed, trial_rates(problem)) if last_look else None
-    notes = [by_rate.type_1_error(trial)] if trial else []
+    notes = [by_rate.type_1_error(trial, problem.type_1_error is not None)] if trial else []
     if trial and problem.delay:
         notes.append(by_rate.enrolment(trial))
 
     def details() -> Iterator[Block]:
-        if trial:
-            yield by_rate.trial_table(trial, over_draw=design.draw is not None)
+        if trial:  # without what the notes have said
+            averages = "The type I error and the figures below are averages over the draw."
+            enrolment = "" if problem.delay else by_rate.enrolment(trial)
+            yield by_rate.trial_figures(trial, averages if design.draw else "", enrolment)
         yield Paragraph((wording.COST, *_small_print(design)))
 
     def values() -> dict[str, Any]:

@@ -44,6 +44,8 @@ def answer(
     assert isinstance(plan, asymptotic.ManyPlan)
     record, experiment = to_record(plan), plan.experiment
     meaning = Paragraph(_meaning(plan, units))
+    if plan.guarantee is not None:
+        record["method"] += " and a computed bound"
     return Answer(
         title=f"A plan for {experiment.option_count} options",
         test=naming.of_experiment(experiment, units),
@@ -140,6 +142,8 @@ def _meaning(plan: asymptotic.ManyPlan, units: Units) -> tuple[str, ...]:
     if plan.guarantee is None:
         sentences = [x.replace("The guarantee", "The cost") for x in sentences]
         sentences.append("The worst case comes from a search, and is no guarantee.")
+    else:
+        sentences.append('The figure after "at most" is a computed bound, and is not simulated.')
     if experiment.floors.any():
         old, each = (percent(x) for x in experiment.floors[:2])
         sentences.append(
@@ -164,19 +168,18 @@ def _comparison(result: asymptotic.PlanEvaluation, units: Units) -> tuple[Block,
     if len(result.comparison) == 1:
         return ()
     experiment, (_, fixed, conventional, _) = result.plan.experiment, result.comparison
-    lengths = [
-        counted((test.test_periods or 0) + experiment.delay, units.period)
-        for test in (fixed, conventional)
-    ]
+    lengths = [(test.test_periods or 0) + experiment.delay for test in (fixed, conventional)]
     names = (
         evaluation.PLAN,
-        f"equal shares for {lengths[0]}, then the leader",
-        f"conventional test of {lengths[1]}",
+        f"equal shares for {counted(lengths[0], units.period)}, then the leader",
+        f"conventional test of {counted(lengths[1], units.period)}",
         evaluation.THOMPSON,
     )
     costs = [wording.simulated(x.worst_regret, x.standard_error or 0) for x in result.comparison]
     rows = tuple(zip(names, map(units.amount, costs), strict=True))
     note = "These are simulated, and the figure after ± is the standard error."
+    if lengths[1] >= experiment.periods:
+        note += " The conventional test does not finish in time, so it stays at equal shares."
     return (Table(("rule", "worst cost found"), rows, note=note),)
 
 
@@ -203,6 +206,11 @@ def _by_effect(result: asymptotic.PlanEvaluation, units: Units) -> Table:
         "plan picks\nthe best",
     )
     note = "A gain is that of one new option alone. A loss is that of all the new options."
+    if any(max(x.regrets) > x.worst_regret for x in result.comparison):
+        note += (
+            " These rows are simulated apart from the search for the worst case, so one can lie "
+            "above the worst cost found: by chance, or because the search missed it."
+        )
     return Table(headers, rows, "The expected cost, simulated:", note=note)
 
 
