@@ -19,6 +19,7 @@ QUICK_TESTS = [
     "tests/core/test_free_memory.py",
     "tests/one_armed/test_monitoring.py",
     "tests/one_armed/test_replay.py",
+    "tests/traffic/test_kernels.py",
 ]
 
 

@@ -44,8 +44,6 @@ def answer(
     assert isinstance(plan, asymptotic.ManyPlan)
     record, experiment = to_record(plan), plan.experiment
     meaning = Paragraph(_meaning(plan, units))
-    if plan.guarantee is not None:
-        record["method"] += " and a computed bound"
     return Answer(
         title=f"A plan for {experiment.option_count} options",
         test=naming.of_experiment(experiment, units),

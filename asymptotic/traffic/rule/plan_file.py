@@ -40,7 +40,8 @@ def to_record(plan: AnyPlan) -> dict[str, Any]:
     if isinstance(plan, ManyPlan):
         found = {key: getattr(plan, key) for key in plan._FOUND if getattr(plan, key) is not None}
         inputs, schedule = asdict(plan.experiment), asdict(plan.table)
-        return FORMAT.record(MANY_METHOD, {"experiment": inputs, **found, "schedule": schedule})
+        method = MANY_METHOD + ("" if plan.guarantee is None else " and a computed bound")
+        return FORMAT.record(method, {"experiment": inputs, **found, "schedule": schedule})
     assert isinstance(plan, Plan)
     content = {
         "experiment": asdict(plan.experiment),
