@@ -18,6 +18,7 @@ assumption, which the tests hold against the plain minimum.
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ class Lattice(NamedTuple):
     old_weights: Floats  # exp(−t₂)
 
     @classmethod
+    @lru_cache(4)  # a search solves many priors on the same two
     def of(
         cls, history: float, scales: grid.Scales, steps: int, discounted: bool = False
     ) -> "Lattice":
@@ -110,8 +112,8 @@ def _solve(
 ) -> float:
     steps, nodes = len(lattice.new_times) - 1, len(lattice.xi)
     more_new, more_old = np.zeros((2, steps, nodes))
-    costs = np.pad(costs, [(0, 0), (0, 0), (0, _BLOCK)])
-    lattice = lattice._replace(xi=np.pad(lattice.xi, (0, _BLOCK)))
+    costs = np.concatenate([costs, np.zeros((*costs.shape[:2], _BLOCK))], axis=2)
+    lattice = lattice._replace(xi=np.append(lattice.xi, np.zeros(_BLOCK)))
 
     def fill(i: int, j: int) -> None:
         if lattice.new_times[i] + lattice.old_times[j] < lattice.new_times[-1]:

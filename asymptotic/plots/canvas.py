@@ -63,7 +63,7 @@ def legend(ax: Axes, names: Sequence[str] = (), **options: Any) -> Axes:
 def save(path: PathLike, *panels: Callable[[Axes], object]) -> None:
     """Draw the panels side by side, and write them as PNG, SVG or PDF by the path's suffix."""
     check_target(path, PLOT_SUFFIXES)
-    figure = Figure(figsize=(_PANEL[0] * len(panels), _PANEL[1]), layout="constrained")
+    figure = Figure(figsize=(_PANEL[0] * len(panels), _PANEL[1]), dpi=_DPI, layout="constrained")
     for panel, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
         panel(ax)
     with replacing(path) as draft, matplotlib.rc_context({"pdf.fonttype": 42}):
@@ -72,7 +72,7 @@ def save(path: PathLike, *panels: Callable[[Axes], object]) -> None:
 
 def picture(panel: Callable[[Axes], object]) -> tuple[bytes, str]:
     """The panel as PNG, and what it shows in words for those who cannot see it."""
-    figure, png = Figure(figsize=_PANEL, layout="constrained"), io.BytesIO()
+    figure, png = Figure(figsize=_PANEL, dpi=_DPI, layout="constrained"), io.BytesIO()
     ax = figure.subplots()
     panel(ax)
     figure.savefig(png, format="png", dpi=_DPI)

@@ -84,6 +84,19 @@ def test_the_sampler_agrees_with_plain_runs():
     assert sampler.regrets(experiment.model, rule) == approx(plain, rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("periods", "low", "high", "delay", "most"), [(30, -301, 151, 2, 22), (60, -11, 90, 1, 4.2)]
+)
+def test_a_wide_range_hides_no_worse_configuration(periods, low, high, delay, most):
+    """Tuned and searched on two levels alone, these lose 1.5 times their worst cost found."""
+    plan = best_plan(experiment := experiment_for(4, periods, low, high, delay=delay))
+    performance, rng = ManyPerformance(experiment, plan.table), np.random.default_rng(1)
+    gaps = rng.uniform(1.3 * low, 1.3 * high, (400, 3)).clip(low, high)
+    hardest = gaps[np.argsort(-performance.losses(gaps, 0, 3)[0])[:5]]
+    found = plan.worst_regret / experiment.loss_unit
+    assert performance.losses(hardest, 10**6, 4)[0].max() < 1.05 * found and found < most
+
+
 def test_the_allocation_by_hand(plan):
     rows = [(3000, 150, 2000, 110, 2000, 100, 2000, 90), (2000, 0) * 4]
     table, trials = plan.table, np.array(rows[0][::2])

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
+from asymptotic.core.machine import usable_cores
 from asymptotic.core.types import Floats
 from asymptotic.traffic.rule.experiment import Experiment
 from asymptotic.traffic.rule.many_runs import BLOCK, ManyRule, luck, play
@@ -14,8 +16,13 @@ from asymptotic.traffic.rule.table import Schedule
 
 # The normal numbers drawn for each configuration: in a search's two rounds, and for its result.
 _FIRST_DRAWS, _SECOND_DRAWS, _FRESH_DRAWS = 3 * 10**5, 25 * 10**5, 12 * 10**6
-_MOST_RUNS, _CHUNK = 200_000, 2 * 10**6
-_FINALISTS, _RANDOM = 5, 24
+_MOST_RUNS, _CHUNK = 200_000, 10**6
+_EXPLORING_DRAWS, _GENERATIONS, _PARENTS, _FINALISTS = (
+    12 * 10**6,
+    4,
+    10,
+    8,
+)  # the draws are a generation's
 _LEADS = np.array([0.6, 0.8, 1, 1.25, 1.6, 2.3, 3.5, 6, 12, 30, 1e10])  # times the hardest gap
 
 
@@ -29,12 +36,13 @@ def two_levels(model: ManyModel) -> Floats:
     """Rows of one new option's gap, and the one that all the other new options share.
 
     They are the configurations in which one option is ahead of all the others by the same, as far
-    as the range allows, and close contests of two while the others are as bad as they may be.
+    as the range allows, and contests of one new option with the old while the others are as bad as
+    they may be.
     """
     leads, low, high = model.hardest_gap * _LEADS, model.low, model.high
     level = float(np.clip(0, low, high))
     ahead = np.minimum(level + leads, high)
-    contests = model.hardest_gap * np.array([-0.8, 0.8, 2])
+    contests = model.hardest_gap * np.array([-30, -12, -5, -0.8, 0.8, 2, 5, 12])
     pairs = [
         np.c_[-leads, -leads],
         np.c_[ahead, ahead - leads],
@@ -52,16 +60,29 @@ def spelled_out(model: ManyModel, pairs: Floats) -> Floats:
     return np.vstack([np.where(np.arange(len(tried)) == x, *np.hsplit(pairs, 2)) for x in places])
 
 
-def search(model: ManyModel, mean_losses: Callable[[Floats, bool], Floats], more: int) -> Floats:
-    """The new options' gaps at which a rule seems worst. `mean_losses` takes rows of gaps, and
-    whether to be thorough. It also tries `more` without a pattern, and some near the worst."""
-    rng, count, pairs = np.random.default_rng(0), model.options - 1, two_levels(model)
-    at_random = rng.choice(np.unique(pairs), (more, count))
-    tried = np.unique(np.vstack([spelled_out(model, pairs), at_random]), axis=0)
-    finalists = tried[np.argsort(-mean_losses(tried, False))[:_FINALISTS]]
-    moves = rng.normal(0, 0.15 * model.hardest_gap, (more // 4, count))
-    finalists = np.vstack([finalists, (finalists[0] + moves).clip(model.low, model.high)])
-    return finalists[mean_losses(finalists, True).argmax()]
+def _explored(model: ManyModel, mean_losses: Callable[[Floats], Floats]) -> Floats:
+    """Costly configurations without a pattern. Many are tried, and the worst are moved about."""
+    rng, options, unit = np.random.default_rng(0), model.options - 1, model.hardest_gap
+    count = int(np.clip(_EXPLORING_DRAWS // (model.periods * model.options * BLOCK), 24, 120))
+    low, high = np.arcsinh(np.array([model.low, model.high]) / unit)
+
+    def gaps_at(places: Floats) -> Floats:
+        return (unit * np.sinh(places.clip(low, high))).clip(model.low, model.high)
+
+    # Each has three levels, often at an end of the range, and its options are dealt among them.
+    levels = rng.uniform(1.2 * low - 0.2 * high, 1.2 * high - 0.2 * low, (2 * count, 3))
+    tried = gaps_at(np.take_along_axis(levels, rng.integers(3, size=(2 * count, options)), 1))
+    tried = np.vstack([spelled_out(model, two_levels(model)), tried])
+    losses = mean_losses(tried)
+    for _ in range(_GENERATIONS):
+        parents = np.resize(tried[np.argsort(-losses)[:_PARENTS]], (count, options))
+        # A move is in proportion to a gap's size, or else as small as decides a close contest.
+        moves = rng.normal(size=parents.shape) * (rng.random(parents.shape) < 0.6)
+        far = gaps_at(np.arcsinh(parents / unit) + 0.4 * moves)
+        near = (parents + unit * moves).clip(model.low, model.high)
+        children = np.where(rng.random((count, 1)) < 0.6, far, near)
+        tried, losses = np.vstack([tried, children]), np.r_[losses, mean_losses(children)]
+    return tried[np.argsort(-losses)[:_PARENTS]]
 
 
 class ManyPerformance:
@@ -86,28 +107,34 @@ class ManyPerformance:
 
     def losses(self, gaps: Floats, draws: int, seed: int) -> tuple[Floats, Floats]:
         """The same in the model's units, with so many normal numbers for each row."""
-        model, sums = self.model, np.zeros((2, len(gaps)))
+        model = self.model
         each = model.periods * model.options * BLOCK
         blocks = int(np.clip(draws // each, 1, _MOST_RUNS // BLOCK))
         at_once = max(_CHUNK // each, 1)
-        for first in range(0, blocks, at_once):
-            runs = min(at_once, blocks - first) * BLOCK
+
+        def sums_from(first: int) -> Floats:
+            runs, sums = min(at_once, blocks - first) * BLOCK, np.zeros((2, len(gaps)))
             drawn = luck(model.periods, model.options, runs, [seed, draws, first])
             for place, row in enumerate(np.c_[np.zeros(len(gaps)), gaps]):
                 loss = (row.max() - row) @ play(model, self.rule, row, drawn).times
-                sums[:, place] += loss.sum(), loss @ loss
-        means, squares = sums / (blocks * BLOCK)
+                sums[:, place] = loss.sum(), loss @ loss
+            return sums
+
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            parts = list(pool.map(sums_from, range(0, blocks, at_once)))
+        means, squares = np.sum(parts, axis=0) / (blocks * BLOCK)
         return means, np.sqrt(np.maximum(squares - means**2, 0)) / math.sqrt(blocks * BLOCK - 1)
 
 
 def worst_found(experiment: Experiment, table: Schedule) -> Worst:
-    """The estimate has fresh random numbers, so that the search cannot bias it."""
+    """Each round of the search keeps the worst configurations for a round with more runs. The
+    estimate has fresh random numbers, so that the search cannot bias it."""
     performance, unit = ManyPerformance(experiment, table), experiment.loss_unit
-
-    def mean_losses(gaps: Floats, thorough: bool) -> Floats:
-        return performance.losses(gaps, _SECOND_DRAWS if thorough else _FIRST_DRAWS, 1)[0]
-
-    gaps = search(performance.model, mean_losses, _RANDOM)
+    model = performance.model
+    explored = _explored(model, lambda gaps: performance.losses(gaps, 0, 1)[0])
+    tried = np.unique(np.vstack([spelled_out(model, two_levels(model)), explored]), axis=0)
+    finalists = tried[np.argsort(-performance.losses(tried, _FIRST_DRAWS, 1)[0])[:_FINALISTS]]
+    gaps = finalists[performance.losses(finalists, _SECOND_DRAWS, 1)[0].argmax()]
     (mean,), (error,) = performance.losses(gaps[None], _FRESH_DRAWS, 2)
     effects = experiment.effects(gaps).clip(*experiment.effect) + 0.0
     return Worst(float(unit * mean), float(unit * error), tuple(effects.tolist()))

@@ -1,13 +1,15 @@
 """Plans for three or more options: the smooth rule, tuned against the worst configurations."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import rel_entr
 
 from asymptotic.core.types import Floats, Progress
 from asymptotic.traffic.rule.experiment import Experiment
-from asymptotic.traffic.rule.many_performance import two_levels, worst_found
+from asymptotic.traffic.rule.many_performance import Worst, two_levels, worst_found
 from asymptotic.traffic.rule.many_plan import ManyPlan
-from asymptotic.traffic.rule.many_runs import luck, play
+from asymptotic.traffic.rule.many_runs import ManyRule, luck, play
 from asymptotic.traffic.rule.model import ManyModel
 from asymptotic.traffic.rule.table import Schedule
 from asymptotic.traffic.rule.three_options import guarantee
@@ -15,11 +17,16 @@ from asymptotic.traffic.solve.sampling import likelihoods
 from asymptotic.traffic.solve.smooth_rule import Family, SmoothRule, for_many
 from asymptotic.traffic.solve.tuning import Tuned, tune
 
-_DRAWS, _FEWEST_RUNS, _MOST_RUNS = 2 * 10**6, 2048, 16384
+_DRAWS, _FEWEST_RUNS, _MOST_RUNS = 10**6, 2048, 8192
+_LARGEST_GAP = (
+    1000.0  # that is played as it is; the weights of a larger one would lose their digits
+)
 _AT_ONCE = 1024  # runs that are weighed together, which keeps their weights in the cache
 # Where an even opening is costly, a second search starts with far less on the new options.
 _COSTLY, _CAUTIOUS = 0.5, -5.0
-_FOR_THE_MEAN, _STEPS = 0.2, (1.0, 0.7, 0.5)
+_FOR_THE_MEAN, _WORTH_RETUNING = 0.2, 1.02
+_STEPS: tuple[float, ...] = (1.0, 0.7, 0.5)
+_MISSED, _MOST_TUNINGS = 1.06, 4  # a worst case so far above the tuning's is new to it
 
 
 class ManySampler:
@@ -28,12 +35,14 @@ class ManySampler:
     def __init__(self, model: ManyModel) -> None:
         self.pairs = two_levels(model)
         self.mean_weights = np.full(len(self.pairs), 1 / len(self.pairs))
+        self._others: list[Floats] = []
         runs = int(np.clip(_DRAWS // model.periods // model.options, _FEWEST_RUNS, _MOST_RUNS))
         self._luck = luck(model.periods, model.options, runs)
         runs = self._luck[:, 0, 0].size
 
-        # Beyond this a gap is plain from the first period, and a larger one would only cost digits.
+        # Even a plain gap's size matters, as a bad option adds to the leads of the others.
         certain = 10 * (model.options / model.fractions[model.fractions > 0][0]) ** 0.5
+        certain = max(certain, _LARGEST_GAP)
         odd, rest = self.pairs.clip(-certain, certain).T
         rest = np.where(
             np.abs(rest) < certain, rest, odd - (self.pairs @ [1, -1]).clip(0, 2 * certain)
@@ -45,10 +54,20 @@ class ManySampler:
         factors = ahead, -rest, -(ahead**2) / 2, -(rest**2) / 2, -ahead * rest
         self._factors = np.array(factors, np.float32).T
 
+    def add(self, gaps: Floats) -> None:
+        """A configuration of any pattern. It has runs of its own, and no part in the mean."""
+        self._others.append(np.r_[0, gaps])
+        self.mean_weights = np.r_[self.mean_weights, 0]
+
     def regrets(self, model: ManyModel, rule: SmoothRule) -> Floats:
-        scores, weights, overlaps, times = play(
-            model, for_many(model, rule), self._gaps, self._luck
-        )
+        played, few = for_many(model, rule), self._luck[: len(self._luck) // 4]
+        others = [
+            (x.max() - x) @ play(model, played, x, few).times.mean(axis=1) for x in self._others
+        ]
+        return np.r_[self._at_pairs(model, played), others]
+
+    def _at_pairs(self, model: ManyModel, rule: ManyRule) -> Floats:
+        scores, weights, overlaps, times = play(model, rule, self._gaps, self._luck)
         sums = np.array(
             np.broadcast_arrays(scores[1:], scores[0], weights[1:], weights[0], overlaps[1:])
         )
@@ -70,28 +89,50 @@ class ManySampler:
 
 
 def best_many_plan(experiment: Experiment, progress: Progress) -> ManyPlan:
-    model, tables = experiment.many_model, [_best_fixed(experiment)]
+    model, fixed = experiment.many_model, _best_fixed(experiment)
+    found: list[tuple[Worst, Schedule]] = []
     if model.periods > model.blind and model.high > max(model.low, 0):
-        family, sampler = Family(model), ManySampler(model)
-        progress(0, "the rule")
-
-        def tuned_from(start: Floats) -> Tuned:
-            bonus = _FOR_THE_MEAN * sampler.mean_weights
-            return tune(lambda x: sampler.regrets(model, family.rule(x)), start, bonus, _STEPS)
-
-        starts = [np.zeros(family.size)]
-        if family.opens_freely and model.blind_cost > _COSTLY * model.options**0.8:
-            starts.append(np.r_[starts[0][1:], _CAUTIOUS])
-        tuned = min(map(tuned_from, starts), key=lambda found: found.loss)
-        opening = family.nearest_openings(tuned.parameters)[0]
-        tables.append(_schedule(experiment, family.rule(tuned.parameters, opening)))
-        if _fixed_regrets(model, np.array(tables[0].opening[:1]))[0] > 1.1 * tuned.regrets.max():
-            tables.pop(0)
-    progress(0.6, "its worst case")
-    worst, table = min(((worst_found(experiment, x), x) for x in tables), key=lambda x: x[0][0])
+        found += _tuned_schedules(experiment, progress)
+    fixed_regret = experiment.loss_unit * _fixed_regrets(model, np.array(fixed.opening[:1]))[0]
+    if all(fixed_regret <= worst.worst_regret for worst, _ in found):
+        found = [(worst_found(experiment, fixed), fixed)]
+    worst, table = min(found, key=lambda pair: pair[0].worst_regret)
     progress(0.8, "its guarantee")
     lower = experiment.loss_unit * lower_bound(model)
     return ManyPlan(experiment, table, *worst, lower, guarantee(experiment, table))
+
+
+def _tuned_schedules(
+    experiment: Experiment, progress: Progress
+) -> Iterator[tuple[Worst, Schedule]]:
+    """A rule is tuned and searched for its worst case. If that is a configuration which the tuning
+    missed, the rule is tuned again with it."""
+    model = experiment.many_model
+    family, sampler = Family(model), ManySampler(model)
+
+    def tuned_from(start: Floats, steps: tuple[float, ...], opening: Floats | None = None) -> Tuned:
+        bonus = _FOR_THE_MEAN * sampler.mean_weights
+        return tune(lambda x: sampler.regrets(model, family.rule(x, opening)), start, bonus, steps)
+
+    starts, steps = [np.zeros(family.size)], _STEPS
+    if family.opens_freely and model.blind_cost > _COSTLY * model.options**0.8:
+        starts.append(np.r_[starts[0][1:], _CAUTIOUS])
+    for done in range(_MOST_TUNINGS):
+        progress(0.8 * (1 - 0.5**done), "the rule")
+        free = min((tuned_from(start, steps) for start in starts), key=lambda found: found.loss)
+        # The opening must be one that is allowed. If that costs much, the rest is tuned to it.
+        openings = family.nearest_openings(free.parameters)
+        opening = min(openings, key=lambda x: tuned_from(free.parameters, (), x).loss)
+        tuned = tuned_from(free.parameters, (), opening)
+        if tuned.loss > _WORTH_RETUNING * free.loss:
+            tuned = tuned_from(free.parameters, _STEPS[-1:], opening)
+        table = _schedule(experiment, family.rule(tuned.parameters, opening))
+        worst = worst_found(experiment, table)
+        yield worst, table
+        if worst.worst_regret <= _MISSED * experiment.loss_unit * tuned.regrets.max():
+            return
+        sampler.add(experiment.gaps(np.array(worst.worst_effects)))
+        starts, steps = [tuned.parameters], _STEPS[1:2]
 
 
 def _schedule(experiment: Experiment, rule: SmoothRule) -> Schedule:
