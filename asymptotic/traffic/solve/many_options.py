@@ -114,7 +114,8 @@ def _tuned_schedules(
         bonus = _FOR_THE_MEAN * sampler.mean_weights
         return tune(lambda x: sampler.regrets(model, family.rule(x, opening)), start, bonus, steps)
 
-    starts, steps = [np.zeros(family.size)], _STEPS
+    starts: list[Floats] = [np.zeros(family.size)]
+    steps = _STEPS
     if family.opens_freely and model.blind_cost > _COSTLY * model.options**0.8:
         starts.append(np.r_[starts[0][1:], _CAUTIOUS])
     for done in range(_MOST_TUNINGS):
