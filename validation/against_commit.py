@@ -75,16 +75,18 @@ def main(commit: str) -> None:
             for line in WARM_UP:
                 run(line, source, folder)
 
-        rows = []
+        rows, differences = [], []
         for line, key, repeats in CASES:
             runs = [[run(line, source, folder) for source in (other, ROOT)] for _ in range(repeats)]
             before, now = (min(side, key=lambda one: one[0]) for side in zip(*runs, strict=True))
             answers = json.loads(before[2])[key], json.loads(now[2])[key]
             if not math.isclose(*answers, rel_tol=0.02 if key == "guarantee" else 1e-4):
-                raise RuntimeError(f"{line}: the answers differ, {answers}")
+                differences.append(f"{line}: the answers differ, {answers}")
             costs = [f"{seconds:.3g} s, {memory:,.0f} MB" for seconds, memory, _ in (before, now)]
             rows.append((line, *costs, f"{before[0] / now[0]:.2f}"))
     print(tabulate(rows, ("command", commit, "here", "times faster"), "github"))
+    if differences:
+        sys.exit("\n".join(differences))
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def run() -> Iterator[Row]:
 
     def plain(steps: int) -> float:
         lattice = steady.Lattice.of(0, scales, steps)
-        return plain_loops(*lattice, lattice.costs(prior))
+        return plain_loops(*lattice[:6], lattice.costs(prior))  # the rest is for discounting
 
     def tuned(steps: int, threads: int = grid.THREADS) -> float:
         return steady.bayes_risk(prior, 0, scales, steps, threads)

@@ -26,7 +26,9 @@ _STEPS, _LATER_STEPS = (1.0, 0.6), ((0.7,), (0.5, 0.35))
 _CELLS_TO_A_STEP, _FINEST_SPACING = 2.8, 0.02  # of one period's deviation, and of the score's
 _LONG_STEPS = (2.0, 1.0, 2.0, 1.0, 0.5, 1.0, 0.5)
 _FOR_WAVES, _WAVE_STEP, _WAVE_STEPS = 0.02, 0.8, (1.0, 0.6, 0.3, 0.15, 0.05)
-_MOST_WORK = 3e8  # in an exact pass; beyond it fewer shares are used, which costs under a percent
+# In an exact pass. Beyond the first, fewer kinds of share are used, which costs about 0.5%.
+# Going below four kinds can cost 3%, and so waits for the second.
+_MOST_WORK, _MOST_FOR_FOUR_KINDS = 3e8, 2e9
 _AMPLE_WORK = 1e8  # below it, the grid is no coarser than the finest spacing
 _COSTLY_OPENING = 0.3  # blind periods that cost more may well set the worst case
 _HOPELESS = 1.1  # times another opening's regret
@@ -62,7 +64,7 @@ def _search(model: NormalModel, steps: tuple[float, ...], progress: Progress) ->
             return model, family.rule(np.r_[parameters, [0] * family.opens_freely], opening)
 
         parameters = free.parameters[: family.size - family.opens_freely]
-        # Where even the fewest shares make a pass costly, one correction must do.
+        # Where even a few shares make a pass costly, one correction must do.
         for later in _LATER_STEPS[_work(model) > _MOST_WORK :]:
             tuned = tune(_corrected(sampler, case, parameters), parameters, bonus, later)
             parameters = tuned.parameters
@@ -164,6 +166,6 @@ def _affordable(model: NormalModel) -> NormalModel:
         if count == len(model.rates):
             kinds = model.kinds
         fewer = model.with_shares(model.shares[np.isin(model.kinds, [*kinds, *needed])])
-        if _work(fewer) <= _MOST_WORK:
+        if _work(fewer) <= (_MOST_WORK if len(fewer.rates) > 4 else _MOST_FOR_FOUR_KINDS):
             break
     return fewer
