@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from tabulate import tabulate
@@ -39,8 +38,8 @@ CASES = (
     ("bayes --p 0.5 --horizon 1e9 --prior 0.49996:0.6,0.500026:0.4 --at 1", "risk", 3),
     ("two-arm --horizon 200", "upper", 1),
     ("report --out out", "constant", 2),
-    ("split --p 3.1% --lift -20%,20% --size 15000 --periods 90 --delay 2", "guarantee", 3),
-    ("split --p 3% --lift -10%,20% --size 10000 --periods 90 --delay 5", "guarantee", 1),
+    ("split --p 3.1% --lift -20%,20% --size 15000 --periods 90 --delay 2", "guarantee", 5),
+    ("split --p 3% --lift -10%,20% --size 10000 --periods 90 --delay 5", "guarantee", 2),
     ("split --p 3% --lift -10%,20% --size 10000 --periods 90 --delay 7", "guarantee", 1),
     (f"{KNOWN_BASELINE} --periods 30 --delay 2", "guarantee", 1),
     ("design --p 0.3 --horizon 2e5", "upper", 3),
@@ -48,19 +47,22 @@ CASES = (
     ("design --p 0.85 --horizon 3e5 --within 0.8,0.9 --batch 300", "upper", 1),
     ("monitor million.json log.csv", "trials", 1),
 )
+# A child starts from its parent's peak memory, so a small process in between does the measuring.
+WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+output = subprocess.check_output(sys.argv[1:], text=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, output)
+"""
 
 
 def run(line: str, source: Path, folder: Path) -> tuple[float, float, str]:
     """The seconds, the peak megabytes and the output of one command."""
-    command = [sys.executable, "-m", "asymptotic", *line.split(), "--json"]
+    command = [sys.executable, "-c", WATCHER, sys.executable, "-m", "asymptotic", *line.split()]
     environment = os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
-    start = time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as child:
-        printed = child.stdout.read().decode()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{line} failed in {source}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, printed
+    printed = subprocess.check_output([*command, "--json"], cwd=folder, env=environment, text=True)
+    seconds, kilobytes, output = printed.split(" ", 2)
+    return float(seconds), int(kilobytes) / 1024, output
 
 
 def main(commit: str) -> None:

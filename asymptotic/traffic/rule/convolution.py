@@ -1,5 +1,7 @@
 """The convolution in which both a plan's forward pass and its lower bound spend their time."""
 
+import numpy as np
+
 from asymptotic.core import lanes
 from asymptotic.core.compiled import inlined
 from asymptotic.core.lanes import WIDTH
@@ -19,7 +21,7 @@ def convolve(values: Floats, padded: Floats, length: int, out: Floats) -> int:
     for first in range(0, total, PADDING):
         a = b = c = d = lanes.full(0.0)
         for i in range(max(first - length + 1, 0), min(first + PADDING, len(values))):
-            value, at = values[i], PADDING + first - i
+            value, at = values[np.uint64(i)], PADDING + first - i
             a = a + value * lanes.load(padded, at, WIDTH)
             b = b + value * lanes.load(padded, at + WIDTH, WIDTH)
             c = c + value * lanes.load(padded, at + 2 * WIDTH, WIDTH)

@@ -157,12 +157,11 @@ def _forward(
             mass, cell, end = masses[now, pending], spans[now, pending, 0], spans[now, pending, 1]
             spans[now, pending, 0], spans[now, pending, 1] = cells, 0
             while cell < end:  # each turn takes a run of cells with one share
-                if mass[cell] < NEGLIGIBLE:
-                    mass[cell], cell = 0.0, cell + 1
+                if mass[np.uint64(cell)] < NEGLIGIBLE:
+                    mass[np.uint64(cell)], cell = 0.0, cell + 1
                     continue
-                share, start, moved = choices[row, cell], cell, 0.0
-                while cell < end and choices[row, cell] == share and mass[cell] >= NEGLIGIBLE:
-                    moved, cell = moved + mass[cell], cell + 1
+                share, start = choices[row, cell], cell
+                cell, moved = _run(mass, choices[row], start, end)
                 chances[row, share] += moved
 
                 oldest, later = divmod(pending * kind_count + kinds[share], queues)
@@ -174,6 +173,17 @@ def _forward(
                 span = spans[then, later]
                 span[0] = min(span[0], max(first, 0), cells - 1)
                 span[1] = min(max(span[1], first + count, 1), cells)
+
+
+@inlined
+def _run(mass: Floats, shares: Ints, start: int, end: int) -> tuple[int, float]:
+    """Where the cells from `start` on stop having one share and some mass, and all their mass."""
+    share, total = shares[start], 0.0
+    for cell in range(np.uint64(start), np.uint64(end)):  # unsigned indices need no test of sign
+        if shares[cell] != share or mass[cell] < NEGLIGIBLE:
+            return int(np.int64(cell)), total
+        total += mass[cell]
+    return end, total
 
 
 @inlined
