@@ -108,7 +108,8 @@ def _opening(plan: asymptotic.ManyPlan, units: Units) -> Text:
     later = max(table.first_adapting, table.first + 1)
     then = f" [[`monitor`|The rule]] gives the shares from {units.period} {later}."
     then *= bool(table.widths) and later <= experiment.periods
-    verb = "Start with" if table.widths else "Throughout, put"
+    verb = f"In {units.period} {table.first}, put" if experiment.past else "Start with"
+    verb = verb if table.widths else "Throughout, put"
     if np.ptp(shares) < 1e-9:
         return f"{verb} equal shares of visitors on all {len(shares)} options.{then}"
     if np.ptp(shares[1:]) < 1e-9:

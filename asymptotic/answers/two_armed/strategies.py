@@ -29,7 +29,7 @@ def of_minimax(
     first = (
         _choice(chances)
         if chances
-        else "Save the strategy with `out`, and `choose` will say which arm is next."
+        else "`choose` says which arm is next, from the strategy that `out` saves."
     )
     notes = [wording.COST]
     if design.payoffs != (0, 1):
