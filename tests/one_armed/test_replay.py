@@ -103,3 +103,14 @@ def test_following_a_design_as_planned_loads_no_heavy_library(data, tmp_path):
     out = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     heavy = "numba scipy pandas tabulate matplotlib chardet dateutil python_calamine psutil"
     assert out.startswith("continue") and not set(heavy.split()) & set(out.split())
+
+
+def test_the_remedy_for_an_outage_keeps_the_periods_already_skipped(tmp_path):
+    counts = [(500, 160), (500, 0), (500, 155), (500, 150), (500, 0), (500, 165), (500, 158)]
+    path = tmp_path / "counts.csv"
+    path.write_text("\n".join(["trials,successes", *(f"{n},{k}" for n, k in counts)]))
+    given = {"per_period": path, "p": 0.3, "horizon": 10_000}
+    with pytest.raises(asymptotic.InputError, match="`skip` 2,5") as refusal:
+        asymptotic.monitor([[4000, 1100]], skip=2, **given)
+    (periods,) = refusal.value.choices["skip"]
+    assert asymptotic.monitor([[4000, 1100]], skip=periods, **given).status.trials == 2500

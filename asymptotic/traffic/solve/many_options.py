@@ -18,13 +18,12 @@ from asymptotic.traffic.solve.smooth_rule import Family, SmoothRule, for_many
 from asymptotic.traffic.solve.tuning import Tuned, tune
 
 _DRAWS, _FEWEST_RUNS, _MOST_RUNS = 10**6, 2048, 8192
-_LARGEST_GAP = (
-    1000.0  # that is played as it is; the weights of a larger one would lose their digits
-)
+_LARGEST_GAP = 1000.0  # that is played as it is; a larger one's weights would lose their digits
 _AT_ONCE = 1024  # runs that are weighed together, which keeps their weights in the cache
 # Where an even opening is costly, a second search starts with far less on the new options.
 _COSTLY, _CAUTIOUS = 0.5, -5.0
-_FOR_THE_MEAN, _WORTH_RETUNING = 0.2, 1.02
+_FOR_THE_MEAN = 0.2
+_WORTH_RETUNING = 1.02  # times the loss before the opening was rounded
 _STEPS: tuple[float, ...] = (1.0, 0.7, 0.5)
 _MISSED, _MOST_TUNINGS = 1.06, 4  # a worst case so far above the tuning's is new to it
 
@@ -76,10 +75,8 @@ class ManySampler:
         for first in range(0, len(times[0]), _AT_ONCE):
             runs = slice(first, first + _AT_ONCE)
             exponents = self._factors @ sums[:, :, runs].swapaxes(0, 1)  # by place, pair and run
-            chances = likelihoods(exponents.reshape(-1, exponents.shape[2])).reshape(
-                exponents.shape
-            )
-            by_place += chances @ spent[:, runs]
+            chances = likelihoods(exponents.reshape(-1, exponents.shape[2]))
+            by_place += chances.reshape(exponents.shape) @ spent[:, runs]
         if not model.past:  # the new options are then alike
             by_place = by_place.sum(axis=0, keepdims=True)
         on_odd, on_old = np.moveaxis(by_place[..., :2] / by_place[..., 2:], 2, 0)
