@@ -12,11 +12,11 @@ ROOT = Path(__file__).parents[1]
 # Between them these use every dependency.
 QUICK_TESTS = [
     "tests/data",
-    "tests/core/test_output.py",
+    "tests/io/test_output.py",
     "tests/test_released_files.py",
     "tests/cli",
     "tests/core/test_compiled.py",
-    "tests/core/test_free_memory.py",
+    "tests/core/test_machine.py",
     "tests/one_armed/test_monitoring.py",
     "tests/one_armed/test_replay.py",
     "tests/traffic/test_kernels.py",

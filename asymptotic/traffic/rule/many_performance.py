@@ -14,8 +14,8 @@ from asymptotic.traffic.rule.many_runs import BLOCK, ManyRule, luck, play
 from asymptotic.traffic.rule.model import ManyModel
 from asymptotic.traffic.rule.table import Schedule
 
-# The normal numbers drawn for each configuration: in a search's two rounds, and for its result.
-_FIRST_DRAWS, _SECOND_DRAWS, _FRESH_DRAWS = 3 * 10**5, 25 * 10**5, 12 * 10**6
+# The normal numbers drawn for each configuration: in a search's three rounds, and for its result.
+_QUICK_DRAWS, _FIRST_DRAWS, _SECOND_DRAWS, _FRESH_DRAWS = 5 * 10**4, 3 * 10**5, 25 * 10**5, 12 * 10**6
 _MOST_RUNS, _CHUNK = 200_000, 10**6
 _EXPLORING_DRAWS, _GENERATIONS, _PARENTS, _FINALISTS = (
     12 * 10**6,
@@ -74,6 +74,8 @@ def _explored(model: ManyModel, mean_losses: Callable[[Floats], Floats]) -> Floa
     tried = gaps_at(np.take_along_axis(levels, rng.integers(3, size=(2 * count, options)), 1))
     tried = np.vstack([spelled_out(model, two_levels(model)), tried])
     losses = mean_losses(tried)
+    # The climb may gather on a peak that only luck made the highest, so these stay in the running.
+    first_found = tried[np.argsort(-losses)[: 2 * _PARENTS]]
     for _ in range(_GENERATIONS):
         parents = np.resize(tried[np.argsort(-losses)[:_PARENTS]], (count, options))
         # A move is in proportion to a gap's size, or else as small as decides a close contest.
@@ -82,7 +84,7 @@ def _explored(model: ManyModel, mean_losses: Callable[[Floats], Floats]) -> Floa
         near = (parents + unit * moves).clip(model.low, model.high)
         children = np.where(rng.random((count, 1)) < 0.6, far, near)
         tried, losses = np.vstack([tried, children]), np.r_[losses, mean_losses(children)]
-    return tried[np.argsort(-losses)[:_PARENTS]]
+    return np.vstack([first_found, tried[np.argsort(-losses)[:_PARENTS]]])
 
 
 class ManyPerformance:
@@ -131,7 +133,7 @@ def worst_found(experiment: Experiment, table: Schedule) -> Worst:
     estimate has fresh random numbers, so that the search cannot bias it."""
     performance, unit = ManyPerformance(experiment, table), experiment.loss_unit
     model = performance.model
-    explored = _explored(model, lambda gaps: performance.losses(gaps, 0, 1)[0])
+    explored = _explored(model, lambda gaps: performance.losses(gaps, _QUICK_DRAWS, 1)[0])
     tried = np.unique(np.vstack([spelled_out(model, two_levels(model)), explored]), axis=0)
     finalists = tried[np.argsort(-performance.losses(tried, _FIRST_DRAWS, 1)[0])[:_FINALISTS]]
     gaps = finalists[performance.losses(finalists, _SECOND_DRAWS, 1)[0].argmax()]
