@@ -15,14 +15,11 @@ from asymptotic.traffic.rule.model import ManyModel
 from asymptotic.traffic.rule.table import Schedule
 
 # The normal numbers drawn for each configuration: in a search's three rounds, and for its result.
-_QUICK_DRAWS, _FIRST_DRAWS, _SECOND_DRAWS, _FRESH_DRAWS = 5 * 10**4, 3 * 10**5, 25 * 10**5, 12 * 10**6
+_QUICK_DRAWS, _FIRST_DRAWS, _SECOND_DRAWS = 5 * 10**4, 3 * 10**5, 25 * 10**5
+_FRESH_DRAWS = 12 * 10**6
+_EXPLORING_DRAWS = 12 * 10**6  # for all the configurations of one generation
 _MOST_RUNS, _CHUNK = 200_000, 10**6
-_EXPLORING_DRAWS, _GENERATIONS, _PARENTS, _FINALISTS = (
-    12 * 10**6,
-    4,
-    10,
-    8,
-)  # the draws are a generation's
+_GENERATIONS, _PARENTS, _FINALISTS = 4, 10, 8
 _LEADS = np.array([0.6, 0.8, 1, 1.25, 1.6, 2.3, 3.5, 6, 12, 30, 1e10])  # times the hardest gap
 
 
@@ -43,8 +40,11 @@ def two_levels(model: ManyModel) -> Floats:
     level = float(np.clip(0, low, high))
     ahead = np.minimum(level + leads, high)
     contests = model.hardest_gap * np.array([-30, -12, -5, -0.8, 0.8, 2, 5, 12])
+    far = low * np.array([0.25, 0.4, 0.6, 0.8])
+    far = far[far < -8 * model.hardest_gap]  # where the leads lie too far apart
     pairs = [
         np.c_[-leads, -leads],
+        np.c_[far, far],
         np.c_[ahead, ahead - leads],
         np.c_[ahead, 0 * ahead + level],
         np.c_[contests, 0 * contests + low],
@@ -71,7 +71,10 @@ def _explored(model: ManyModel, mean_losses: Callable[[Floats], Floats]) -> Floa
 
     # Each has three levels, often at an end of the range, and its options are dealt among them.
     levels = rng.uniform(1.2 * low - 0.2 * high, 1.2 * high - 0.2 * low, (2 * count, 3))
-    tried = gaps_at(np.take_along_axis(levels, rng.integers(3, size=(2 * count, options)), 1))
+    levels = gaps_at(levels)
+    levels[count:] = rng.uniform(model.low, model.high, (count, 3))  # these spread over far gaps
+    levels[::4] = np.maximum(-np.abs(levels[::4]), model.low).clip(max=model.high)  # all are bad
+    tried = np.take_along_axis(levels, rng.integers(3, size=(2 * count, options)), 1)
     tried = np.vstack([spelled_out(model, two_levels(model)), tried])
     losses = mean_losses(tried)
     # The climb may gather on a peak that only luck made the highest, so these stay in the running.
