@@ -19,7 +19,8 @@ _QUICK_DRAWS, _FIRST_DRAWS, _SECOND_DRAWS = 5 * 10**4, 3 * 10**5, 25 * 10**5
 _FRESH_DRAWS = 12 * 10**6
 _EXPLORING_DRAWS = 12 * 10**6  # for all the configurations of one generation
 _MOST_RUNS, _CHUNK = 200_000, 10**6
-_GENERATIONS, _PARENTS, _FINALISTS = 4, 10, 8
+_GENERATIONS, _PARENTS, _FINALISTS = 4, 10, 5
+_BEYOND_LUCK = 1.015
 _LEADS = np.array([0.6, 0.8, 1, 1.25, 1.6, 2.3, 3.5, 6, 12, 30, 1e10])  # times the hardest gap
 
 
@@ -70,8 +71,7 @@ def _explored(model: ManyModel, mean_losses: Callable[[Floats], Floats]) -> Floa
         return (unit * np.sinh(places.clip(low, high))).clip(model.low, model.high)
 
     # Each has three levels, often at an end of the range, and its options are dealt among them.
-    levels = rng.uniform(1.2 * low - 0.2 * high, 1.2 * high - 0.2 * low, (2 * count, 3))
-    levels = gaps_at(levels)
+    levels = gaps_at(rng.uniform(1.2 * low - 0.2 * high, 1.2 * high - 0.2 * low, (2 * count, 3)))
     levels[count:] = rng.uniform(model.low, model.high, (count, 3))  # these spread over far gaps
     levels[::4] = np.maximum(-np.abs(levels[::4]), model.low).clip(max=model.high)  # all are bad
     tried = np.take_along_axis(levels, rng.integers(3, size=(2 * count, options)), 1)
@@ -137,9 +137,16 @@ def worst_found(experiment: Experiment, table: Schedule) -> Worst:
     performance, unit = ManyPerformance(experiment, table), experiment.loss_unit
     model = performance.model
     explored = _explored(model, lambda gaps: performance.losses(gaps, _QUICK_DRAWS, 1)[0])
-    tried = np.unique(np.vstack([spelled_out(model, two_levels(model)), explored]), axis=0)
-    finalists = tried[np.argsort(-performance.losses(tried, _FIRST_DRAWS, 1)[0])[:_FINALISTS]]
-    gaps = finalists[performance.losses(finalists, _SECOND_DRAWS, 1)[0].argmax()]
+
+    def worst_of(tried: Floats) -> tuple[float, Floats]:
+        finalists = tried[np.argsort(-performance.losses(tried, _FIRST_DRAWS, 1)[0])[:_FINALISTS]]
+        losses = performance.losses(finalists, _SECOND_DRAWS, 1)[0]
+        return float(losses.max()), finalists[losses.argmax()]
+
+    # The worst usually has a pattern, and the best of many others can pass it by luck alone.
+    loss, gaps = worst_of(spelled_out(model, two_levels(model)))
+    other_loss, other_gaps = worst_of(np.unique(explored, axis=0))
+    gaps = other_gaps if other_loss > _BEYOND_LUCK * loss else gaps
     (mean,), (error,) = performance.losses(gaps[None], _FRESH_DRAWS, 2)
     effects = experiment.effects(gaps).clip(*experiment.effect) + 0.0
     return Worst(float(unit * mean), float(unit * error), tuple(effects.tolist()))
