@@ -97,6 +97,11 @@ def test_a_wide_range_hides_no_worse_configuration(periods, low, high, delay, mo
     assert performance.losses(hardest, 10**6, 4)[0].max() < 1.05 * found and found < most
 
 
+def test_a_tuning_that_never_settles_costs_no_more_than_an_even_start():
+    plan = asymptotic.split(5, 10**9, sd=1, effect=(-1, 1), options=4)
+    assert plan.worst_regret < 1.02 * 1.25e9  # one even period, with gaps of 1, −1 and −1
+
+
 def test_the_allocation_by_hand(plan):
     rows = [(3000, 150, 2000, 110, 2000, 100, 2000, 90), (2000, 0) * 4]
     table, trials = plan.table, np.array(rows[0][::2])

@@ -131,6 +131,9 @@ def _tuned_schedules(
             return
         sampler.add(experiment.gaps(np.array(worst.worst_effects)))
         starts, steps = [tuned.parameters], _STEPS[1:2]
+    # The tuning never caught up with the search, so the untuned rule may well do better.
+    table = _schedule(experiment, family.rule(np.zeros(family.size)))
+    yield worst_found(experiment, table), table
 
 
 def _schedule(experiment: Experiment, rule: SmoothRule) -> Schedule:
